@@ -1,0 +1,3 @@
+# The data set's own recipe.
+name: deep
+hidden: ${dataset.recipe.hidden}

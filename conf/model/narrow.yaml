@@ -1,0 +1,2 @@
+name: narrow
+hidden: [64, 32, 8]

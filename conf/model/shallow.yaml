@@ -1,0 +1,2 @@
+name: shallow
+hidden: [100]

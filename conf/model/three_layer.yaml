@@ -1,0 +1,2 @@
+name: three_layer
+hidden: [128, 64, 16]

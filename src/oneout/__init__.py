@@ -1,0 +1,1 @@
+"""Find whose decision hangs on one other person in the training data."""

@@ -1,0 +1,1 @@
+"""Commands, and the step from Hydra configs to typed settings."""

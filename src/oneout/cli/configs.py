@@ -1,0 +1,76 @@
+"""Hydra's side of a command: where the configs are, and turning its errors into ours."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import cast
+
+import hydra
+from hydra.conf import HydraConf
+from hydra.core.config_store import ConfigStore
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
+
+from oneout.cli.overrides import normalise
+from oneout.cli.schema import Config
+from oneout.errors import InputError
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries conf/ inside the package. A checkout has it at its root.
+CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
+
+ConfigStore.instance().store("schema", Config)
+
+
+def compose(arguments: Sequence[str]) -> Config:
+    """Compose one config outside a Hydra app."""
+    with input_errors(), hydra.initialize_config_dir(str(CONF), version_base="1.3"):
+        return typed(hydra.compose("config", normalise(arguments, multirun=False)))
+
+
+def typed(config: DictConfig) -> Config:
+    """Resolve a composed config, and check every value."""
+    if OmegaConf.get_type(config) is not Config:
+        raise InputError("A primary config needs the built-in `config` in its defaults list.")
+    return cast(Config, OmegaConf.to_object(config))
+
+
+def refuse_shadowed(hydra_config: HydraConf) -> None:
+    """Hydra takes a built-in file over a user's file of the same name, without a word."""
+    for source in hydra_config.runtime.config_sources:
+        folder = Path(source.path)
+        if source.schema != "file" or folder.resolve() == CONF:
+            continue
+        for name in (file.relative_to(CONF) for file in CONF.rglob("*.yaml")):
+            if (folder / name).exists():
+                raise InputError(
+                    f"{folder / name} has the name of a built-in config, so it would be ignored. "
+                    "Give it another name."
+                )
+
+
+@contextmanager
+def input_errors() -> Iterator[None]:
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException, YAMLError) as error:
+        raise InputError(_explain(error)) from error
+
+
+def _explain(error: BaseException) -> str:
+    message = str(error).partition("\n")[0]
+    if isinstance(error, MissingConfigException) and error.options:
+        group, _, option = str(error.missing_cfg_file).rpartition("/")
+        return f"{group} must be one of {', '.join(error.options)}; got {option}."
+    if isinstance(error, OverrideParseException):
+        return f"Cannot read the argument {error.override!r} as KEY=VALUE: {message}"
+    if unknown := re.match(r"Could not override '(.*?)'", message):
+        return f"There is no key {unknown[1]}. `oneout train --help` lists the keys."
+    if isinstance(error, OmegaConfBaseException):
+        return f"{error.full_key}: {message}" if error.full_key else message
+    if isinstance(error.__cause__, OmegaConfBaseException):
+        return _explain(error.__cause__)
+    return " ".join(str(error).split("Config search path")[0].split())

@@ -1,0 +1,99 @@
+"""The layout of each published data file, and reading one into a checked table."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from oneout.data.text import read_lines
+from oneout.fingerprints import fingerprint
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How to read one published file.
+
+    `kinds` has one letter for each column: `i` an id, `n` a whole number, `c` a category and `y`
+    the label. `labels` gives the class of each label in the file. `content` is the fingerprint of
+    the published cells: it holds however a mirror or an editor has saved them.
+    """
+
+    kinds: str
+    rows: int
+    labels: dict[str, str]
+    content: str
+    noun: str
+    unit: str = "person"
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.labels.values()))
+
+
+LAYOUTS = {
+    "german": Layout(
+        kinds="cnccnccnccncnccncnccy",
+        rows=1_000,
+        labels={"2": "bad", "1": "good"},
+        content="b1f159874f30397952d6c8d338817d38d4010080bb6e06ec557eabb07d3a6a27",
+        noun="applicants",
+    ),
+    "adult": Layout(
+        kinds="ncncncccccnnncy",
+        rows=32_561,
+        labels={"<=50K": "<=50K", ">50K": ">50K"},
+        content="b8b7dda821cca6a789bffbf3f4f90916f86e35170b0237def07668c3a9eaddcc",
+        noun="people",
+    ),
+    "seizure": Layout(
+        kinds="i" + "n" * 178 + "y",
+        rows=11_500,
+        labels={**dict.fromkeys("2345", "no seizure"), "1": "seizure"},
+        content="2dc9a6344185daa2eef877273481e1f1437e1b67ce5ff54e9076beaec85eb616",
+        noun="EEG segments",
+        unit="segment",
+    ),
+}
+MISSING = "?"
+
+
+def read_published(path: Path, layout: Layout) -> tuple[pd.DataFrame, "pd.Series[int]"]:
+    """Return the features and class numbers of the complete rows, indexed by id.
+
+    A file with no ids gets its row numbers, from 1. Raises ValueError, with the cause, when the
+    content is not the published one.
+    """
+    cells = _checked_cells(read_lines(path), layout)
+    columns = [f"{kind}{number}" for number, kind in enumerate(layout.kinds)]
+    table = pd.DataFrame(cells, columns=columns, index=[str(n + 1) for n in range(len(cells))])
+    if "i0" in columns:
+        table = table.set_index("i0")
+    table = table[(table != MISSING).all(axis="columns")]
+    labels = table.pop(columns[-1]).map(layout.labels).map(layout.classes.index)
+    types = {column: "category" if column[0] == "c" else "float64" for column in table.columns}
+    return table.astype(types), labels
+
+
+def _checked_cells(lines: dict[int, list[str]], layout: Layout) -> list[list[str]]:
+    width = len(layout.kinds)
+    rows = {n: cells[:width] if not any(cells[width:]) else cells for n, cells in lines.items()}
+    # Titles and headers come before the first row that ends in a label.
+    first = next((n for n, cells in rows.items() if cells[-1] in layout.labels), None)
+    rows = {n: cells for n, cells in rows.items() if first is not None and n >= first}
+    if fingerprint(list(rows.values())) != layout.content:
+        raise ValueError(_first_fault(rows, layout))
+    return list(rows.values())
+
+
+def _first_fault(rows: dict[int, list[str]], layout: Layout) -> str:
+    for line, cells in rows.items():
+        if len(cells) != len(layout.kinds):
+            return f"line {line} has {len(cells)} values, where {len(layout.kinds)} belong"
+        for column, (kind, cell) in enumerate(zip(layout.kinds, cells, strict=True), start=1):
+            if kind == "n" and not cell.removeprefix("-").isdigit():
+                return f"line {line}, column {column} holds {cell!r}, where a whole number belongs"
+            if kind == "y" and cell not in layout.labels:
+                return f"line {line} has the unknown label {cell!r}"
+    if len(rows) != layout.rows:
+        return f"it has {len(rows):,} rows of data, where {layout.rows:,} belong"
+    return "its values, or the order of its rows, differ from the published file's"

@@ -1,0 +1,66 @@
+"""Which rows train, in what order, and which are held out."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from oneout.errors import InputError
+from oneout.files import write_json
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Split:
+    """The ids on each side. `train[i]` is the row that `loo_index=i` removes."""
+
+    dataset: str
+    seed: int
+    train: list[str]
+    test: list[str]
+
+
+def draw_split(dataset: str, ids: Sequence[str], train_rows: int, seed: int) -> Split:
+    """Shuffle the rows once, and train on the first `train_rows`."""
+    if not 2 <= train_rows < len(ids):
+        raise InputError(f"dataset.train_rows must be from 2 to {len(ids) - 1}, got {train_rows}.")
+    # Unlike Generator, RandomState is frozen, so a new numpy never moves a split.
+    order = np.random.RandomState(seed).permutation(len(ids))
+    train = [ids[row] for row in order[:train_rows]]
+    return Split(dataset, seed, train, [ids[row] for row in np.sort(order[train_rows:])])
+
+
+def write_split(split: Split, path: Path) -> None:
+    """Write a split file. It may replace another split, but no other file."""
+    if path.exists():
+        _parse(path)
+    write_json(path, {"format": FORMAT, **asdict(split)})
+
+
+def read_split(path: Path, dataset: str, ids: Sequence[str]) -> Split:
+    """Read a split file, and check it against the data set whose rows have these ids."""
+    split = _parse(path)
+    if split.dataset != dataset:
+        raise InputError(f"{path} is a split of {split.dataset}, but the dataset is {dataset}.")
+    if len(split.train) < 2 or not split.test:
+        raise InputError(f"{path} must list at least two training rows and one test row.")
+    unused = set(ids)
+    for row in split.train + split.test:
+        if row not in unused:
+            raise InputError(f"{path} lists row {row!r} twice, or {dataset} has no such row.")
+        unused.remove(row)
+    return split
+
+
+def _parse(path: Path) -> Split:
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] != FORMAT:
+            raise ValueError(f"its format is {stored['format']}, and this release reads {FORMAT}")
+        sides = ([str(row) for row in stored[side]] for side in ("train", "test"))
+        return Split(stored["dataset"], int(stored["seed"]), *sides)
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is not a file that `oneout split` wrote ({error}).") from error

@@ -1,0 +1,64 @@
+"""The members that one audit needs, and the part that each plays."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from oneout.data.dataset import Dataset
+from oneout.errors import InputError
+from oneout.members import Control, Member
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A member under the name that users see. Its role is `baseline`, `removal` or a control."""
+
+    name: str
+    role: str
+    member: Member
+    loo_index: int | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A reference member, and the members whose decisions are compared with it.
+
+    The reference is the baseline, except where one model is trained alone without a row.
+    """
+
+    reference: Entry
+    removals: tuple[Entry, ...] = ()
+    controls: dict[Control, tuple[Entry, ...]] = field(default_factory=dict)
+
+    @property
+    def entries(self) -> list[Entry]:
+        controls = [entry for entries in self.controls.values() for entry in entries]
+        return [self.reference, *self.removals, *controls]
+
+
+def plan_audit(data: Dataset, seed: int, loo_indices: Iterable[int], controls: bool) -> Plan:
+    """Plan the baseline, one member for each removal, and as many for each control."""
+    baseline = _entry(data, seed, None)
+    removals = tuple(_entry(data, seed, index) for index in sorted(set(loo_indices)))
+    disturbed = {
+        control: tuple(
+            Entry(f"{control} control {n}", control.value, baseline.member.disturbed(control, n))
+            for n in range(len(removals))
+        )
+        for control in (Control if controls else ())
+    }
+    return Plan(baseline, removals, disturbed)
+
+
+def plan_one_model(data: Dataset, seed: int, loo_index: int | None) -> Plan:
+    return Plan(_entry(data, seed, loo_index))
+
+
+def _entry(data: Dataset, seed: int, loo_index: int | None) -> Entry:
+    if loo_index is None:
+        return Entry("baseline", "baseline", Member(seed))
+    if not 0 <= loo_index < data.train_rows:
+        raise InputError(
+            f"loo_index must be from 0 to {data.train_rows - 1}, as {data.name} has "
+            f"{data.train_rows:,} training rows; got {loo_index}."
+        )
+    return Entry(f"without {loo_index}", "removal", Member(seed, (loo_index,)), loo_index)

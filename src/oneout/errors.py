@@ -1,0 +1,17 @@
+"""The failures that a user sees as one message, with no traceback."""
+
+
+class OneoutError(Exception):
+    """A failure whose message names the cause and the way out."""
+
+    exit_status = 1
+
+
+class InputError(OneoutError, ValueError):
+    """A setting, file or folder that cannot be used. Raised before any training."""
+
+    exit_status = 2
+
+
+class FitError(OneoutError, RuntimeError):
+    """A member that failed to train, or whose scores are not finite."""

@@ -1,0 +1,1 @@
+"""Learners fit members into models and score people with them."""

@@ -1,0 +1,1 @@
+"""Pure functions over scores and decisions: numpy in, numpy out."""

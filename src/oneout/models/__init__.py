@@ -1,0 +1,1 @@
+"""Networks that hold many members in one tensor."""

@@ -1,0 +1,87 @@
+"""A stack of multilayer perceptrons, computed as batched matrix products."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from oneout.members import Member, Stream
+
+# Vector loops finish their tails with scalar code that rounds differently, and BLAS picks its
+# kernel by alignment. Blocks of this many floats give every slot of a stack the same arithmetic.
+BLOCK = 32
+
+
+def padded(size: int) -> int:
+    """Round up to whole blocks.
+
+    >>> padded(32), padded(33)
+    (32, 64)
+    """
+    return -(-size // BLOCK) * BLOCK
+
+
+class Architecture:
+    """The layers of one perceptron, and where each lies in a member's flat vector of weights.
+
+    Two classes share one logit. With no hidden layers this is logistic regression.
+    """
+
+    def __init__(self, features: int, hidden: Sequence[int], classes: int) -> None:
+        self.layers = list(pairwise([features, *hidden, 1 if classes == 2 else classes]))
+        self._shapes = [shape for n, m in self.layers for shape in ((n, m), (1, m))]
+        sizes = [math.prod(shape) for shape in self._shapes]
+        self._pieces = [piece for size in sizes for piece in (size, padded(size) - size)]
+
+    def unpack(self, weights: Tensor) -> list[tuple[Tensor, Tensor]]:
+        """View [member, weight] as each layer's matrix [member, in, out], bias [member, 1, out]."""
+        pieces = weights.split_with_sizes(self._pieces, dim=1)[::2]
+        views = [piece.view(-1, *shape) for piece, shape in zip(pieces, self._shapes, strict=True)]
+        return list(zip(views[::2], views[1::2], strict=True))
+
+    def initial_weights(self, member: Member) -> Tensor:
+        """Draw Glorot-uniform matrices and zero biases from the member's seed, as one vector."""
+        weights = torch.zeros(1, sum(self._pieces))
+        matrices = [matrix.numpy()[0] for matrix, _ in self.unpack(weights)]
+        random = member.random(Stream.WEIGHTS)
+        for matrix in matrices:
+            limit = math.sqrt(6 / sum(matrix.shape))
+            matrix[:] = random.uniform(-limit, limit, matrix.shape)
+        if member.nudge is not None:
+            _flip_last_bit(weights.numpy()[0], member.random(Stream.NUDGE), member.nudge)
+        return weights[0]
+
+
+def _flip_last_bit(weights: NDArray[np.float32], random: np.random.Generator, nudge: int) -> None:
+    drawn = random.permutation(np.flatnonzero(weights))
+    weights.view(np.int32)[drawn[nudge % len(drawn)]] ^= 1
+
+
+class PerceptronStack(nn.Module):
+    """Perceptrons with ReLU that share an architecture and nothing else."""
+
+    def __init__(self, architecture: Architecture, weights: Sequence[Tensor]) -> None:
+        super().__init__()
+        self.architecture = architecture
+        self.weights = nn.Parameter(torch.stack(list(weights)))
+
+    def forward(self, features: Tensor) -> Tensor:
+        """Map [member, row, feature] to logits [member, row, logit]."""
+        *hidden, (matrix, bias) = self.architecture.unpack(self.weights)
+        for hidden_matrix, hidden_bias in hidden:
+            features = torch.baddbmm(hidden_bias, features, hidden_matrix).relu_()
+        if matrix.shape[-1] == 1:
+            # A batched product with one column is several times slower than this.
+            return (features * matrix.mT).sum(dim=-1, keepdim=True) + bias
+        return torch.baddbmm(bias, features, matrix)
+
+
+def probabilities(logits: Tensor) -> Tensor:
+    """Map [..., logit] to [..., class]."""
+    if logits.shape[-1] == 1:
+        return torch.cat([-logits, logits], dim=-1).sigmoid()
+    return logits.softmax(dim=-1)

@@ -1,0 +1,1 @@
+"""From an audit's summary and tables to figures and one HTML file."""

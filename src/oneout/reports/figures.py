@@ -1,0 +1,91 @@
+"""The figures of an audit's report."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from oneout.reports.svg import ACCENT, MUTED, as_svg
+from oneout.reports.wording import Summary, percent
+
+DISTURBANCES = {
+    "removal": "One row left out",
+    "order": "Rows in another order",
+    "rounding": "One rounding error",
+    "seed": "Another random start",
+}
+MOST_BARS = 40
+
+
+@as_svg
+def confidence_figure(bands: pd.DataFrame, two_classes: bool, noun: str) -> Figure:
+    figure = Figure()
+    axes = figure.subplots()
+    offset = 0.5 if two_classes else 0
+    edges = zip(bands["from"] + offset, bands["to"] + offset, strict=True)
+    names = [f"{low * 100:.0f}–{high:.0%}" for low, high in edges]
+    bars = axes.bar(names, bands["luf"].fillna(0), color=ACCENT, width=0.6)
+    counts = zip(bands["flipped"], bands["people"], strict=True)
+    axes.bar_label(bars, [f"{n:,} of {of:,}" if of else "nobody" for n, of in counts], padding=3)
+    axes.set_ylim(0, 1.12)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.set_ylabel(f"New {noun} flipped")
+    score = "score for its decision" if two_classes else "lead of its decision over the runner-up"
+    axes.set_xlabel(f"How sure the model was: the {score}")
+    return figure
+
+
+@as_svg
+def removals_figure(removals: pd.DataFrame, noun: str) -> Figure:
+    figure = Figure()
+    axes = figure.subplots()
+    flips = removals["test_flips"].to_numpy()
+    width = np.ptp(flips) // MOST_BARS + 1
+    edges = np.arange(flips.min(), flips.max() + width + 1, width) - 0.5
+    axes.hist(flips, edges.tolist(), color=ACCENT, rwidth=0.85)
+    axes.set_xlim(-0.5 - width / 2, edges[-1] + width)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(integer=True))
+    axes.set_xlabel(f"New {noun} flipped by one removal")
+    axes.set_ylabel("Removals")
+    return figure
+
+
+@as_svg
+def growth_figure(curve: pd.DataFrame, noun: str) -> Figure:
+    figure = Figure()
+    axes = figure.subplots()
+    for split, label, colour in (("test", "New", ACCENT), ("train", "Training", MUTED)):
+        line = ([0, *curve["removals"]], [0, *curve[split]])
+        axes.plot(*line, color=colour, linewidth=2, label=f"{label} {noun}", clip_on=False)
+    axes.set_xlim(0, curve["removals"].max())
+    axes.set_ylim(0, max(axes.get_ylim()[1], 0.01))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.set_xlabel("Removals tried")
+    axes.set_ylabel("Flipped at least once")
+    axes.legend()
+    return figure
+
+
+@as_svg
+def controls_figure(summary: Summary) -> Figure:
+    figure = Figure(figsize=(7.6, 2.2))
+    ever = {"removal": summary["luf"], **summary["controls"]}
+    names = [DISTURBANCES[role] for role in ever]
+    colours = [ACCENT if role == "removal" else MUTED for role in ever]
+    shares = [ever[role]["test"] for role in ever]
+    means = [summary["mean_flips"][role]["test"] for role in ever]
+    noun = summary["wording"]["noun"]
+    panels = (
+        (f"New {noun} ever flipped", shares, [percent(share) for share in shares]),
+        ("Flipped by one retraining, on average", means, [f"{mean:,.1f}" for mean in means]),
+    )
+    for axes, (title, values, labels) in zip(
+        figure.subplots(1, 2, sharey=True), panels, strict=True
+    ):
+        axes.bar_label(axes.barh(names, values, color=colours, height=0.6), labels, padding=3)
+        axes.set_title(title, loc="left", fontsize=9)
+        axes.set(xlim=(0, 1.25 * max(values) or 1), ylim=(len(names) - 0.5, -0.5), xticks=[])
+        axes.spines["bottom"].set_visible(False)
+    return figure

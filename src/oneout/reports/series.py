@@ -1,0 +1,32 @@
+"""The numbers behind the report's curves, as tables."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from oneout.measures.curves import luf_by_confidence, luf_by_removals
+
+BANDS = 5
+CURVE_POINTS = 200
+
+
+def removal_curve(people: pd.DataFrame, removals: int) -> pd.DataFrame:
+    """Return `removals`, and the LUF of `test` and `train` rows that so many find on average."""
+    shown = np.unique(np.linspace(1, removals, CURVE_POINTS).round().astype(int))
+    curves = {
+        str(split): luf_by_removals(rows["flips"].to_numpy(), removals)[shown - 1].round(8)
+        for split, rows in people.groupby("split")
+    }
+    return pd.DataFrame({"removals": shown, **curves})
+
+
+def confidence_bands(people: pd.DataFrame, classes: Sequence[str]) -> pd.DataFrame:
+    """Return the LUF of unseen people in even bands of confidence. An empty band has none."""
+    unseen = people[people["split"] == "test"]
+    edges = np.linspace(0, 0.5 if len(classes) == 2 else 1, BANDS + 1).round(6)
+    flipped, size = luf_by_confidence(
+        unseen["confidence"].to_numpy(), unseen["luf"].to_numpy(bool), edges
+    )
+    bands = pd.DataFrame({"from": edges[:-1], "to": edges[1:], "people": size, "flipped": flipped})
+    return bands.assign(luf=bands["flipped"] / bands["people"])

@@ -1,0 +1,43 @@
+"""The look of every figure, and turning one into SVG that is the same bytes each time."""
+
+import io
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec
+
+from markupsafe import Markup
+from matplotlib import style
+from matplotlib.figure import Figure
+
+ACCENT = "#b3402a"
+MUTED = "#7b8794"
+STYLE = {
+    "axes.edgecolor": MUTED,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "figure.constrained_layout.use": True,
+    "figure.figsize": (7.6, 2.8),
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],
+    "font.size": 9,
+    "legend.frameon": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "oneout",
+    "text.parse_math": False,
+}
+NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+
+Arguments = ParamSpec("Arguments")
+
+
+def as_svg(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Markup]:
+    """Make a function that draws a figure return it as an inline <svg> element."""
+
+    @wraps(draw)
+    def drawn(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Markup:
+        text = io.StringIO()
+        with style.context(STYLE, after_reset=True):
+            draw(*args, **kwargs).savefig(text, format="svg", metadata=NO_METADATA)
+        document = text.getvalue()
+        return Markup(document[document.index("<svg") :])
+
+    return drawn

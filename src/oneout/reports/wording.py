@@ -1,0 +1,66 @@
+"""The sentences that state an audit's result, in the terminal, the report and MLflow alike."""
+
+from collections.abc import Mapping
+from typing import Any
+
+Summary = Mapping[str, Any]
+
+
+def percent(share: float) -> str:
+    """Write a share so that few never reads as none, nor most as all.
+
+    >>> percent(0.2), percent(0.0001), percent(0.9999), percent(0)
+    ('20.0%', '<0.1%', '>99.9%', '0.0%')
+    """
+    if 0 < share < 0.0005:
+        return "<0.1%"
+    return ">99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
+
+
+def headline(summary: Summary) -> str:
+    """State the result. A model that gives nearly everyone one decision is called that first."""
+    if summary["nearly_constant"]:
+        usual = summary["commonest_decision"]
+        return (
+            f"This model gives {percent(usual['share'])} of new {summary['wording']['noun']} the "
+            f"same decision, “{usual['class']}”, so having few flips does not make it stable."
+        )
+    return flip_sentence(summary) if summary["removals"] else _accuracy_sentence(summary)
+
+
+def flip_sentence(summary: Summary) -> str:
+    flipped, unit = summary["flipped"]["test"], summary["wording"]["unit"]
+    people = f"{summary['test_rows']:,} new {summary['wording']['noun']}"
+    if flipped == 0 and not summary["exhaustive"]:
+        return (
+            f"None of {people} got a different decision in the {summary['removals']:,} of "
+            f"{summary['train_rows']:,} possible removals that were tried; the rest may flip some."
+        )
+    count = f"{'Exactly' if summary['exhaustive'] else 'At least'} {flipped:,}"
+    return (
+        f"{count if flipped else 'None'} of {people} would get a different decision had one other "
+        f"{unit} been left out of the training data."
+    )
+
+
+def evidence(summary: Summary) -> str:
+    """Say what the figures rest on."""
+    if not summary["removals"]:
+        return "No removals were compared with it, so this says nothing about its stability."
+    if summary["exhaustive"]:
+        return (
+            f"All {summary['removals']:,} possible removals were tried, so the figures are exact."
+        )
+    return (
+        f"{summary['removals']:,} of {summary['train_rows']:,} possible removals were tried, "
+        "so the figures are lower bounds."
+    )
+
+
+def _accuracy_sentence(summary: Summary) -> str:
+    left_out, accuracy = summary["settings"].get("loo_index"), summary["accuracy"]["test"]
+    model = "The model" if left_out is None else f"The model without training row {left_out}"
+    return (
+        f"{model} decides rightly for {round(accuracy * summary['test_rows']):,} of "
+        f"{summary['test_rows']:,} new {summary['wording']['noun']} ({percent(accuracy)})."
+    )

@@ -1,0 +1,124 @@
+"""An audit as a parent run, with a child run for each member. Logging twice changes nothing."""
+
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mlflow.entities import Metric, Param, Run, RunTag
+
+from oneout.fingerprints import fingerprint
+from oneout.tracking.backend import Backend
+
+FORMAT = 1
+KEY = "oneout.key"
+PARENT = "mlflow.parentRunId"
+
+
+@dataclass(frozen=True)
+class Record:
+    """What one run holds. `files` maps each artifact's name to its content."""
+
+    params: Mapping[str, Any]
+    metrics: Mapping[str, float]
+    tags: Mapping[str, str]
+    files: Mapping[str, bytes]
+
+
+class AuditRun:
+    """The one parent run of a setting and seed, found again by its key."""
+
+    def __init__(self, backend: Backend, experiment: str, key: str, name: str) -> None:
+        self._backend, self._client = backend, backend.client
+        with backend.writing():
+            self._experiment = backend.experiment(experiment)
+            self._parent = next(self._search(KEY, key), None) or self._create(name, {KEY: key})
+            self._id = self._parent.info.run_id
+            self._children = {
+                run.data.tags.get(KEY): _Child.of(run) for run in self._search(PARENT, self._id)
+            }
+
+    def has_member(self, name: str, metric: str) -> bool:
+        """Whether the member was logged to the end, and with this metric."""
+        child = self._children.get(name)
+        return child is not None and child.finished and metric in child.metrics
+
+    def log_member(self, name: str, record: Record) -> None:
+        """Log a member, into the run that an earlier attempt left if there is one."""
+        with self._backend.writing():
+            child = self._children.get(name)
+            if child is None:
+                child = _Child.of(self._create(name, {KEY: name, PARENT: self._id}))
+            self._log(child.run_id, record)
+            self._client.set_terminated(child.run_id)
+        self._children[name] = _Child(child.run_id, True, frozenset(record.metrics))
+
+    def finish(self, record: Record, removals: int) -> None:
+        """Log the audit's own results, and end the run.
+
+        Measures are logged at step `removals`, so MLflow shows those of the largest audit. That
+        audit also keeps the tags and the top of the artifacts; a smaller one gets a folder.
+        """
+        logged = f"oneout.logged.{removals}"
+        content = fingerprint(record.metrics, record.tags)
+        with self._backend.writing():
+            earlier = self._client.get_run(self._id).data
+            if earlier.tags.get(logged) != content:
+                if removals >= earlier.metrics.get("removals", 0):
+                    self._log(self._id, record, step=removals)
+                else:
+                    smaller = Record(record.params, record.metrics, {}, record.files)
+                    self._log(self._id, smaller, removals, f"{removals} removals")
+                self._client.set_tag(self._id, logged, content)
+            self._end_children("KILLED")
+            self._client.set_terminated(self._id)
+
+    def abandon(self, status: str) -> None:
+        """End whatever is still running, as `KILLED` or `FAILED`."""
+        with self._backend.writing():
+            self._end_children(status)
+            if self._client.get_run(self._id).info.status != "FINISHED":
+                self._client.set_terminated(self._id, status)
+
+    def _end_children(self, status: str) -> None:
+        for run in list(self._search(PARENT, self._id, " and attributes.status = 'RUNNING'")):
+            self._client.set_terminated(run.info.run_id, status)
+
+    def _create(self, name: str, tags: Mapping[str, str]) -> Run:
+        tags = {**tags, "oneout.format": str(FORMAT)}
+        return self._client.create_run(self._experiment, tags=tags, run_name=name)
+
+    def _log(self, run_id: str, record: Record, step: int = 0, folder: str | None = None) -> None:
+        with tempfile.TemporaryDirectory() as scratch:
+            for name, content in record.files.items():
+                Path(scratch, name).write_bytes(content)
+            self._client.log_artifacts(run_id, scratch, folder)
+        now = int(time.time() * 1000)
+        self._client.log_batch(
+            run_id,
+            [Metric(key, value, now, step) for key, value in record.metrics.items()],
+            [Param(key, str(value)) for key, value in record.params.items()],
+            [RunTag(key, value) for key, value in record.tags.items()],
+        )
+
+    def _search(self, tag: str, value: str, also: str = "") -> Iterator[Run]:
+        """Yield every match: one call of `search_runs` stops at its page's end."""
+        condition, token = f"tags.`{tag}` = '{value}'{also}", None
+        while True:
+            page = self._client.search_runs([self._experiment], condition, page_token=token)
+            yield from page
+            if not (token := page.token):
+                return
+
+
+@dataclass(frozen=True)
+class _Child:
+    run_id: str
+    finished: bool
+    metrics: frozenset[str]
+
+    @classmethod
+    def of(cls, run: Run) -> "_Child":
+        return cls(run.info.run_id, run.info.status == "FINISHED", frozenset(run.data.metrics))

@@ -1,0 +1,1 @@
+"""The LightningModule, its batch schedules and its objectives."""

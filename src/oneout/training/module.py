@@ -1,0 +1,54 @@
+"""The one LightningModule: it trains a stack of members."""
+
+from collections.abc import Callable
+
+import torch
+from pytorch_lightning import LightningModule
+
+from oneout.models.perceptron import PerceptronStack
+from oneout.training.adam import StackedAdam
+from oneout.training.batches import Batch, Schedule
+from oneout.training.objectives import Objective
+from oneout.training.recipe import Recipe
+
+
+class StackModule(LightningModule):
+    """Steps every member on its own batch, with its own Adam state and step count."""
+
+    def __init__(
+        self,
+        network: PerceptronStack,
+        schedule: Schedule,
+        objective: Objective,
+        recipe: Recipe,
+        after_epoch: Callable[[], None],
+    ) -> None:
+        super().__init__()
+        self.automatic_optimization = False
+        self.network = network
+        self.schedule = schedule
+        self.objective = objective
+        self.recipe = recipe
+        self.after_epoch = after_epoch
+
+    def configure_optimizers(self) -> None:
+        recipe = self.recipe
+        self.adam = StackedAdam(self.network.weights, recipe.learning_rate, recipe.adam_epsilon)
+
+    def train_dataloader(self) -> Schedule:
+        return self.schedule
+
+    def training_step(self, batch: Batch) -> None:
+        loss = self.objective(self.network, batch).sum()
+        (gradients,) = torch.autograd.grad(loss, self.network.weights)
+        self.adam.step(gradients, batch.active)
+
+    def transfer_batch_to_device(
+        self, batch: Batch, device: torch.device, dataloader_idx: int
+    ) -> Batch:
+        """Skip Lightning's walk through every batch: the schedule's tensors are in place."""
+        return batch
+
+    def on_train_epoch_end(self) -> None:
+        self.schedule.epoch = self.current_epoch + 1
+        self.after_epoch()
