@@ -23,8 +23,9 @@ def cut_stacks(
 ) -> list[Stack]:
     """Cut each setting's members, in order. By default the workers get even shares."""
     stacks = []
-    workers_each = math.ceil(workers / max(len(members), 1))
-    for setting, waiting in members.items():
+    busy = {setting: waiting for setting, waiting in members.items() if waiting}
+    for setting, waiting in busy.items():
+        workers_each = math.ceil(workers / len(busy))
         size = stack_size or _even_size(len(waiting), setting.learner.stack_size, workers_each)
         stacks += [
             Stack(setting, tuple(waiting[start : start + size]))
