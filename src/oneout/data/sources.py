@@ -45,7 +45,7 @@ def load_source(source: Source) -> tuple[Dataset, Split]:
     dataset = Dataset(
         name=source.name,
         features=features,
-        labels=labels.loc[people].to_numpy(np.int64),
+        labels=np.array(labels.loc[people], np.int64),
         ids=tuple(people),
         classes=LAYOUTS[source.name].classes,
         train_rows=len(split.train),

@@ -80,7 +80,7 @@ def read_folder(folder: Path) -> tuple[dict[str, Any], pd.DataFrame, pd.DataFram
 def _write_scores(audit: Audit, path: Path) -> None:
     baseline, count = audit.baseline, len(audit.removals)
     decisions = decide(baseline).astype(np.int16)
-    whole = {
+    whole: dict[str, NDArray[Any]] = {
         "baseline": baseline,
         "baseline_decision": decisions,
         "loo_index": audit.removals["loo_index"].to_numpy(np.int64),

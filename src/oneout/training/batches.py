@@ -72,7 +72,7 @@ class Schedule:
         steps = zip(rows, self._labels[rows], shares, (counts[..., 0] > 0).tolist(), strict=True)
         for step_rows, labels, step_shares, active in steps:
             features = self._features.index_select(0, step_rows.view(-1))
-            yield Batch(features.unflatten(0, step_rows.shape), labels, step_shares, active)
+            yield Batch(features.view(*step_rows.shape, -1), labels, step_shares, active)
 
     def _places(self) -> NDArray[np.int64]:
         """Return the epoch's rows as [step, member, place], with each batch padded to blocks."""

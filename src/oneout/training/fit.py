@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 import numpy as np
 import torch
+from lightning_fabric.plugins.environments.lightning import LightningEnvironment
 from numpy.typing import NDArray
 from pytorch_lightning import Trainer
-from pytorch_lightning.plugins.environments import LightningEnvironment
 
 from oneout.data.dataset import Dataset
 from oneout.members import Member

@@ -1,0 +1,141 @@
+"""Bad input stops before any training, and good input becomes the right plans."""
+
+import pytest
+
+from oneout.cli.configs import CONF, compose
+from oneout.cli.requests import recipe_of
+from oneout.errors import OneoutError
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("loo_idx=3", "no key loo_idx"),
+        ("-m loo_idx=0:3", "no key loo_idx"),
+        ("-m loo_index=0:3 trainer.epochs=1,2", "no key trainer.epochs"),
+        ("+loo_idx=3", "cannot be added"),
+        ("~seed", "cannot be added or deleted"),
+        ("loo_index=800", "from 0 to 799"),
+        ("-m loo_index=range(801)", "got 800"),
+        ("-m loo_index=-1", "got -1"),
+        ("-m loo_index=range(0)", "is empty"),
+        ("-m loo_index=5:5", "is empty"),
+        ("-m loo_index=range(0,5,0)", "range(0,5,0)"),
+        ("-m loo_index=range(10000000000)", "1,000,000 jobs"),
+        ("-m loo_index=1.5,2", "whole number, got 1.5"),
+        ("loo_index=seven", "loo_index: Value 'seven'"),
+        ("-m loo_index=interval(0,5)", "not a list or a range"),
+        ("-m loo_index=0 loo_index=1", "given more than once"),
+        ("loo_index=0:100", "Add -m"),
+        ("loo_index=range(100)", "Add -m"),
+        ("-m loo_index=range(3", "Cannot read the argument 'loo_index=range(3'"),
+        ("german", "Cannot read the argument 'german'"),
+        ("-m loo_index=0:2 dataset=german,mnist", "must be one of adult, german, seizure"),
+        ("batches=fixed", "reshuffled or held"),
+        ("-m seed=0,-1", "seed must be from 0"),
+        ("trainer.max_epochs=0", "above 0, got 0"),
+        ("trainer.learning_rate=nan", "above 0, got nan"),
+        ("trainer.accelerator=gpu", "must be cpu"),
+        ("model.hidden=[8,0]", "width in model.hidden"),
+        ("workers=0", "above 0"),
+        ("-m workers=1,2", "one value"),
+        ("controls=true", "there are none"),
+        ("dataset.train_rows=1000", "from 2 to 999"),
+        ("dataset.split_file=nowhere.json", "nowhere.json"),
+        ("output_dir=mlflow.db", "cannot be written to"),
+        ("-m loo_index=0:2 dataset.split_seed=${loo_index}", "may depend on"),
+        ("-m loo_index=0:2 hydra/launcher=basic", "cannot be changed"),
+    ],
+)
+def test_bad_input_gets_one_message_and_status_2(command, workspace, arguments, cause):
+    status, out, err = command("train", *arguments.split())
+    assert (status, out, len(err.splitlines())) == (2, "", 1)
+    assert cause in err
+    assert [file.name for file in workspace.iterdir()] == ["mlflow.db"]
+
+
+@pytest.fixture
+def planned(command, monkeypatch):
+    """Return the requests that some arguments would hand to the sweep."""
+    requests = []
+
+    def stop(given, *_):
+        requests[:] = given
+        raise OneoutError("planned")
+
+    def plan(*arguments):
+        assert command("train", *arguments)[2] == "Error: planned\n"
+        return requests
+
+    monkeypatch.setattr("oneout.studies.sweep.run_sweep", stop)
+    return plan
+
+
+def members(request):
+    return [entry.name for entry in request.plan.entries]
+
+
+def test_a_multirun_is_one_audit_for_each_setting_and_seed(planned):
+    requests = planned("loo_index=0:2", "-m", "seed=0,1", "model=deep,linear")
+    assert {(r.settings["model"], r.plan.reference.member.seed) for r in requests} == {
+        (model, seed) for model in ("deep", "linear") for seed in (0, 1)
+    }
+    assert all(members(r) == ["baseline", "without 0", "without 1"] for r in requests)
+    assert (len({r.folder for r in requests}), len({r.setting for r in requests})) == (4, 2)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ("", ["baseline"]),
+        ("loo_index=7", ["without 7"]),
+        ("-m loo_index=7", ["baseline", "without 7"]),
+        ("-m loo_index=5,1,1,null", ["baseline", "without 1", "without 5"]),
+        ("-m +hydra.sweeper.params.loo_index=3:4", ["baseline", "without 3"]),
+    ],
+)
+def test_the_members_of_a_command(planned, arguments, expected):
+    assert [members(request) for request in planned(*arguments.split())] == [expected]
+
+
+def test_an_interpolated_seed_is_each_jobs_own(planned):
+    requests = planned("-m", "loo_index=0", "seed=1,2", "dataset.split_seed=${seed}")
+    assert [request.settings["dataset.split_seed"] for request in requests] == [1, 2]
+
+
+def test_a_path_is_taken_as_typed(planned):
+    (request,) = planned("-m", "loo_index=0", "output_dir=résultats (2), l'été")
+    assert request.folder.parent.name == "résultats (2), l'été"
+
+
+def test_a_users_own_config_is_used_unless_a_built_in_would_hide_it(planned, command, workspace):
+    (workspace / "mine/model").mkdir(parents=True)
+    (workspace / "mine/model/wide.yaml").write_text("name: wide\nhidden: [300]\n")
+    (request,) = planned("--config-dir", "mine", "-m", "loo_index=0", "model=wide")
+    assert request.setting.learner.recipe.hidden == (300,)
+    (workspace / "mine/model/wide.yaml").rename(workspace / "mine/model/deep.yaml")
+    status, _, err = command("train", "--config-dir", "mine")
+    assert (status, "name of a built-in config" in err) == (2, True)
+
+
+@pytest.mark.parametrize("option", sorted(f"{f.parent.name}={f.stem}" for f in CONF.glob("*/*")))
+def test_every_option_composes(option):
+    assert recipe_of(compose([option])).epochs in (50, 100)
+
+
+@pytest.mark.parametrize(
+    ("dataset", "expected"),
+    [
+        ("german", ((128, 64, 16), 100, 32)),
+        ("adult", ((200,), 50, 128)),
+        ("seizure", ((128, 64, 16), 100, 128)),
+    ],
+)
+def test_each_data_set_brings_its_recipe(dataset, expected):
+    recipe = recipe_of(compose([f"dataset={dataset}"]))
+    assert (recipe.hidden, recipe.epochs, recipe.batch_size) == expected
+
+
+def test_help_lists_the_keys(command):
+    status, out, _ = command("train", "--help")
+    assert (status, "loo_index: null" in out, "model: deep, linear" in out) == (0, True, True)

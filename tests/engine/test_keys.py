@@ -1,0 +1,110 @@
+"""Guarantee 4: whatever can change a score changes the store's key."""
+
+import shutil
+import subprocess
+import sys
+from dataclasses import fields, replace
+
+import numpy as np
+import pytest
+
+from oneout import fingerprints
+from oneout.engine import environment
+from oneout.engine.setting import Setting
+from oneout.engine.stacks import Stack, train_stack
+from oneout.engine.store import Store
+from oneout.errors import FitError
+from oneout.learners.network import NetworkLearner
+from oneout.members import Member
+from oneout.training.recipe import Recipe
+
+from support import ROOT, make_data
+
+RECIPE = Recipe((4,), 1, 8, 1e-3, 1e-7, "reshuffled")
+
+
+def setting(data=None, recipe=RECIPE):
+    return Setting.here(data or make_data(), NetworkLearner(recipe))
+
+
+def test_the_key_covers_every_setting_of_the_recipe():
+    other = Recipe((5,), 2, 9, 2e-3, 2e-7, "held")
+    changed = [replace(RECIPE, **{f.name: getattr(other, f.name)}) for f in fields(Recipe)]
+    assert setting() == setting()
+    assert len({setting(recipe=recipe) for recipe in [RECIPE, *changed]}) == len(changed) + 1
+
+
+def test_the_key_covers_the_data():
+    data, nudged = make_data(), make_data()
+    nudged.features[-1, -1] = np.nextafter(nudged.features[-1, -1], np.float32(9))
+    others = [nudged, replace(data, labels=1 - data.labels), replace(data, train_rows=19)]
+    assert len({setting(each) for each in [data, *others]}) == 4
+
+
+@pytest.mark.parametrize(
+    ("file", "counts"),
+    [
+        ("members.py", True),
+        ("models/perceptron.py", True),
+        ("training/objectives.py", True),
+        ("learners/network.py", True),
+        ("reports/page.py", False),
+        ("cli/app.py", False),
+    ],
+)
+def test_the_key_covers_only_code_that_trains(tmp_path, monkeypatch, file, counts):
+    before = setting()
+    shutil.copytree(ROOT / "src/oneout", tmp_path / "oneout")
+    monkeypatch.setattr(fingerprints, "__file__", str(tmp_path / "oneout/fingerprints.py"))
+    assert setting() == before
+    with (tmp_path / "oneout" / file).open("a") as source:
+        source.write("CHANGED = True\n")
+    assert (setting() != before) == counts
+
+
+@pytest.mark.parametrize("library", ["torch", "numpy", "pytorch-lightning"])
+def test_the_key_covers_library_versions(monkeypatch, library):
+    before, installed = setting(), environment.version
+    monkeypatch.setattr(environment, "version", lambda n: "0" if n == library else installed(n))
+    assert setting() != before
+
+
+def test_a_worker_in_another_environment_refuses_the_stack(monkeypatch):
+    stack = Stack(setting(), (Member(0),))
+    monkeypatch.setenv("ATEN_CPU_CAPABILITY", "default")
+    with pytest.raises(FitError, match="changed during the run"):
+        train_stack(stack, lambda _: None)
+
+
+def test_the_store_tells_members_apart(tmp_path):
+    store, here = Store(tmp_path), setting()
+    store.save(here, Member(0), np.ones((2, 2), np.float32))
+    others = [Member(1), Member(0, (0,)), Member(0, order=1), Member(0, nudge=0)]
+    assert store.has(here, Member(0))
+    assert not any(store.has(here, member) for member in others)
+    assert not store.has(setting(make_data(seed=1)), Member(0))
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda b: b"", lambda b: b[:-40], lambda b: b[:300] + b"\1" + b[301:]]
+)
+def test_a_damaged_entry_counts_as_missing(tmp_path, damage):
+    store = Store(tmp_path)
+    store.save(setting(), Member(0), np.zeros((50, 2), np.float32))
+    (file,) = tmp_path.rglob("*.npz")
+    file.write_bytes(damage(file.read_bytes()))
+    assert not store.has(setting(), Member(0))
+
+
+@pytest.mark.parametrize(
+    ("modules", "absent"),
+    [
+        ("oneout.cli.app", "torch numpy hydra mlflow"),
+        ("oneout.engine.pool, oneout.learners.network", "torch hydra mlflow dvc"),
+        ("hydra_plugins.oneout.multirun", "oneout numpy"),
+    ],
+)
+def test_imports_stay_light(modules, absent):
+    script = f"import sys, {modules}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not set(absent.split()) & set(loaded)

@@ -1,0 +1,59 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import binomtest
+
+from oneout.measures.curves import luf_by_removals
+from oneout.measures.decisions import is_nearly_constant
+from oneout.measures.flips import NEVER, count_flips
+from oneout.measures.shares import wilson
+
+SEEDS = st.integers(0, 2**32 - 1)
+
+
+@given(SEEDS)
+def test_flips_follow_the_definition(seed):
+    random = np.random.default_rng(seed)
+    baseline, without = random.integers(3, size=9), random.integers(3, size=(4, 9))
+    removed, is_train = random.permutation(6)[:4], np.arange(9) < 6
+    flips = count_flips(baseline, zip(without, removed[:, None], strict=True), is_train)
+    changed = [(m, p) for m in range(4) for p in range(9) if without[m, p] != baseline[p]]
+    others = [(m, p) for m, p in changed if removed[m] != p]
+    for person in range(9):
+        flippers = [m for m, p in others if p == person]
+        assert flips.by_others[person] == len(flippers)
+        assert flips.first[person] == min(flippers, default=NEVER)
+        assert flips.luf[person] == bool(flippers)
+        assert flips.luf_paper[person] == any(p == person for _, p in changed)
+    for member in range(4):
+        assert flips.of_train[member] == sum(m == member and p < 6 for m, p in others)
+        assert flips.of_test[member] == sum(m == member and p >= 6 for m, p in others)
+
+
+@given(st.integers(1, 500), st.floats(0, 1))
+def test_the_interval_is_scipys_wilson(size, share):
+    count = round(size * share)
+    expected = binomtest(count, size).proportion_ci(method="wilson")
+    assert wilson(np.arange(size) < count) == pytest.approx(list(expected))
+
+
+@given(SEEDS)
+def test_the_curve_is_the_mean_over_every_choice_of_removals(seed):
+    flipped = np.random.default_rng(seed).random((5, 12)) < 0.25
+    expected = [
+        np.mean([flipped[list(chosen)].any(axis=0).mean() for chosen in combinations(range(5), k)])
+        for k in range(1, 6)
+    ]
+    assert luf_by_removals(flipped.sum(axis=0), 5) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("approved", "deserving", "constant"),
+    [(1000, 700, True), (950, 700, True), (900, 700, False), (985, 980, False), (999, 980, True)],
+)
+def test_nearly_constant_allows_for_rare_classes(approved, deserving, constant):
+    decisions, labels = ((np.arange(1000) < count).astype(int) for count in (approved, deserving))
+    assert is_nearly_constant(decisions, labels) == constant

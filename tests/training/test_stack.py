@@ -1,0 +1,190 @@
+"""Guarantees 1 to 3: a member stands alone, its row is out, and it is the model it claims to be."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from torch import nn
+
+from oneout.cli.configs import compose
+from oneout.cli.requests import recipe_of, source_of
+from oneout.data.sources import load_source
+from oneout.members import Control, Member
+from oneout.models.perceptron import Architecture
+from oneout.training.batches import EMPTY, epoch_order
+from oneout.training.fit import fit_stack, score_people
+from oneout.training.recipe import Recipe
+
+from support import make_data
+
+RECIPE = Recipe((20, 7), 3, 32, learning_rate=0.01, adam_epsilon=1e-7, batches="reshuffled")
+BOTH_MODES = pytest.mark.parametrize("batches", ["reshuffled", "held"])
+
+
+def scores(data, recipe, members, features=None):
+    networks = fit_stack(data, recipe, members, lambda: None)
+    return [score_people(n, data.features if features is None else features) for n in networks]
+
+
+def assert_same_bits(first, second):
+    np.testing.assert_array_equal(np.array(first).view(np.int32), np.array(second).view(np.int32))
+
+
+@BOTH_MODES
+@pytest.mark.parametrize("model", ["deep", "narrow", "shallow", "linear"])
+def test_german_scores_do_not_depend_on_the_stack(model, batches):
+    config = compose([f"model={model}", f"batches={batches}", "trainer.max_epochs=2"])
+    data, recipe = load_source(source_of(config.dataset))[0], recipe_of(config)
+    members = [Member(0), *(Member(seed % 2, (seed,)) for seed in range(26))]
+    together = scores(data, recipe, members)
+    assert_same_bits(scores(data, recipe, members[-1:]), together[-1:])
+    assert_same_bits(scores(data, recipe, members[2::-1]), together[2::-1])
+    assert len({each.tobytes() for each in together}) == len(members)
+
+
+@settings(max_examples=25)
+@given(
+    features=st.integers(1, 200),
+    hidden=st.lists(st.integers(1, 210), max_size=3),
+    classes=st.integers(2, 5),
+    batch_size=st.sampled_from([4, 17, 32, 50, 128]),
+    size=st.integers(2, 9),
+    batches=st.sampled_from(["reshuffled", "held"]),
+)
+def test_no_shape_makes_scores_depend_on_the_stack(
+    features, hidden, classes, batch_size, size, batches
+):
+    data = make_data(129, 5, features, classes)
+    recipe = replace(RECIPE, hidden=tuple(hidden), batch_size=batch_size, epochs=2, batches=batches)
+    members = [Member(0), *(Member(row, (row,)) for row in range(size))]
+    together = scores(data, recipe, members)
+    assert_same_bits(scores(data, recipe, members[::-1][:2]), together[::-1][:2])
+    assert_same_bits(scores(data, recipe, members[:1]), together[:1])
+
+
+@pytest.mark.parametrize("rows", [33, 70])
+def test_reshuffled_equals_a_baseline_on_data_without_the_row(rows):
+    data = make_data(rows)
+    smaller = replace(
+        data,
+        features=np.delete(data.features, 5, axis=0),
+        labels=np.delete(data.labels, 5),
+        train_rows=rows - 1,
+    )
+    baseline, without = scores(data, RECIPE, [Member(0), Member(0, (5,))])
+    assert_same_bits(without, scores(smaller, RECIPE, [Member(0)], data.features)[0])
+    assert not np.array_equal(baseline, without)
+
+
+def test_held_never_reads_the_row():
+    data, recipe = make_data(33), replace(RECIPE, batches="held")
+    changed = replace(data, features=data.features.copy(), labels=data.labels.copy())
+    changed.features[5], changed.labels[5] = np.nan, 1 - data.labels[5]
+    members = [Member(0), Member(0, (5,))]
+    poisoned, without = scores(changed, recipe, members, data.features)
+    assert_same_bits(without, scores(data, recipe, members)[1])
+    assert np.isnan(poisoned).all()
+
+
+def test_held_keeps_the_batches_and_reshuffled_does_not():
+    baseline = epoch_order(Member(0), 800, 3, "held")
+    held = epoch_order(Member(0, (7,)), 800, 3, "held")
+    reshuffled = epoch_order(Member(0, (7,)), 800, 3, "reshuffled")
+    assert np.array_equal(baseline, epoch_order(Member(0), 800, 3, "reshuffled"))
+    assert np.array_equal(held, np.where(baseline == 7, EMPTY, baseline))
+    assert sorted(reshuffled) == [row for row in range(800) if row != 7]
+    assert np.mean(reshuffled == baseline[:-1]) < 0.5
+    assert np.mean(baseline == epoch_order(Member(0), 800, 4, "held")) < 0.05
+
+
+def plain_loop(data, recipe, member):
+    """Train one member with torch.nn and torch.optim, from the same start and in the same order."""
+    architecture = Architecture(data.features.shape[1], recipe.hidden, len(data.classes))
+    layers = []
+    for matrix, _ in architecture.unpack(architecture.initial_weights(member)[None]):
+        linear = nn.Linear(*matrix.shape[1:])
+        linear.load_state_dict({"weight": matrix[0].T, "bias": torch.zeros(matrix.shape[2])})
+        layers += [linear, nn.ReLU()]
+    network = nn.Sequential(*layers[:-1])
+
+    def logits(rows):
+        return nn.functional.pad(network(rows), (len(data.classes) == 2, 0))
+
+    adam = torch.optim.Adam(network.parameters(), recipe.learning_rate, eps=recipe.adam_epsilon)
+    features, labels = torch.tensor(data.features), torch.tensor(data.labels)
+    for epoch in range(recipe.epochs):
+        order = torch.tensor(epoch_order(member, data.train_rows, epoch, recipe.batches))
+        for places in order.split(recipe.batch_size):
+            if len(rows := places[places != EMPTY]):
+                adam.zero_grad()
+                nn.functional.cross_entropy(logits(features[rows]), labels[rows]).backward()
+                adam.step()
+    return logits(features).softmax(dim=1).detach().numpy()
+
+
+@BOTH_MODES
+@pytest.mark.parametrize(("hidden", "classes"), [((20, 7), 2), ((), 2), ((9,), 3)])
+def test_each_member_agrees_with_a_plain_loop(hidden, classes, batches):
+    """With 33 rows in batches of 32, a removal takes a whole step from some members."""
+    data, recipe = make_data(33, classes=classes), replace(RECIPE, hidden=hidden, batches=batches)
+    alone_in_its_batch = int(epoch_order(Member(0), 33, 1, "held")[-1])
+    members = [Member(0), Member(0, (alone_in_its_batch,)), Member(1, (2,))]
+    for member, stacked in zip(members, scores(data, recipe, members), strict=True):
+        np.testing.assert_allclose(stacked, plain_loop(data, recipe, member), atol=2e-5)
+
+
+def test_a_score_does_not_depend_on_who_else_is_scored():
+    data = make_data(40, 1500, features=61)
+    (network,) = fit_stack(data, RECIPE, [Member(0)], lambda: None)
+    everyone = score_people(network, data.features)
+    assert_same_bits(score_people(network, data.features[700:703]), everyone[700:703])
+
+
+def test_initial_weights_are_glorot_uniform_with_zero_biases():
+    architecture = Architecture(61, [128], 2)
+    (matrix, bias), _ = architecture.unpack(architecture.initial_weights(Member(0))[None])
+    limit = np.sqrt(6 / (61 + 128))
+    assert 0.99 * limit < matrix.abs().max() <= limit
+    assert matrix.std() == pytest.approx(limit / np.sqrt(3), rel=0.03)
+    assert not bias.any()
+
+
+@pytest.mark.parametrize(
+    ("control", "moves_weights", "moves_order"),
+    [(Control.ORDER, False, True), (Control.ROUNDING, True, False), (Control.SEED, True, True)],
+)
+def test_each_control_disturbs_what_it_names(control, moves_weights, moves_order):
+    architecture = Architecture(61, [16], 2)
+    members = [Member(0), *(Member(0).disturbed(control, number) for number in range(20))]
+    weights = {architecture.initial_weights(member).numpy().tobytes() for member in members}
+    orders = {epoch_order(member, 100, 0, "reshuffled").tobytes() for member in members}
+    assert (len(weights), len(orders)) == (21 if moves_weights else 1, 21 if moves_order else 1)
+
+
+def test_the_rounding_control_moves_one_weight_by_one_bit():
+    architecture = Architecture(61, [16], 2)
+    plain, nudged = (architecture.initial_weights(Member(0, nudge=n)) for n in (None, 4))
+    assert (plain.view(torch.int32) - nudged.view(torch.int32)).abs().sum() == 1
+
+
+def test_training_is_deterministic_and_ignores_slurm(monkeypatch):
+    monkeypatch.setenv("SLURM_NTASKS", "4")
+    monkeypatch.setenv("SLURM_JOB_NAME", "audit")
+    torch.use_deterministic_algorithms(False)
+    seen = []
+
+    def after_epoch():
+        seen.append(torch.are_deterministic_algorithms_enabled())
+
+    fit_stack(make_data(), RECIPE, [Member(0)], after_epoch)
+    assert seen == [True] * RECIPE.epochs
+
+
+def test_an_overflow_is_not_a_confident_score():
+    data = make_data()
+    (network,) = fit_stack(data, replace(RECIPE, hidden=()), [Member(0)], lambda: None)
+    network.weights.data[0, 0] = np.inf
+    assert np.isnan(score_people(network, data.features)).all()
