@@ -93,6 +93,16 @@ def sweep(workspace, *requests, workers=1, stack_size=None):
     return run_sweep(requests, Resources(workers, stack_size), workspace, Silent())
 
 
+def start_toy_sweep(folder, removals, seed=0):
+    """Start a sweep in another process, which shares none of MLflow's caches with this one."""
+    script = (
+        "import sys, pathlib; from support import *; folder = pathlib.Path(sys.argv[1]); "
+        f"data = make_data(seed={seed}); "
+        f"sweep(folder, toy_request(folder, range({removals}), data, seed={seed}))"
+    )
+    return subprocess.Popen([sys.executable, "-c", script, folder], cwd=ROOT / "tests")
+
+
 def toy_audit(data, removals, controls=False):
     """Measure the nearest neighbour in this process."""
     from oneout.engine.plan import plan_audit

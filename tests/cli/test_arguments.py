@@ -91,11 +91,17 @@ def test_a_multirun_is_one_audit_for_each_setting_and_seed(planned):
         ("loo_index=7", ["without 7"]),
         ("-m loo_index=7", ["baseline", "without 7"]),
         ("-m loo_index=5,1,1,null", ["baseline", "without 1", "without 5"]),
-        ("-m +hydra.sweeper.params.loo_index=3:4", ["baseline", "without 3"]),
     ],
 )
 def test_the_members_of_a_command(planned, arguments, expected):
     assert [members(request) for request in planned(*arguments.split())] == [expected]
+
+
+def test_a_config_file_can_set_the_sweep(planned, workspace):
+    sweep = "hydra: {mode: MULTIRUN, sweeper: {params: {loo_index: '3:4'}}}"
+    (workspace / "study.yaml").write_text(f"defaults: [config, _self_]\n{sweep}\n")
+    (request,) = planned("--config-dir", ".", "--config-name", "study")
+    assert members(request) == ["baseline", "without 3"]
 
 
 def test_an_interpolated_seed_is_each_jobs_own(planned):

@@ -13,7 +13,15 @@ from oneout.engine.plan import plan_one_model
 from oneout.errors import FitError, InputError
 from oneout.studies import records
 
-from support import NearestNeighbour, logged_runs, make_data, names, sweep, toy_request
+from support import (
+    NearestNeighbour,
+    logged_runs,
+    make_data,
+    names,
+    start_toy_sweep,
+    sweep,
+    toy_request,
+)
 
 
 def artifact(client, run, name, tmp_path):
@@ -118,7 +126,7 @@ def test_a_failed_fit_is_an_error_and_no_audit(workspace, fault, cause):
 
 
 def test_a_moved_folder_keeps_its_artifacts(workspace, tmp_path):
-    sweep(workspace, toy_request(workspace, range(2)))
+    assert start_toy_sweep(workspace, 2).wait(timeout=200) == 0
     moved = workspace.rename(tmp_path / "moved")
     assert sweep(moved, toy_request(moved, range(3))).trained == 1
     client, _, children = logged_runs(moved)

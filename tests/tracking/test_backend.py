@@ -1,28 +1,14 @@
-import subprocess
-import sys
-
 import pytest
 
 from oneout.errors import InputError
 from oneout.tracking.backend import open_backend
 from oneout.tracking.server import serving
 
-from support import ROOT, logged_runs, sweep, toy_request
-
-RIVAL = """
-import sys
-from pathlib import Path
-from support import sweep, toy_request, make_data
-data, folder = make_data(seed=int(sys.argv[1])), Path(sys.argv[2])
-sweep(folder, toy_request(folder, range(5), data, seed=int(sys.argv[1])))
-"""
+from support import logged_runs, start_toy_sweep, sweep, toy_request
 
 
 def test_different_sweeps_can_start_together_in_a_new_folder(tmp_path):
-    rivals = [
-        subprocess.Popen([sys.executable, "-c", RIVAL, seed, tmp_path], cwd=ROOT / "tests")
-        for seed in "01"
-    ]
+    rivals = [start_toy_sweep(tmp_path, 5, seed) for seed in (0, 1)]
     assert [rival.wait(timeout=200) for rival in rivals] == [0, 0]
     _, parents, children = logged_runs(tmp_path)
     assert (len(parents), len(children)) == (2, 12)

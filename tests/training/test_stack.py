@@ -1,11 +1,12 @@
 """Guarantees 1 to 3: a member stands alone, its row is out, and it is the model it claims to be."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
+from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 from torch import nn
 
@@ -45,7 +46,9 @@ def test_german_scores_do_not_depend_on_the_stack(model, batches):
     assert len({each.tobytes() for each in together}) == len(members)
 
 
-@settings(max_examples=25)
+@settings(max_examples=25, phases=[Phase.explicit, Phase.generate])
+@example(features=6, hidden=[], classes=5, batch_size=17, size=3, batches="reshuffled")
+@example(features=61, hidden=[7, 9], classes=2, batch_size=32, size=4, batches="held")
 @given(
     features=st.integers(1, 200),
     hidden=st.lists(st.integers(1, 210), max_size=3),
@@ -104,14 +107,15 @@ def plain_loop(data, recipe, member):
     """Train one member with torch.nn and torch.optim, from the same start and in the same order."""
     architecture = Architecture(data.features.shape[1], recipe.hidden, len(data.classes))
     layers = []
-    for matrix, _ in architecture.unpack(architecture.initial_weights(member)[None]):
-        linear = nn.Linear(*matrix.shape[1:])
-        linear.load_state_dict({"weight": matrix[0].T, "bias": torch.zeros(matrix.shape[2])})
+    start = architecture.unpack(architecture.initial_weights(member)[None])
+    for (matrix, _), (n, m) in zip(start, pairwise(architecture.widths), strict=True):
+        linear = nn.Linear(n, m)
+        linear.load_state_dict({"weight": matrix[0, :n, :m].T, "bias": torch.zeros(m)})
         layers += [linear, nn.ReLU()]
     network = nn.Sequential(*layers[:-1])
 
     def logits(rows):
-        return nn.functional.pad(network(rows), (len(data.classes) == 2, 0))
+        return nn.functional.pad(network(rows), (int(len(data.classes) == 2), 0))
 
     adam = torch.optim.Adam(network.parameters(), recipe.learning_rate, eps=recipe.adam_epsilon)
     features, labels = torch.tensor(data.features), torch.tensor(data.labels)

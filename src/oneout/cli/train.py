@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import hydra
+from hydra.conf import HydraConf
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
@@ -24,17 +25,22 @@ def train(arguments: Sequence[str]) -> None:
     sys.argv = ["oneout train", *(["-m"] if multirun else []), *rest]
     # This makes Hydra raise, where it would print a traceback and exit with status 1.
     os.environ["HYDRA_FULL_ERROR"] = "1"
+    # A single job runs once Hydra has returned, as Hydra adds a line of its own to a job's error.
+    single: list[tuple[DictConfig, HydraConf]] = []
+
+    @hydra.main(str(CONF), "config", version_base="1.3")
+    def compose(config: DictConfig) -> None:
+        single.append((config, HydraConfig.get()))
+
     with input_errors():
-        hydra.main(str(CONF), "config", version_base="1.3")(_run_one_model)()
+        compose()
+        for config, hydra_config in single:
+            refuse_shadowed(hydra_config)
+            _run([JobGroup(typed(config), tuple(hydra_config.overrides.task), loo_indices=[])])
 
 
 def run_jobs(jobs: Sequence[Sequence[str]], compose: Compose) -> None:
     _run(group_jobs(jobs, compose))
-
-
-def _run_one_model(config: DictConfig) -> None:
-    refuse_shadowed(HydraConfig.get())
-    _run([JobGroup(typed(config), tuple(HydraConfig.get().overrides.task), loo_indices=[])])
 
 
 def _run(groups: Sequence[JobGroup]) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import count, pairwise
 
 import numpy as np
 import torch
@@ -14,6 +14,7 @@ from oneout.members import Member, Stream
 # Vector loops finish their tails with scalar code that rounds differently, and BLAS picks its
 # kernel by alignment. Blocks of this many floats give every slot of a stack the same arithmetic.
 BLOCK = 32
+CACHE_LINE = 16
 
 
 def padded(size: int) -> int:
@@ -29,11 +30,20 @@ class Architecture:
     """The layers of one perceptron, and where each lies in a member's flat vector of weights.
 
     Two classes share one logit. With no hidden layers this is logistic regression.
+
+    A layer whose matrix would not fill whole cache lines gets spare units, because BLAS writes the
+    gradients of a stack back to back. Their weights are zero, so they have no output and no
+    gradient, and stay zero.
     """
 
     def __init__(self, features: int, hidden: Sequence[int], classes: int) -> None:
-        self.layers = list(pairwise([features, *hidden, 1 if classes == 2 else classes]))
-        self._shapes = [shape for n, m in self.layers for shape in ((n, m), (1, m))]
+        self.widths = [features, *hidden, 1 if classes == 2 else classes]
+        stored = [features]
+        for width in self.widths[1:]:
+            stored.append(next(m for m in count(width) if stored[-1] * m % CACHE_LINE == 0))
+        if classes == 2:
+            stored[-1] = 1
+        self._shapes = [shape for n, m in pairwise(stored) for shape in ((n, m), (1, m))]
         sizes = [math.prod(shape) for shape in self._shapes]
         self._pieces = [piece for size in sizes for piece in (size, padded(size) - size)]
 
@@ -46,11 +56,10 @@ class Architecture:
     def initial_weights(self, member: Member) -> Tensor:
         """Draw Glorot-uniform matrices and zero biases from the member's seed, as one vector."""
         weights = torch.zeros(1, sum(self._pieces))
-        matrices = [matrix.numpy()[0] for matrix, _ in self.unpack(weights)]
         random = member.random(Stream.WEIGHTS)
-        for matrix in matrices:
-            limit = math.sqrt(6 / sum(matrix.shape))
-            matrix[:] = random.uniform(-limit, limit, matrix.shape)
+        for (matrix, _), (n, m) in zip(self.unpack(weights), pairwise(self.widths), strict=True):
+            limit = math.sqrt(6 / (n + m))
+            matrix.numpy()[0, :n, :m] = random.uniform(-limit, limit, (n, m))
         if member.nudge is not None:
             _flip_last_bit(weights.numpy()[0], member.random(Stream.NUDGE), member.nudge)
         return weights[0]
@@ -77,7 +86,7 @@ class PerceptronStack(nn.Module):
         if matrix.shape[-1] == 1:
             # A batched product with one column is several times slower than this.
             return (features * matrix.mT).sum(dim=-1, keepdim=True) + bias
-        return torch.baddbmm(bias, features, matrix)
+        return torch.baddbmm(bias, features, matrix)[..., : self.architecture.widths[-1]]
 
 
 def probabilities(logits: Tensor) -> Tensor:
