@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 
 def fingerprint(*values: Any) -> str:
@@ -18,10 +17,17 @@ def fingerprint(*values: Any) -> str:
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
 
 
-def array_fingerprint(array: NDArray[Any]) -> str:
-    """Hash an array of numbers: its type, shape and every bit."""
-    content = hashlib.sha256(np.ascontiguousarray(array).data).hexdigest()
-    return fingerprint(array.dtype.str, array.shape, content)
+def table_fingerprint(table: Any) -> str:
+    """Hash an array or a data frame: its types, its shape and every value."""
+    if isinstance(table, np.ndarray) and table.dtype != object:
+        content = hashlib.sha256(np.ascontiguousarray(table).tobytes()).hexdigest()
+        return fingerprint(table.dtype.str, table.shape, content)
+    # A worker that trains networks has no other use for pandas, which is slow to import.
+    import pandas as pd
+
+    frame = pd.DataFrame(table)
+    rows = pd.util.hash_pandas_object(frame, index=False).to_numpy()
+    return fingerprint([(str(n), str(t)) for n, t in frame.dtypes.items()], table_fingerprint(rows))
 
 
 def code_fingerprint(*parts: str) -> str:

@@ -12,7 +12,7 @@ import pytest
 from oneout.cli.configs import compose
 from oneout.cli.requests import source_of
 from oneout.data.downloads import Download, locate
-from oneout.data.encoding import encode
+from oneout.data.paper_encoding import encode
 from oneout.data.sources import load_source
 from oneout.data.splits import write_split
 from oneout.errors import InputError

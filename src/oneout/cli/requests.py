@@ -9,7 +9,7 @@ from typing import Any, cast
 from oneout.cli.jobs import JobGroup
 from oneout.cli.schema import Config, DatasetConfig
 from oneout.data.downloads import Download
-from oneout.data.encoding import Scaling
+from oneout.data.paper_encoding import Scaling
 from oneout.data.sources import Source, load_source
 from oneout.engine.plan import plan_audit, plan_one_model
 from oneout.engine.pool import Resources

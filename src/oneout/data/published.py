@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from oneout.data.text import read_lines
+from oneout.data.text import read_text
 from oneout.fingerprints import fingerprint
 
 
@@ -63,7 +63,8 @@ def read_published(path: Path, layout: Layout) -> tuple[pd.DataFrame, "pd.Series
     A file with no ids gets its row numbers, from 1. Raises ValueError, with the cause, when the
     content is not the published one.
     """
-    cells = _checked_cells(read_lines(path), layout)
+    rows, _ = read_text(path.read_bytes())
+    cells = _checked_cells({line: [cell.strip() for cell in row] for line, row in rows}, layout)
     columns = [f"{kind}{number}" for number, kind in enumerate(layout.kinds)]
     table = pd.DataFrame(cells, columns=columns, index=[str(n + 1) for n in range(len(cells))])
     if "i0" in columns:

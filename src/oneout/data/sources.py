@@ -8,7 +8,7 @@ import pandas as pd
 
 from oneout.data.dataset import Dataset
 from oneout.data.downloads import Download, locate
-from oneout.data.encoding import Scaling, encode
+from oneout.data.paper_encoding import Scaling, encode
 from oneout.data.published import LAYOUTS, read_published
 from oneout.data.splits import Split, draw_split, read_split
 from oneout.errors import InputError

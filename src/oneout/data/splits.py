@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from oneout.errors import InputError
 from oneout.files import write_json
@@ -31,6 +33,29 @@ def draw_split(dataset: str, ids: Sequence[str], train_rows: int, seed: int) -> 
     order = np.random.RandomState(seed).permutation(len(ids))
     train = [ids[row] for row in order[:train_rows]]
     return Split(dataset, seed, train, [ids[row] for row in np.sort(order[train_rows:])])
+
+
+def hold_out(
+    ids: NDArray[np.object_], labels: NDArray[np.int64], share: float, seed: int
+) -> NDArray[np.bool_]:
+    """Mark the test rows: that share of the people of each class, each with all their rows.
+
+    A person's class is that of their first row. Every class keeps someone to train on.
+    """
+    person, _ = pd.factorize(ids)
+    first_labels = labels[np.unique(person, return_index=True)[1]]
+    random, held = np.random.RandomState(seed), np.zeros(len(first_labels), bool)
+    for label in pd.unique(first_labels):
+        alike = random.permutation(np.flatnonzero(first_labels == label))
+        held[alike[: min(round(share * len(alike)), len(alike) - 1)]] = True
+    return held[person]
+
+
+def shuffled_loo_indices(ids: NDArray[np.object_], seed: int) -> NDArray[np.int64]:
+    """Give each training row its person's position in one seeded shuffle of the people."""
+    person, people = pd.factorize(ids)
+    # With the split's own stream, this shuffle would echo the one that chose the test rows.
+    return np.random.RandomState([seed, 1]).permutation(len(people))[person]
 
 
 def write_split(split: Split, path: Path) -> None:

@@ -1,0 +1,44 @@
+"""Who is in an audit, apart from their features."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oneout.errors import InputError
+
+MISSING_GROUP = "missing"
+
+
+@dataclass(frozen=True, eq=False)
+class People:
+    """One entry for each scored row. Rows with one id are one person.
+
+    `labels` and `favourable` are positions in `classes`. `groups` maps a column's name to each
+    row's group. In a report, `noun` names the rows ("applicants") and `unit` names what one
+    removal takes out ("person").
+    """
+
+    ids: Sequence[str]
+    labels: NDArray[np.int64] | None
+    is_train: NDArray[np.bool_]
+    classes: tuple[str, ...]
+    groups: Mapping[str, NDArray[np.object_]] = field(default_factory=dict)
+    favourable: int | None = None
+    noun: str = "people"
+    unit: str = "person"
+
+
+def class_named(name: object, classes: Sequence[str]) -> int | None:
+    """Return the position of the favourable class, if the user names one."""
+    from oneout.data.tables.words import word_key
+
+    if name is None:
+        return None
+    for spell in (str, word_key):
+        if spell(str(name)) in (spelled := [spell(each) for each in classes]):
+            return spelled.index(spell(str(name)))
+    raise InputError(
+        f"The favourable outcome {name!r} never occurs. The classes are {', '.join(classes)}."
+    )

@@ -1,0 +1,1 @@
+"""A user's table: from a file as people save it to typed columns."""

@@ -1,0 +1,142 @@
+"""A table whose cells are all text. Every kind of file becomes one, so all are parsed alike."""
+
+import difflib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice, zip_longest
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from oneout.data.tables import limits
+from oneout.data.text import Rows
+from oneout.errors import InputError
+
+HEADER_SEARCH_ROWS = 100
+CHUNK_CELLS = 500_000
+TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
+
+
+def spelling_key(text: str) -> str:
+    """What two spellings share if they differ only in case or spaces.
+
+    >>> spelling_key(" Not  sure ") == spelling_key("NOT SURE")
+    True
+    """
+    return " ".join(text.split()).casefold()
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Trimmed text, with "" in an empty cell. The index holds the row numbers that a user sees.
+
+    `separator` is None unless the cells come from delimited text.
+    """
+
+    source: str
+    table: pd.DataFrame
+    separator: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def find(self, name: str, role: str) -> str:
+        """Return the column that a user means by `name`."""
+        names = list(self.table.columns)
+        same = [each for each in names if spelling_key(each) == spelling_key(name)]
+        if name in names or len(same) == 1:
+            return name if name in names else same[0]
+        close = same or difflib.get_close_matches(name, names)
+        shown = ", ".join(close or names[:30]) + (", …" if not close and len(names) > 30 else "")
+        hint = f"Did you mean {shown}?" if close else f"Its columns are {shown}."
+        raise InputError(f"{self.source} has no column {name!r} ({role}). {hint}")
+
+    def fault(self, column: str, bad: "pd.Series[bool]", problem: str) -> InputError:
+        """Return an error that names the first of the bad cells."""
+        row, others = bad.idxmax(), int(bad.sum()) - 1
+        cell = str(self.table.loc[row, column])[:60]
+        more = f" (and {others:,} more)" if others else ""
+        return InputError(f"{self.source}, row {row}, column {column!r}: {cell!r}{more} {problem}")
+
+
+def header_matches(row: Sequence[str], wanted: Sequence[str]) -> int:
+    return len(set(map(spelling_key, row)) & set(map(spelling_key, wanted)))
+
+
+def cells_of_rows(source: str, rows: Rows, wanted: Sequence[str], separator: str | None) -> Cells:
+    """Take the row that names most of the `wanted` columns as the header, and all below as data."""
+    head = list(islice(rows, HEADER_SEARCH_ROWS))
+    if not head:
+        raise InputError(f"{source} is empty.")
+    ranks = [(header_matches(row, wanted), sum(map(bool, row))) for _, row in head]
+    start = ranks.index(max(ranks))
+    header = head[start][1]
+    limits.check_shape(source, 0, len(header))
+    data, lines = chain(head[start + 1 :], rows), []
+    pieces: list[list[pa.Array]] = [[] for _ in header]
+    while chunk := list(islice(data, CHUNK_CELLS // len(header))):
+        _check_widths(source, chunk, len(header))
+        lines += [line for line, _ in chunk]
+        limits.check_shape(source, len(lines), len(header))
+        columns = zip_longest(header, *(row for _, row in chunk), fillvalue="")
+        for piece, column in zip(pieces, columns, strict=False):
+            piece.append(pa.array(column[1:], pa.large_string()))
+    arrays = [pa.chunked_array(piece, pa.large_string()) for piece in pieces]
+    return _assemble(source, header, arrays, lines, separator)
+
+
+def cells_of_arrow(source: str, table: pa.Table) -> Cells:
+    limits.check_shape(source, table.num_rows, table.num_columns)
+    names, arrays, notes = [], [], []
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        try:
+            arrays.append(column.cast(pa.large_string()).fill_null(""))
+            names.append(name)
+        except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+            notes.append(f"{name} holds {column.type}, which cannot be used.")
+    cells = _assemble(source, names, arrays, range(1, table.num_rows + 1), None)
+    cells.notes.extend(notes)
+    return cells
+
+
+def cells_of_frame(source: str, frame: pd.DataFrame) -> Cells:
+    mixed = {name: "string" for name, dtype in frame.dtypes.items() if dtype == np.dtype(object)}
+    return cells_of_arrow(source, pa.Table.from_pandas(frame.astype(mixed), preserve_index=False))
+
+
+def _check_widths(source: str, chunk: Sequence[tuple[int, list[str]]], width: int) -> None:
+    for line, row in chunk:
+        if len(row) > width and "".join(row[width:]).strip():
+            raise InputError(
+                f"{source}, row {line} has {len(row)} cells, but the header has {width}. "
+                "A cell that holds the separator needs quotes around it."
+            )
+
+
+def _assemble(
+    source: str,
+    header: Sequence[str],
+    arrays: Sequence[pa.ChunkedArray],
+    lines: Sequence[int],
+    separator: str | None,
+) -> Cells:
+    if not lines:
+        raise InputError(f"{source} has no rows below its header.")
+    index = pd.Index(lines)
+    columns: dict[str, pd.Series[str]] = {}
+    notes = []
+    for position, (title, array) in enumerate(zip(header, arrays, strict=True), start=1):
+        name = " ".join(title.split())
+        column = pd.Series(pd.array(pc.utf8_trim_whitespace(array), TEXT), index)
+        if (not name and (column == "").all()) or (name in columns and column.equals(columns[name])):
+            continue
+        unique = _unused(name or f"column {position}", columns)
+        if name in columns:
+            notes.append(f"Two different columns are called {name}. The later one is {unique}.")
+        columns[unique] = column
+    return Cells(source, pd.DataFrame(columns, copy=False), separator, notes)
+
+
+def _unused(name: str, taken: Mapping[str, object]) -> str:
+    candidates = chain([name], (f"{name}.{number}" for number in range(1, len(taken) + 2)))
+    return next(candidate for candidate in candidates if candidate not in taken)

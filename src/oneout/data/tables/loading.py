@@ -1,0 +1,154 @@
+"""From a user's files to a data set."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from oneout.data.dataset import Dataset
+from oneout.data.people import MISSING_GROUP, class_named
+from oneout.data.splits import hold_out, shuffled_loo_indices
+from oneout.data.tables import limits
+from oneout.data.tables.cells import Cells
+from oneout.data.tables.features import Spelling, read_features
+from oneout.data.tables.files import read_cells
+from oneout.data.tables.roles import Roles, Selection, select_features
+from oneout.data.tables.words import BLANKS, WORD_BLANKS, in_order, is_blank, unify
+from oneout.errors import InputError
+
+
+@dataclass(frozen=True)
+class TableSource:
+    """A user's file, and how to read and split it. A `test` file replaces the seeded split."""
+
+    path: Path
+    roles: Roles
+    favourable: str | None
+    test: Path | None
+    sheet: str | None
+    spelling: Spelling
+    test_share: float
+    split_seed: int
+
+
+@dataclass(frozen=True)
+class Table:
+    """A data set whose features are a frame of raw values, and what was done to make it."""
+
+    data: Dataset
+    roles: Roles
+    selection: Selection
+    notes: list[str]
+
+
+def load_table(source: TableSource) -> Table:
+    cells = read_cells(source.path, source.roles.named, source.sheet)
+    roles = source.roles.found_in(cells)
+    files = [_labelled(_numbered(cells, ""), roles)]
+    selection = select_features(files[0].cells, roles)
+    if source.test is not None:
+        test = read_cells(source.test, roles.named, source.sheet)
+        files.append(_labelled(_numbered(test, "test-"), roles))
+    frames = [read_features(file.cells, selection.features, source.spelling) for file in files]
+    words = unify(_joined(files, roles.target, "--target"), WORD_BLANKS)
+    classes = _classes(files[0].cells, roles.target, words)
+    labels = np.array(words.map(classes.index), np.int64)
+    ids = _ids(files, roles)
+    if source.test is None:
+        is_test = hold_out(ids, labels, source.test_share, source.split_seed)
+    else:
+        is_test = np.arange(len(ids)) >= len(frames[0])
+    _check_sides(source, ids, labels, is_test)
+    order = np.argsort(is_test, kind="stable")
+    data = Dataset(
+        name=source.path.stem,
+        features=pd.concat(frames, ignore_index=True).iloc[order].reset_index(drop=True),
+        labels=labels[order],
+        ids=tuple(ids[order]),
+        classes=classes,
+        train_rows=int((~is_test).sum()),
+        noun="people" if len(set(ids)) == len(ids) else "cases",
+        loo_indices=shuffled_loo_indices(ids[~is_test], source.split_seed),
+        groups={name: _group(files, name)[order] for name in roles.groups},
+        favourable=class_named(source.favourable, classes),
+    )
+    return Table(data, roles, selection, [note for file in files for note in file.cells.notes])
+
+
+@dataclass(frozen=True)
+class _File:
+    cells: Cells
+    numbers: NDArray[np.object_]
+    """Each row's number below the header, which is its id if the table has none."""
+
+
+def _numbered(cells: Cells, prefix: str) -> _File:
+    return _File(cells, np.array([f"{prefix}{n + 1}" for n in range(len(cells.table))], object))
+
+
+def _labelled(file: _File, roles: Roles) -> _File:
+    """Leave out the rows with no target, and say so."""
+    cells = file.cells
+    blank = is_blank(cells.table[cells.find(roles.target, "--target")], WORD_BLANKS)
+    if blank.all():
+        raise InputError(f"The target {roles.target} is empty in every row of {cells.source}.")
+    if not blank.any():
+        return file
+    note = (
+        f"Rows left out of {Path(cells.source).name} because they have no {roles.target}: "
+        f"{blank.sum():,}, from row {blank.idxmax()} on."
+    )
+    kept = replace(cells, table=cells.table[~blank], notes=[*cells.notes, note])
+    return _File(kept, file.numbers[~blank.to_numpy()])
+
+
+def _joined(files: Sequence[_File], name: str, flag: str) -> "pd.Series[str]":
+    return pd.concat([f.cells.table[f.cells.find(name, flag)] for f in files], ignore_index=True)
+
+
+def _classes(cells: Cells, target: str, words: "pd.Series[str]") -> tuple[str, ...]:
+    classes = in_order(words)
+    if len(classes) < 2:
+        raise InputError(f"The target {target} has one class, {classes[0]!r}, and needs two.")
+    if len(classes) > min(limits.CLASSES, max(len(words) // 2, 2)):
+        raise InputError(
+            f"The target {target} has {len(classes):,} different values in {len(words):,} rows. It "
+            f"must be a decision, with at most {limits.CLASSES} classes, and not an amount or an id."
+        )
+    if unseen := sorted(set(classes) - set(words[: len(cells.table)])):
+        raise InputError(f"The test file has the class {unseen[0]!r}, and {cells.source} does not.")
+    return classes
+
+
+def _ids(files: Sequence[_File], roles: Roles) -> NDArray[np.object_]:
+    if roles.id is None:
+        return np.concatenate([file.numbers for file in files])
+    for cells in (file.cells for file in files):
+        column = cells.find(roles.id, "--id")
+        if (blank := is_blank(cells.table[column], BLANKS - {"nan", "null"})).any():
+            raise cells.fault(column, blank, "is no id. With --id, every row needs one.")
+    return _joined(files, roles.id, "--id").to_numpy(object)
+
+
+def _group(files: Sequence[_File], name: str) -> NDArray[np.object_]:
+    words = unify(_joined(files, name, "--group"), BLANKS).fillna(MISSING_GROUP)
+    limits.check(f"The --group column {name}", words.nunique(), limits.GROUPS, "groups")
+    return words.to_numpy(object)
+
+
+def _check_sides(
+    source: TableSource,
+    ids: NDArray[np.object_],
+    labels: NDArray[np.int64],
+    is_test: NDArray[np.bool_],
+) -> None:
+    if shared := sorted(set(ids[is_test]) & set(ids[~is_test])):
+        raise InputError(
+            f"The id {shared[0]!r} is in both {source.path} and {source.test}. A person's rows "
+            "belong on one side."
+        )
+    if not is_test.any() or len(set(labels[~is_test])) < 2 or len(set(ids[~is_test])) < 2:
+        raise InputError(f"{source.path} has too few people to train on two classes and test.")

@@ -1,0 +1,51 @@
+"""Numbers as people write them: 1,234.5 and 1.234,5, with currencies, percents and brackets."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+_SPACE = " \u00a0\u202f'’"
+_CURRENCY = r"(?:[$€£¥₹]|R\$|USD|EUR|GBP|CHF)"
+_DECORATION = rf"{_CURRENCY}|[{_SPACE}()%+]"
+
+
+def _written(decimal: str, thousands: str) -> str:
+    grouped = (rf"[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+" for mark in (thousands, _SPACE))
+    whole = "|".join([r"\d+", *grouped, rf"[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}}"])
+    digits = rf"(?:(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?\d+)?"
+    gap = f"[{_SPACE}]?"
+    amount = rf"(?:{_CURRENCY}{gap})?[+\-−]?{digits}(?:{gap}(?:%|{_CURRENCY}))?"
+    return rf"(?:{amount}|[\-−]{_CURRENCY}{gap}{digits}|(?:{_CURRENCY}{gap})?\({amount}\))"
+
+
+PATTERNS = {"point": _written(".", ","), "comma": _written(",", ".")}
+_PLAIN = r"-?[0-9]+(?:\.[0-9]+)?(?:e[+-]?[0-9]+)?"
+
+
+def looks_like_number(cells: "pd.Series[str]") -> "pd.Series[bool]":
+    return cells.str.fullmatch("(?:{point}|{comma})".format(**PATTERNS))
+
+
+def fits(cells: "pd.Series[str]") -> dict[str, "pd.Series[bool]"]:
+    """Say which cells are numbers with a decimal point, and which with a decimal comma."""
+    return {mark: cells.str.fullmatch(pattern) for mark, pattern in PATTERNS.items()}
+
+
+def parse(cells: "pd.Series[str]", mark: str) -> "pd.Series[float]":
+    """Read cells that fit the decimal mark.
+
+    >>> parse(pd.Series(["1.234,5 €", "(3)", "12,5%"]), "comma").tolist()
+    [1234.5, -3.0, 0.125]
+    """
+    if mark == "point" and cells.str.fullmatch(_PLAIN).all():
+        return _floats(cells)
+    bare = cells.str.replace(_DECORATION, "", regex=True).str.replace("−", "-")
+    bare = bare.str.replace("," if mark == "point" else ".", "").str.replace(",", ".")
+    # Shifting the exponent gives 7.1% the very value of 0.071, which a division would miss.
+    percent = cells.str.contains("%", regex=False) & ~bare.str.contains("[eE]")
+    values = _floats(bare.mask(percent, bare + "e-2"))
+    return values.mask(cells.str.contains("(", regex=False), -values)
+
+
+def _floats(cells: "pd.Series[str]") -> "pd.Series[float]":
+    return pd.Series(np.asarray(pa.array(cells).cast(pa.float64())), cells.index)

@@ -1,0 +1,88 @@
+"""Which column plays which part in an audit."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from oneout.data.tables import limits
+from oneout.data.tables.cells import Cells
+from oneout.data.tables.kinds import Column, kind_of, reason_to_leave_out
+from oneout.data.tables.words import WORD_BLANKS, in_order, unify
+from oneout.errors import InputError
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The columns that a user names. With any `features`, no other column is one."""
+
+    target: str
+    id: str | None = None
+    groups: tuple[str, ...] = ()
+    features: tuple[str, ...] = ()
+    drop: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+
+    @property
+    def named(self) -> list[str]:
+        return [self.target, *([self.id] if self.id else []), *self.groups, *self.features]
+
+    def found_in(self, cells: Cells) -> "Roles":
+        """Return the roles with each name as the table spells it."""
+
+        def find(names: tuple[str, ...], flag: str) -> tuple[str, ...]:
+            return tuple(dict.fromkeys(cells.find(name, flag) for name in names))
+
+        found = Roles(
+            cells.find(self.target, "--target"),
+            None if self.id is None else cells.find(self.id, "--id"),
+            find(self.groups, "--group"),
+            find(self.features, "--feature"),
+            find(self.drop, "--drop"),
+            find(self.categories, "--category"),
+        )
+        if found.target in (found.id, *found.groups, *found.features):
+            raise InputError(f"{found.target} is the target, so it can play no other part.")
+        if both := sorted(set(found.features) & set(found.drop)):
+            raise InputError(f"{both[0]} is named by both --feature and --drop.")
+        limits.check("The command", len(found.groups), limits.GROUP_COLUMNS, "--group columns")
+        return found
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The features, and the reason why each other column is not one."""
+
+    features: list[Column] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
+
+
+def select_features(cells: Cells, roles: Roles) -> Selection:
+    selection = Selection()
+    for name in cells.table.columns.drop(roles.target):
+        reason = _excluded(roles).get(name)
+        if roles.features:
+            reason = None if name in roles.features else reason or "--feature does not name it"
+        if reason is None:
+            column = cells.table[name]
+            kind = "category" if name in roles.categories else kind_of(column)
+            if name not in roles.features + roles.categories:
+                reason = reason_to_leave_out(name, column, kind)
+        if reason is not None:
+            selection.left_out[name] = reason
+        elif kind == "category":
+            levels = in_order(unify(column, WORD_BLANKS))
+            limits.check(f"The column {name}", len(levels), limits.CATEGORIES, "categories")
+            selection.features.append(Column(name, kind, levels))
+        else:
+            selection.features.append(Column(name, kind))
+    if not selection.features:
+        reasons = "; ".join(f"{name}: {reason}" for name, reason in selection.left_out.items())
+        raise InputError(f"{cells.source} has no column to learn from ({reasons or 'no others'}).")
+    return selection
+
+
+def _excluded(roles: Roles) -> Mapping[str | None, str]:
+    return {
+        **dict.fromkeys(roles.drop, "--drop names it"),
+        **dict.fromkeys(roles.groups, "it is a --group"),
+        roles.id: "it is the --id",
+    }

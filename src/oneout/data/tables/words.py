@@ -1,0 +1,50 @@
+"""Categories, classes and groups: cells whose spellings may differ in case or spaces."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from oneout.data.tables.cells import spelling_key
+
+BLANKS = frozenset({"", "?", "n/a", "#n/a", "nan", "null", "<na>"})
+# "NA" can be a region and "none" an answer, so each counts as missing only where it cannot be one.
+WORD_BLANKS = BLANKS | {"na"}
+NUMBER_BLANKS = WORD_BLANKS | {"none", "nat", "n.a.", "missing", "unknown", "-", "--", "–", "—", "."}
+
+
+def is_blank(cells: "pd.Series[str]", blanks: Iterable[str]) -> "pd.Series[bool]":
+    return cells.str.lower().isin(list(blanks))
+
+
+def word_key(text: str) -> str:
+    """What spellings of one word share. A whole number is the same with or without decimals.
+
+    >>> word_key("Yes ") == word_key("YES"), word_key("1.0") == word_key("1")
+    (True, True)
+    """
+    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", spelling_key(text))
+
+
+def unify(
+    cells: "pd.Series[str]", blanks: Iterable[str], known: Iterable[str] = ()
+) -> "pd.Series[str]":
+    """Spell each word one way, as in `known` or else its commonest way. Blanks become NaN."""
+    codes, spellings = pd.factorize(cells)
+    usual: dict[str, object] = {word_key(word): word for word in known}
+    usual |= dict.fromkeys(blanks, np.nan)
+    keys = [word_key(spelling) for spelling in spellings]
+    for position in np.argsort(-np.bincount(codes), kind="stable"):
+        usual.setdefault(keys[position], spellings[position])
+    words = np.array([usual[key] for key in keys], dtype=object)
+    return pd.Series(words[codes], cells.index, dtype=object)
+
+
+def in_order(words: "pd.Series[str]") -> tuple[str, ...]:
+    """Return the distinct words: by value if all are numbers, else alphabetically."""
+    distinct = words.dropna().unique().tolist()
+    try:
+        return tuple(sorted(distinct, key=float))
+    except ValueError:
+        return tuple(sorted(distinct, key=word_key))
