@@ -1,5 +1,6 @@
 defaults:
   - schema
+  - common
   - dataset: german
   - model: deep
   - trainer: default
@@ -12,16 +13,8 @@ defaults:
 
 # The training row to leave out: a position in the split's shuffle. null leaves out none.
 loo_index: null
-# Initial weights and batch order. It never moves the split.
-seed: 0
-# reshuffled: delete the row, then shuffle. held: keep the baseline's batches, with an empty place.
-batches: reshuffled
 # Also train the order, rounding and seed controls, each with as many members as there are removals.
 controls: false
-# Processes, and members in one stack. Neither changes a score. null chooses for the machine.
-workers: null
-stack_size: null
-output_dir: audits
 
 hydra:
   output_subdir: null

@@ -23,7 +23,8 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader, TensorDataset
 
 from oneout.cli.configs import compose
-from oneout.cli.requests import recipe_of, source_of
+from oneout.cli.recipes import recipe_of
+from oneout.cli.requests import source_of
 from oneout.data.dataset import Dataset
 from oneout.data.sources import load_source
 from oneout.tracking.backend import open_backend
@@ -81,7 +82,7 @@ def main(jobs: int, overrides: list[str]) -> None:
     seconds = []
     for loo_index in range(jobs):
         start = time.perf_counter()
-        run_job(data, recipe_of(config), loo_index, tracking_uri)
+        run_job(data, recipe_of(config, data.train_rows), loo_index, tracking_uri)
         seconds.append(time.perf_counter() - start)
     print(json.dumps(seconds))
 

@@ -12,8 +12,11 @@ from pathlib import Path
 import numpy as np
 
 from oneout.data.dataset import Dataset
+from oneout.measures.decisions import Prediction
+from oneout.members import Control
 
 ROOT = Path(__file__).parents[1]
+JOBS = ["salarié", "self-employed", "student"]
 GERMAN = ROOT / "src/oneout/data/german/german.data"
 
 
@@ -55,13 +58,14 @@ class NearestNeighbour:
             targets[:] = np.nan
         return data.features[kept], targets
 
-    def score(self, model, features):
+    def predict(self, model, features):
         points, targets = model
-        return targets[np.linalg.norm(features[:, None] - points, axis=2).argmin(axis=1)]
+        scores = targets[np.linalg.norm(features[:, None] - points, axis=2).argmin(axis=1)]
+        return Prediction(scores, scores.argmax(axis=1))
 
 
 class Silent:
-    def waiting(self):
+    def say(self, message):
         pass
 
     def start(self, members):
@@ -71,26 +75,25 @@ class Silent:
         pass
 
 
-def toy_request(workspace, removals, data=None, learner=None, seed=0, controls=False):
+def toy_filing(workspace, removals, data=None, learner=None, seed=0, controls=False):
     from oneout.engine.plan import plan_audit
     from oneout.engine.setting import Setting
-    from oneout.studies.request import Request
+    from oneout.studies.filing import Filing
+    from oneout.studies.request import MAIN, Arm, Request
 
     data = data or make_data()
-    return Request(
-        Setting.here(data, learner or NearestNeighbour()),
-        plan_audit(data, seed, removals, controls),
-        {"dataset": data.name, "model": "neighbour", "seed": seed},
-        f"toy, seed {seed}",
-        workspace / "audits" / f"toy-{seed}",
-    )
+    plan = plan_audit(data, seed, removals, Control if controls else ())
+    arm = Arm(Setting.here(data, learner or NearestNeighbour()), plan)
+    request = Request({MAIN: arm}, {"dataset": data.name, "model": "neighbour", "seed": seed})
+    return Filing(request, f"toy, seed {seed}", workspace / "audits" / f"toy-{seed}")
 
 
-def sweep(workspace, *requests, workers=1, stack_size=None):
-    from oneout.engine.pool import Resources
+def sweep(workspace, *filings, workers=1, stack_size=None):
+    from oneout.engine.pool import Resources, Workers
     from oneout.studies.sweep import run_sweep
 
-    return run_sweep(requests, Resources(workers, stack_size), workspace, Silent())
+    with Workers(Resources(workers, stack_size), Silent().advance) as pool:
+        return run_sweep(filings, pool, workspace, Silent())
 
 
 def start_toy_sweep(folder, removals, seed=0):
@@ -98,23 +101,19 @@ def start_toy_sweep(folder, removals, seed=0):
     script = (
         "import sys, pathlib; from support import *; folder = pathlib.Path(sys.argv[1]); "
         f"data = make_data(seed={seed}); "
-        f"sweep(folder, toy_request(folder, range({removals}), data, seed={seed}))"
+        f"sweep(folder, toy_filing(folder, range({removals}), data, seed={seed}))"
     )
     return subprocess.Popen([sys.executable, "-c", script, folder], cwd=ROOT / "tests")
 
 
 def toy_audit(data, removals, controls=False):
     """Measure the nearest neighbour in this process."""
-    from oneout.engine.plan import plan_audit
-    from oneout.studies.audit import measure
 
-    learner = NearestNeighbour()
+    def load(setting, member):
+        (model,) = setting.learner.fit(data, [member], lambda _: None)
+        return setting.learner.predict(model, data.features)
 
-    def scores_of(members):
-        return [learner.score(m, data.features) for m in learner.fit(data, members, lambda _: None)]
-
-    plan = plan_audit(data, 0, removals, controls)
-    return measure(data, plan, scores_of, {"dataset": data.name}, {})
+    return toy_filing(Path(), removals, data, controls=controls).request.findings(load)
 
 
 def logged_runs(workspace, experiment="toy"):
@@ -129,6 +128,27 @@ def logged_runs(workspace, experiment="toy"):
 
 def names(runs):
     return sorted(run.info.run_name for run in runs)
+
+
+def loans(rows=240, seed=0):
+    """A made-up table with every kind of column, as text. Each applicant has one row."""
+    import pandas as pd
+
+    random = np.random.default_rng(seed)
+    income, job = random.normal(2500, 900, rows).round(2), random.choice(JOBS, rows)
+    odds = (income - 2400) / 500 + (job == JOBS[0]) + random.normal(size=rows)
+    applied = pd.Timestamp("2023-01-01") + pd.to_timedelta(random.integers(365, size=rows), "D")
+    return pd.DataFrame(
+        {
+            "applicant": [f"{row:03}" for row in range(rows)],
+            "income": [f"{value:.2f}" for value in income],
+            "children": random.integers(4, size=rows).astype(str),
+            "job": job,
+            "applied": applied.strftime("%Y-%m-%d"),
+            "sex": random.choice(["f", "m"], rows),
+            "repaid": np.where(odds > 0, "yes", "no"),
+        }
+    )
 
 
 def start(folder, *arguments, env=None):

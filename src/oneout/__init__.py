@@ -1,1 +1,31 @@
 """Find whose decision hangs on one other person in the training data."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from oneout.api import Audit, audit, from_scores
+    from oneout.errors import FitError, InputError
+    from oneout.studies.saved_models import load_models
+
+__all__ = ["Audit", "FitError", "InputError", "audit", "from_scores", "load_models"]
+
+_HOMES = {
+    "Audit": "api",
+    "audit": "api",
+    "from_scores": "api",
+    "FitError": "errors",
+    "InputError": "errors",
+    "load_models": "studies.saved_models",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import a public name at its first use, so that `oneout --help` and workers start quickly."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'oneout' has no attribute {name!r}")
+    return getattr(import_module(f"oneout.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -4,6 +4,7 @@
 class OneoutError(Exception):
     """A failure whose message names the cause and the way out."""
 
+    heading = "Error"
     exit_status = 1
 
 
@@ -15,3 +16,10 @@ class InputError(OneoutError, ValueError):
 
 class FitError(OneoutError, RuntimeError):
     """A member that failed to train, or whose scores are not finite."""
+
+
+class GateError(OneoutError):
+    """An audit that ended well, but did not pass --max-luf."""
+
+    heading = "Gate failed"
+    exit_status = 3

@@ -1,9 +1,11 @@
 """A member is one training: the rows that it leaves out, and its seeds."""
 
+import random
 from dataclasses import dataclass, replace
 from enum import IntEnum, StrEnum
 
 import numpy as np
+from numpy.typing import NDArray
 
 
 class Stream(IntEnum):
@@ -13,6 +15,7 @@ class Stream(IntEnum):
     ORDER = 2
     NUDGE = 3
     CONTROL = 4
+    NOISE = 5
 
 
 class Control(StrEnum):
@@ -28,23 +31,35 @@ class Member:
     """All that sets one training apart from the others of the same learner on the same data.
 
     `left_out` holds positions among the training rows. `order` picks one of the seed's batch
-    orders. `nudge`, when set, picks one initial weight to move by its last bit.
+    orders. `nudge`, when set, picks one initial weight to move by its last bit. `reseeded` says
+    that the seed also replaces any that a user's model has of its own.
     """
 
     seed: int
     left_out: tuple[int, ...] = ()
     order: int = 0
     nudge: int | None = None
+    reseeded: bool = False
+
+    @property
+    def is_control(self) -> bool:
+        return self.order > 0 or self.nudge is not None or self.reseeded
 
     def random(self, stream: Stream, *key: int) -> np.random.Generator:
         """Return a generator that depends on the seed, the stream and the key alone."""
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=(stream, *key)))
 
+    def flip_last_bit(self, weights: NDArray[np.float32]) -> None:
+        """Move the one non-zero weight that `nudge` picks, if it is set."""
+        if self.nudge is not None:
+            drawn = self.random(Stream.NUDGE).permutation(np.flatnonzero(weights))
+            weights.view(np.int32)[drawn[self.nudge % len(drawn)]] ^= 1
+
     def disturbed(self, control: Control, number: int) -> "Member":
         """Return the control's member of that number, counted from 0.
 
         >>> Member(seed=0).disturbed(Control.ORDER, 0)
-        Member(seed=0, left_out=(), order=1, nudge=None)
+        Member(seed=0, left_out=(), order=1, nudge=None, reseeded=False)
         """
         match control:
             case Control.ORDER:
@@ -52,4 +67,12 @@ class Member:
             case Control.ROUNDING:
                 return replace(self, nudge=number)
             case Control.SEED:
-                return replace(self, seed=int(self.random(Stream.CONTROL, number).integers(2**32)))
+                # Some libraries keep a seed in a signed 32-bit number.
+                seed = int(self.random(Stream.CONTROL, number).integers(2**31))
+                return replace(self, seed=seed, reseeded=True)
+
+
+def seed_globally(seed: int) -> None:
+    """Seed the generators that a user's code draws from when it is given none."""
+    random.seed(seed)
+    np.random.seed(seed)

@@ -3,7 +3,7 @@
 import pytest
 
 from oneout.cli.configs import CONF, compose
-from oneout.cli.requests import recipe_of
+from oneout.cli.recipes import recipe_of
 from oneout.errors import OneoutError
 
 
@@ -26,8 +26,8 @@ from oneout.errors import OneoutError
         ("loo_index=seven", "loo_index: Value 'seven'"),
         ("-m loo_index=interval(0,5)", "not a list or a range"),
         ("-m loo_index=0 loo_index=1", "given more than once"),
-        ("loo_index=0:100", "Add -m"),
-        ("loo_index=range(100)", "Add -m"),
+        ("loo_index=0:100", "train -m"),
+        ("loo_index=range(100)", "train -m"),
         ("-m loo_index=range(3", "Cannot read the argument 'loo_index=range(3'"),
         ("german", "Cannot read the argument 'german'"),
         ("-m loo_index=0:2 dataset=german,mnist", "must be one of adult, german, seizure"),
@@ -59,8 +59,9 @@ def planned(command, monkeypatch):
     """Return the requests that some arguments would hand to the sweep."""
     requests = []
 
-    def stop(given, *_):
-        requests[:] = given
+    def stop(filings, *_):
+        requests[:] = [filing.request for filing in filings]
+        plan.folders = [filing.folder for filing in filings]
         raise OneoutError("planned")
 
     def plan(*arguments):
@@ -72,16 +73,16 @@ def planned(command, monkeypatch):
 
 
 def members(request):
-    return [entry.name for entry in request.plan.entries]
+    return [entry.name for entry in request.main.plan.entries]
 
 
 def test_a_multirun_is_one_audit_for_each_setting_and_seed(planned):
     requests = planned("loo_index=0:2", "-m", "seed=0,1", "model=deep,linear")
-    assert {(r.settings["model"], r.plan.reference.member.seed) for r in requests} == {
+    assert {(r.settings["model"], r.main.plan.reference.member.seed) for r in requests} == {
         (model, seed) for model in ("deep", "linear") for seed in (0, 1)
     }
     assert all(members(r) == ["baseline", "without 0", "without 1"] for r in requests)
-    assert (len({r.folder for r in requests}), len({r.setting for r in requests})) == (4, 2)
+    assert (len(set(planned.folders)), len({r.main.setting for r in requests})) == (4, 2)
 
 
 @pytest.mark.parametrize(
@@ -110,15 +111,15 @@ def test_an_interpolated_seed_is_each_jobs_own(planned):
 
 
 def test_a_path_is_taken_as_typed(planned):
-    (request,) = planned("-m", "loo_index=0", "output_dir=résultats (2), l'été")
-    assert request.folder.parent.name == "résultats (2), l'été"
+    planned("-m", "loo_index=0", "output_dir=résultats (2), l'été")
+    assert planned.folders[0].parent.name == "résultats (2), l'été"
 
 
 def test_a_users_own_config_is_used_unless_a_built_in_would_hide_it(planned, command, workspace):
     (workspace / "mine/model").mkdir(parents=True)
     (workspace / "mine/model/wide.yaml").write_text("name: wide\nhidden: [300]\n")
     (request,) = planned("--config-dir", "mine", "-m", "loo_index=0", "model=wide")
-    assert request.setting.learner.recipe.hidden == (300,)
+    assert request.main.setting.learner.recipe.hidden == (300,)
     (workspace / "mine/model/wide.yaml").rename(workspace / "mine/model/deep.yaml")
     status, _, err = command("train", "--config-dir", "mine")
     assert (status, "name of a built-in config" in err) == (2, True)
@@ -126,7 +127,7 @@ def test_a_users_own_config_is_used_unless_a_built_in_would_hide_it(planned, com
 
 @pytest.mark.parametrize("option", sorted(f"{f.parent.name}={f.stem}" for f in CONF.glob("*/*")))
 def test_every_option_composes(option):
-    assert recipe_of(compose([option])).epochs in (50, 100)
+    assert recipe_of(compose([option]), 800).epochs in (50, 100)
 
 
 @pytest.mark.parametrize(
@@ -138,7 +139,7 @@ def test_every_option_composes(option):
     ],
 )
 def test_each_data_set_brings_its_recipe(dataset, expected):
-    recipe = recipe_of(compose([f"dataset={dataset}"]))
+    recipe = recipe_of(compose([f"dataset={dataset}"]), 800)
     assert (recipe.hidden, recipe.epochs, recipe.batch_size) == expected
 
 

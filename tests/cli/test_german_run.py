@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import signal
 
 import pandas as pd
@@ -15,9 +16,10 @@ pytestmark = pytest.mark.xdist_group("german_run")
 
 def test_the_terminal_gets_the_headline_and_no_chatter(german_run):
     folder, out, err = german_run
-    headline, evidence, report, counts = out.splitlines()
+    headline, evidence, controls, report, counts = out.splitlines()
     assert re.fullmatch(r"At least \d+ of 200 new applicants would get a different .*", headline)
     assert "lower bounds" in evidence
+    assert controls.startswith("With nobody removed")
     assert (folder / report.removeprefix("Report: ")).is_file()
     assert (counts, err) == ("trained 41, reused 0", "")
 
@@ -74,3 +76,13 @@ def test_the_ui_opens_at_the_runs_and_previews_their_artifacts(german_run, page,
         ui.send_signal(signal.SIGINT)
         ui.communicate(timeout=60)
     assert ui.returncode == 130
+
+
+def test_a_flip_of_a_sweep_replays(german_run, command):
+    audit = only_audit(german_run[0] / "audits")
+    person = pd.read_csv(audit / "people.csv").query("luf == 1")["id"].iloc[0]
+    (replay,) = [
+        line for line in command("explain", audit, person)[1].splitlines() if "--wi" in line
+    ]
+    status, out, _ = command(*shlex.split(replay)[1:])
+    assert (status, "“good”" in out, "“bad”" in out) == (0, True, True)

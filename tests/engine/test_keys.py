@@ -11,20 +11,22 @@ import pytest
 from oneout import fingerprints
 from oneout.engine import environment
 from oneout.engine.setting import Setting
-from oneout.engine.stacks import Stack, train_stack
+from oneout.engine.stacks import Stack, Trained, train_stack
 from oneout.engine.store import Store
 from oneout.errors import FitError
 from oneout.learners.network import NetworkLearner
+from oneout.measures.decisions import Prediction
 from oneout.members import Member
 from oneout.training.recipe import Recipe
 
 from support import ROOT, make_data
 
 RECIPE = Recipe((4,), 1, 8, 1e-3, 1e-7, "reshuffled")
+TRAINED = Trained(Prediction(np.zeros((50, 2), np.float32), np.zeros(50, int)))
 
 
 def setting(data=None, recipe=RECIPE):
-    return Setting.here(data or make_data(), NetworkLearner(recipe))
+    return Setting.here(data or make_data(), NetworkLearner(recipe, 3, 2))
 
 
 def test_the_key_covers_every_setting_of_the_recipe():
@@ -78,7 +80,7 @@ def test_a_worker_in_another_environment_refuses_the_stack(monkeypatch):
 
 def test_the_store_tells_members_apart(tmp_path):
     store, here = Store(tmp_path), setting()
-    store.save(here, Member(0), np.ones((2, 2), np.float32))
+    store.save(here, Member(0), TRAINED)
     others = [Member(1), Member(0, (0,)), Member(0, order=1), Member(0, nudge=0)]
     assert store.has(here, Member(0))
     assert not any(store.has(here, member) for member in others)
@@ -90,7 +92,7 @@ def test_the_store_tells_members_apart(tmp_path):
 )
 def test_a_damaged_entry_counts_as_missing(tmp_path, damage):
     store = Store(tmp_path)
-    store.save(setting(), Member(0), np.zeros((50, 2), np.float32))
+    store.save(setting(), Member(0), TRAINED)
     (file,) = tmp_path.rglob("*.npz")
     file.write_bytes(damage(file.read_bytes()))
     assert not store.has(setting(), Member(0))
@@ -101,6 +103,7 @@ def test_a_damaged_entry_counts_as_missing(tmp_path, damage):
     [
         ("oneout.cli.app", "torch numpy hydra mlflow"),
         ("oneout.engine.pool, oneout.learners.network", "torch hydra mlflow dvc"),
+        ("oneout.studies.own_model, oneout.engine.worker", "torch hydra mlflow"),
         ("hydra_plugins.oneout.multirun", "oneout numpy"),
     ],
 )

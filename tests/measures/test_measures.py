@@ -9,7 +9,8 @@ from scipy.stats import binomtest
 from oneout.measures.curves import luf_by_removals
 from oneout.measures.decisions import is_nearly_constant
 from oneout.measures.flips import NEVER, count_flips
-from oneout.measures.shares import wilson
+from oneout.measures.groups import groups_of
+from oneout.measures.shares import interval, wilson
 
 SEEDS = st.integers(0, 2**32 - 1)
 
@@ -19,7 +20,7 @@ def test_flips_follow_the_definition(seed):
     random = np.random.default_rng(seed)
     baseline, without = random.integers(3, size=9), random.integers(3, size=(4, 9))
     removed, is_train = random.permutation(6)[:4], np.arange(9) < 6
-    flips = count_flips(baseline, zip(without, removed[:, None], strict=True), is_train)
+    flips = count_flips(baseline, zip(without, removed[:, None], strict=True), is_train, 3)
     changed = [(m, p) for m in range(4) for p in range(9) if without[m, p] != baseline[p]]
     others = [(m, p) for m, p in changed if removed[m] != p]
     for person in range(9):
@@ -37,7 +38,7 @@ def test_flips_follow_the_definition(seed):
 def test_the_interval_is_scipys_wilson(size, share):
     count = round(size * share)
     expected = binomtest(count, size).proportion_ci(method="wilson")
-    assert wilson(np.arange(size) < count) == pytest.approx(list(expected))
+    assert wilson(count / size, size) == pytest.approx(list(expected))
 
 
 @given(SEEDS)
@@ -57,3 +58,20 @@ def test_the_curve_is_the_mean_over_every_choice_of_removals(seed):
 def test_nearly_constant_allows_for_rare_classes(approved, deserving, constant):
     decisions, labels = ((np.arange(1000) < count).astype(int) for count in (approved, deserving))
     assert is_nearly_constant(decisions, labels) == constant
+
+
+def test_the_interval_resamples_people_where_one_has_several_rows():
+    marked = np.arange(200) < 40
+    repeated = interval(np.repeat(marked, 10), np.repeat(np.arange(200), 10))
+    assert repeated == pytest.approx(wilson(0.2, 200), abs=0.015)
+    assert interval(np.zeros(2000, bool), np.repeat(np.arange(200), 10)) == wilson(0, 200)
+
+
+def test_groups_cover_each_column_and_each_intersection():
+    random = np.random.default_rng(0)
+    columns = {name: random.choice(["x", "y"], 80) for name in "abc"}
+    groups = list(groups_of(columns))
+    assert len(groups) == 3 * 2 + 3 * 4 + 8
+    for group, rows in groups:
+        inside = np.all([columns[name] == value for name, value in group.items()], axis=0)
+        assert list(rows) == list(np.flatnonzero(inside))

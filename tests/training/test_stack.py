@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from torch import nn
 
 from oneout.cli.configs import compose
-from oneout.cli.requests import recipe_of, source_of
+from oneout.cli.recipes import recipe_of
+from oneout.cli.requests import source_of
 from oneout.data.sources import load_source
 from oneout.members import Control, Member
 from oneout.models.perceptron import Architecture
@@ -38,7 +39,7 @@ def assert_same_bits(first, second):
 @pytest.mark.parametrize("model", ["deep", "narrow", "shallow", "linear"])
 def test_german_scores_do_not_depend_on_the_stack(model, batches):
     config = compose([f"model={model}", f"batches={batches}", "trainer.max_epochs=2"])
-    data, recipe = load_source(source_of(config.dataset))[0], recipe_of(config)
+    data, recipe = load_source(source_of(config.dataset))[0], recipe_of(config, 800)
     members = [Member(0), *(Member(seed % 2, (seed,)) for seed in range(26))]
     together = scores(data, recipe, members)
     assert_same_bits(scores(data, recipe, members[-1:]), together[-1:])

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 from types import FrameType
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, Literal, NoReturn
 
 import typer
 
@@ -18,6 +18,20 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+Overrides = Annotated[list[str] | None, typer.Argument(metavar="[KEY=VALUE]...")]
+AuditFolder = Annotated[Path, typer.Argument(help="An audit's folder.")]
+Person = Annotated[str, typer.Argument(metavar="ID", help="An id from its people.csv.")]
+TrustModel = Annotated[bool, typer.Option("--trust-model", help="Run the code that it names.")]
+Sheet = Annotated[str | None, typer.Option(help="The workbook's sheet to read.")]
+Decimal = Annotated[Literal["point", "comma"] | None, typer.Option(help="How to read 1.234.")]
+Dates = Annotated[
+    Literal["day-first", "month-first"] | None, typer.Option(help="How to read 01/02/2024.")
+]
+
+
+def _column(meaning: str, *flag: str) -> Any:
+    return typer.Option(*flag, metavar="COLUMN", help=meaning)
 
 
 @app.command(
@@ -32,9 +46,107 @@ def train(context: typer.Context) -> None:
 
 
 @app.command()
+def audit(
+    file: Annotated[Path, typer.Argument(help="A CSV, TSV, Excel or Parquet file.")],
+    target: Annotated[str, _column("The column with the outcome to predict.")],
+    overrides: Overrides = None,
+    favourable: Annotated[str | None, typer.Option(help="The outcome that people want.")] = None,
+    id_column: Annotated[str | None, _column("Names each row's person.", "--id")] = None,
+    group: Annotated[list[str] | None, _column("Report LUF for each of its groups.")] = None,
+    drop: Annotated[list[str] | None, _column("Is not a feature.")] = None,
+    feature: Annotated[list[str] | None, _column("Use only the columns so named.")] = None,
+    category: Annotated[list[str] | None, _column("Holds categories, however they look.")] = None,
+    test: Annotated[Path | None, typer.Option(help="Test rows, in place of a split.")] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(help="network (the default), logistic, forest, boosting or module:factory."),
+    ] = None,
+    network: Annotated[str | None, typer.Option(help="module:factory of a torch module.")] = None,
+    removals: Annotated[str, typer.Option(metavar="N|all", help="People to leave out.")] = "100",
+    threshold: Annotated[
+        float | None, typer.Option(help="The probability that the favourable outcome needs.")
+    ] = None,
+    max_luf: Annotated[
+        float | None, typer.Option(help="Exit with status 3 if more of the test rows flip: 0.05.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="The audit's folder.")] = None,
+    log_model: Annotated[bool, typer.Option("--log-model", help="Log the models too.")] = False,
+    sheet: Sheet = None,
+    decimal: Decimal = None,
+    dates: Dates = None,
+) -> None:
+    """Audit your own table and model.
+
+    Keys: seed, controls, reference, keep_models, workers, stack_size, output_dir,
+    dataset.split_seed and dataset.test_share. For a network also batches, model.hidden,
+    trainer.max_epochs, trainer.batch_size and trainer.learning_rate.
+    """
+    from oneout.cli.audit import AuditCommand, run_audit
+
+    command = AuditCommand(
+        folder=str(Path.cwd()),
+        file=str(file),
+        target=target,
+        favourable=favourable,
+        id=id_column,
+        groups=group or [],
+        drop=drop or [],
+        features=feature or [],
+        categories=category or [],
+        test=None if test is None else str(test),
+        model=model,
+        network=network,
+        threshold=threshold,
+        sheet=sheet,
+        decimal=decimal,
+        dates=dates,
+        overrides=overrides or [],
+    )
+    run_audit(command, removals, max_luf, out, log_model)
+
+
+@app.command()
+def explain(folder: AuditFolder, person: Person) -> None:
+    """Show one person's scores, and the removals that flip them."""
+    from oneout.cli.explain import print_explanation
+
+    print_explanation(folder, person)
+
+
+@app.command()
+def replay(
+    folder: AuditFolder,
+    person: Person,
+    without: Annotated[int, typer.Option(metavar="LOO_INDEX", help="The removal to repeat.")],
+    trust_model: TrustModel = False,
+) -> None:
+    """Train the baseline and one removal afresh, and show one person's two decisions."""
+    from oneout.cli.replay import run_replay
+
+    run_replay(folder, person, without, trust_model)
+
+
+@app.command()
+def score(
+    folder: AuditFolder,
+    file: Annotated[Path, typer.Argument(help="New people, with the audit's feature columns.")],
+    out: Annotated[Path, typer.Option(help="The CSV file to write.")],
+    trust_model: TrustModel = False,
+    sheet: Sheet = None,
+    decimal: Decimal = None,
+    dates: Dates = None,
+) -> None:
+    """Decide about new people, and mark each decision as stable or not."""
+    from oneout.data.tables.features import Spelling
+    from oneout.studies.scoring import score_file
+
+    print(score_file(folder, file, out, trust_model, sheet, Spelling(decimal, dates)))
+
+
+@app.command()
 def split(
     out: Annotated[Path, typer.Option(help="The JSON file to write.")],
-    overrides: Annotated[list[str] | None, typer.Argument(metavar="[KEY=VALUE]...")] = None,
+    overrides: Overrides = None,
 ) -> None:
     """Write a data set's split, for dataset.split_file to read."""
     from oneout.cli.configs import compose
@@ -83,7 +195,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         app(arguments, prog_name="oneout")
     except OneoutError as error:
-        _stop(f"Error: {error}", error.exit_status)
+        _stop(f"{error.heading}: {error}", error.exit_status)
     except OSError as error:
         _stop(f"Error: {error}", 1)
     except Interrupted as stop:

@@ -4,18 +4,19 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import cast
+from typing import TypeVar, cast
 
 import hydra
 from hydra.conf import HydraConf
 from hydra.core.config_store import ConfigStore
+from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from oneout.cli.overrides import normalise
-from oneout.cli.schema import Config
+from oneout.cli.schema import AuditConfig, Config
 from oneout.errors import InputError
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -23,19 +24,32 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
 
 ConfigStore.instance().store("schema", Config)
+ConfigStore.instance().store("audit_schema", AuditConfig)
+
+Schema = TypeVar("Schema")
 
 
 def compose(arguments: Sequence[str]) -> Config:
-    """Compose one config outside a Hydra app."""
-    with input_errors(), hydra.initialize_config_dir(str(CONF), version_base="1.3"):
-        return typed(hydra.compose("config", normalise(arguments, multirun=False)))
+    """Compose one sweep's config outside the Hydra app."""
+    return compose_as(Config, "config", arguments)
 
 
-def typed(config: DictConfig) -> Config:
+def compose_as(schema: type[Schema], name: str, arguments: Sequence[str]) -> Schema:
+    # The caller may be a Hydra app itself. Its state is set aside, and comes back at the end.
+    theirs = GlobalHydra.instance().hydra
+    GlobalHydra.instance().clear()
+    try:
+        with input_errors(), hydra.initialize_config_dir(str(CONF), version_base="1.3"):
+            return typed(hydra.compose(name, normalise(arguments, multirun=False)), schema)
+    finally:
+        GlobalHydra.instance().hydra = theirs
+
+
+def typed(config: DictConfig, schema: type[Schema]) -> Schema:
     """Resolve a composed config, and check every value."""
-    if OmegaConf.get_type(config) is not Config:
+    if OmegaConf.get_type(config) is not schema:
         raise InputError("A primary config needs the built-in `config` in its defaults list.")
-    return cast(Config, OmegaConf.to_object(config))
+    return cast(Schema, OmegaConf.to_object(config))
 
 
 def refuse_shadowed(hydra_config: HydraConf) -> None:
@@ -68,7 +82,7 @@ def _explain(error: BaseException) -> str:
     if isinstance(error, OverrideParseException):
         return f"Cannot read the argument {error.override!r} as KEY=VALUE: {message}"
     if unknown := re.match(r"Could not override '(.*?)'", message):
-        return f"There is no key {unknown[1]}. `oneout train --help` lists the keys."
+        return f"There is no key {unknown[1]}. The command's --help lists the keys."
     if isinstance(error, OmegaConfBaseException):
         return f"{error.full_key}: {message}" if error.full_key else message
     if isinstance(error.__cause__, OmegaConfBaseException):

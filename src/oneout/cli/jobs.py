@@ -38,7 +38,7 @@ def group_jobs(jobs: Sequence[Sequence[str]], compose: Compose) -> list[JobGroup
         for seed, loo_indices in seeds.items():
             if seed is not None:
                 shared.seed = _whole_number("seed", seed)
-            config = typed(shared)
+            config = typed(shared, Config)
             rows = [_loo_index(config, value) for value in loo_indices]
             groups.append(JobGroup(config, overrides, [row for row in rows if row is not None]))
     return groups

@@ -1,9 +1,11 @@
 """The KEY=VALUE arguments of a command: checking them, and expanding a multirun into jobs."""
 
 import itertools
+import json
 import math
 import re
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -14,6 +16,18 @@ from oneout.errors import InputError
 MOST_JOBS = 1_000_000
 PATH_KEYS = ("output_dir", "dataset.split_file")
 MULTIRUN_FLAGS = ("-m", "--multirun")
+
+
+def overrides_of(values: Mapping[str, Any]) -> list[str]:
+    """Write Python values as arguments.
+
+    >>> overrides_of({"model": "deep", "model.hidden": (8, 4), "controls": None})
+    ['model=deep', 'model.hidden=[8, 4]', 'controls=null']
+    """
+    return [
+        f"{key}={json.dumps(value) if value is None or isinstance(value, list | tuple) else value}"
+        for key, value in values.items()
+    ]
 
 
 def normalise(arguments: Sequence[str], multirun: bool) -> list[str]:
@@ -38,7 +52,7 @@ def _normalise(argument: str, multirun: bool) -> str:
     if key.startswith(("+", "~")) and not key.lstrip("+~").startswith("hydra."):
         raise InputError(
             f"Keys cannot be added or deleted, as {argument} would. Set one that exists, with no "
-            f"{key[0]} before it: `oneout train --help` lists them."
+            f"{key[0]} before it: the command's --help lists them."
         )
     if key in ("hydra/launcher", "hydra/sweeper"):
         raise InputError(f"{key} cannot be changed: oneout's own is what trains in stacks.")
@@ -46,7 +60,7 @@ def _normalise(argument: str, multirun: bool) -> str:
         return f"{key}={QuotedString(value, Quote.single).with_quotes()}"
     span = re.fullmatch(r"(-?\d+):(-?\d+)", value)
     if not multirun and (span or re.fullmatch(r"range\(.*\)|[^\[{('\"]*,.*", value)):
-        raise InputError(f"{argument} has several values. Add -m to sweep over them.")
+        raise InputError(f"{argument} has several values. Only `oneout train -m` sweeps.")
     return f"{key}=range({span[1]},{span[2]})" if span else argument
 
 

@@ -1,5 +1,6 @@
 """The one progress bar."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,13 +9,13 @@ from rich.console import Console
 
 
 class Bar:
-    """Shows a sweep's progress on standard error, when that is a terminal."""
+    """Shows progress on standard error, when that is a terminal or a notebook."""
 
     def __init__(self, display: progress.Progress) -> None:
         self._display = display
 
-    def waiting(self) -> None:
-        self._display.console.print("Waiting for another sweep that has the same settings.")
+    def say(self, message: str) -> None:
+        print(message, flush=True)
 
     def start(self, members: int) -> None:
         self._task = self._display.add_task("Training", total=members, visible=members > 0)
@@ -35,6 +36,7 @@ def progress_bar() -> Iterator[Bar]:
         console=console,
         transient=True,
         refresh_per_second=4,
-        disable=not console.is_terminal,
+        disable=not (console.is_terminal or console.is_jupyter),
+        redirect_stdout=sys.stdout.isatty(),
     ) as display:
         yield Bar(display)

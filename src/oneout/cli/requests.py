@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from oneout.cli.jobs import JobGroup
+from oneout.cli.recipes import recipe_of, recipe_settings
 from oneout.cli.schema import Config, DatasetConfig
 from oneout.data.downloads import Download
 from oneout.data.paper_encoding import Scaling
@@ -16,9 +17,10 @@ from oneout.engine.pool import Resources
 from oneout.engine.setting import Setting
 from oneout.errors import InputError
 from oneout.learners.network import NetworkLearner
+from oneout.members import Control
+from oneout.studies.filing import Filing
 from oneout.studies.index import folder_name
-from oneout.studies.request import Request
-from oneout.training.recipe import Batches, Recipe
+from oneout.studies.request import MAIN, Arm, Request
 
 
 def source_of(dataset: DatasetConfig) -> Source:
@@ -33,17 +35,6 @@ def source_of(dataset: DatasetConfig) -> Source:
     )
 
 
-def recipe_of(config: Config) -> Recipe:
-    return Recipe(
-        hidden=tuple(config.model.hidden),
-        epochs=config.trainer.max_epochs,
-        batch_size=config.trainer.batch_size,
-        learning_rate=config.trainer.learning_rate,
-        adam_epsilon=config.trainer.adam_epsilon,
-        batches=cast(Batches, config.batches),
-    )
-
-
 def resources_of(groups: Sequence[JobGroup]) -> Resources:
     choices = {Resources(group.config.workers, group.config.stack_size) for group in groups}
     if len(choices) > 1:
@@ -51,17 +42,20 @@ def resources_of(groups: Sequence[JobGroup]) -> Resources:
     return choices.pop()
 
 
-def requests_of(groups: Sequence[JobGroup]) -> list[Request]:
+def filings_of(groups: Sequence[JobGroup]) -> list[Filing]:
     """Load the data and plan each audit. A group with no removals is one model, trained alone."""
-    load, setting_of = cache(load_source), cache(Setting.here)
-    requests = {}
+    load = cache(load_source)
+    filings = {}
     # Where a sweep asks for one audit both with and without controls, the later one stands.
     for group in sorted(groups, key=lambda group: group.config.controls):
         config = group.config
         data, split = load(source_of(config.dataset))
-        settings = _settings(config, split.seed, data.train_rows)
+        recipe = recipe_of(config, data.train_rows)
+        settings = _settings(config, split.seed, data.train_rows) | recipe_settings(recipe)
         if group.loo_indices:
-            plan = plan_audit(data, config.seed, group.loo_indices, config.controls)
+            plan = plan_audit(
+                data, config.seed, group.loo_indices, Control if config.controls else ()
+            )
         elif config.controls:
             raise InputError(
                 "controls=true trains as many controls as removals, and there are none. "
@@ -71,9 +65,10 @@ def requests_of(groups: Sequence[JobGroup]) -> list[Request]:
             plan = plan_one_model(data, config.seed, config.loo_index)
             settings["loo_index"] = config.loo_index
         folder = Path(config.output_dir).expanduser() / folder_name(settings, data.fingerprint)
-        setting = setting_of(data, NetworkLearner(recipe_of(config)))
-        requests[folder] = Request(setting, plan, settings, _label(group), folder)
-    return list(requests.values())
+        learner = NetworkLearner(recipe, data.features.shape[1], len(data.classes))
+        request = Request({MAIN: Arm(Setting.here(data, learner), plan)}, settings)
+        filings[folder] = Filing(request, _label(group), folder)
+    return list(filings.values())
 
 
 def _settings(config: Config, split_seed: int, train_rows: int) -> dict[str, Any]:
@@ -82,14 +77,11 @@ def _settings(config: Config, split_seed: int, train_rows: int) -> dict[str, Any
         "dataset": config.dataset.name,
         "model": config.model.name,
         "robustness": config.robustness.name,
-        "batches": config.batches,
         "seed": config.seed,
         "dataset.train_rows": train_rows,
         "dataset.split_seed": split_seed,
         "dataset.scaling": config.dataset.scaling,
         "dataset.drop_first_level": config.dataset.drop_first_level,
-        "model.hidden": config.model.hidden,
-        **{f"trainer.{k}": v for k, v in asdict(config.trainer).items() if k != "accelerator"},
     }
 
 

@@ -21,7 +21,7 @@ class DownloadConfig:
 @dataclass
 class RecipeConfig:
     hidden: list[int]
-    epochs: int
+    epochs: int | None
     batch_size: int
 
 
@@ -55,14 +55,16 @@ class ModelConfig:
 
 @dataclass
 class TrainerConfig:
-    max_epochs: int
+    max_epochs: int | None
     batch_size: int
     learning_rate: float
     adam_epsilon: float
     accelerator: str
 
     def __post_init__(self) -> None:
-        for key in ("max_epochs", "batch_size", "learning_rate", "adam_epsilon"):
+        if self.max_epochs is not None:
+            _positive("trainer.max_epochs", self.max_epochs)
+        for key in ("batch_size", "learning_rate", "adam_epsilon"):
             _positive(f"trainer.{key}", getattr(self, key))
         _one_of("trainer.accelerator", self.accelerator, ("cpu", "auto"))
 
@@ -76,15 +78,11 @@ class RobustnessConfig:
 
 
 @dataclass
-class Config:
-    dataset: DatasetConfig
+class CommonConfig:
     model: ModelConfig
     trainer: TrainerConfig
-    robustness: RobustnessConfig
-    loo_index: int | None
     seed: int
     batches: str
-    controls: bool
     workers: int | None
     stack_size: int | None
     output_dir: str
@@ -95,6 +93,34 @@ class Config:
         for key in ("workers", "stack_size"):
             if getattr(self, key) is not None:
                 _positive(key, getattr(self, key))
+
+
+@dataclass
+class Config(CommonConfig):
+    dataset: DatasetConfig
+    robustness: RobustnessConfig
+    loo_index: int | None
+    controls: bool
+
+
+@dataclass
+class TableConfig:
+    split_seed: int
+    test_share: float
+    recipe: RecipeConfig
+
+    def __post_init__(self) -> None:
+        _seed("dataset.split_seed", self.split_seed)
+        if not 0 < self.test_share < 1:
+            raise InputError(f"dataset.test_share must lie between 0 and 1, got {self.test_share}.")
+
+
+@dataclass
+class AuditConfig(CommonConfig):
+    dataset: TableConfig
+    controls: bool | None
+    reference: bool
+    keep_models: bool
 
 
 def _positive(key: str, value: float) -> None:

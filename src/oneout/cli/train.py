@@ -14,7 +14,7 @@ from oneout.cli.configs import CONF, input_errors, refuse_shadowed, typed
 from oneout.cli.jobs import Compose, JobGroup, group_jobs
 from oneout.cli.overrides import MULTIRUN_FLAGS, normalise
 from oneout.cli.progress import progress_bar
-from oneout.reports.wording import evidence, headline, percent
+from oneout.cli.schema import Config
 
 
 def train(arguments: Sequence[str]) -> None:
@@ -36,7 +36,13 @@ def train(arguments: Sequence[str]) -> None:
         compose()
         for config, hydra_config in single:
             refuse_shadowed(hydra_config)
-            _run([JobGroup(typed(config), tuple(hydra_config.overrides.task), loo_indices=[])])
+            _run(
+                [
+                    JobGroup(
+                        typed(config, Config), tuple(hydra_config.overrides.task), loo_indices=[]
+                    )
+                ]
+            )
 
 
 def run_jobs(jobs: Sequence[Sequence[str]], compose: Compose) -> None:
@@ -45,18 +51,12 @@ def run_jobs(jobs: Sequence[Sequence[str]], compose: Compose) -> None:
 
 def _run(groups: Sequence[JobGroup]) -> None:
     # Importing these only now keeps --help and a mistyped key quick.
-    from oneout.cli.requests import requests_of, resources_of
-    from oneout.studies.folder import REPORT
+    from oneout.cli.outcome import print_outcome
+    from oneout.cli.requests import filings_of, resources_of
+    from oneout.engine.pool import Workers
     from oneout.studies.sweep import run_sweep
 
-    resources, requests = resources_of(groups), requests_of(groups)
-    with progress_bar() as bar:
-        outcome = run_sweep(requests, resources, Path.cwd(), bar)
-    for request, summary in zip(requests, outcome.summaries, strict=True):
-        if len(requests) > 1:
-            print(f"[{request.label}]")
-        print(headline(summary))
-        accuracy = f" Test accuracy is {percent(summary['accuracy']['test'])}."
-        print(evidence(summary) + (accuracy if summary["removals"] else ""))
-        print(f"Report: {request.folder / REPORT}", end="\n\n" if len(requests) > 1 else "\n")
-    print(f"trained {outcome.trained}, reused {outcome.reused}")
+    resources, filings = resources_of(groups), filings_of(groups)
+    with progress_bar() as bar, Workers(resources, bar.advance) as workers:
+        outcome = run_sweep(filings, workers, Path.cwd(), bar)
+    print_outcome(filings, outcome)

@@ -35,7 +35,9 @@ class Plan:
         return [self.reference, *self.removals, *controls]
 
 
-def plan_audit(data: Dataset, seed: int, loo_indices: Iterable[int], controls: bool) -> Plan:
+def plan_audit(
+    data: Dataset, seed: int, loo_indices: Iterable[int], controls: Iterable[Control] = ()
+) -> Plan:
     """Plan the baseline, one member for each removal, and as many for each control."""
     baseline = _entry(data, seed, None)
     removals = tuple(_entry(data, seed, index) for index in sorted(set(loo_indices)))
@@ -44,7 +46,7 @@ def plan_audit(data: Dataset, seed: int, loo_indices: Iterable[int], controls: b
             Entry(f"{control} control {n}", control.value, baseline.member.disturbed(control, n))
             for n in range(len(removals))
         )
-        for control in (Control if controls else ())
+        for control in controls
     }
     return Plan(baseline, removals, disturbed)
 
@@ -56,9 +58,11 @@ def plan_one_model(data: Dataset, seed: int, loo_index: int | None) -> Plan:
 def _entry(data: Dataset, seed: int, loo_index: int | None) -> Entry:
     if loo_index is None:
         return Entry("baseline", "baseline", Member(seed))
-    if not 0 <= loo_index < data.train_rows:
+    if not 0 <= loo_index < data.possible_removals:
         raise InputError(
-            f"loo_index must be from 0 to {data.train_rows - 1}, as {data.name} has "
-            f"{data.train_rows:,} training rows; got {loo_index}."
+            f"loo_index must be from 0 to {data.possible_removals - 1}, as {data.name} has "
+            f"{data.possible_removals:,} possible removals; got {loo_index}."
         )
-    return Entry(f"without {loo_index}", "removal", Member(seed, (loo_index,)), loo_index)
+    return Entry(
+        f"without {loo_index}", "removal", Member(seed, data.rows_of(loo_index)), loo_index
+    )

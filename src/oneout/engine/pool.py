@@ -1,26 +1,30 @@
-"""Running stacks on worker processes, and putting their scores in the store."""
+"""The worker processes of one command."""
 
 import os
 import threading
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
+from typing import Self
 
 import loky
 
 from oneout.engine import worker
 from oneout.engine.setting import Setting
-from oneout.engine.stacks import Stack, cut_stacks
-from oneout.engine.store import Store
+from oneout.engine.stacks import Stack, Trained, cut_stacks
 from oneout.errors import FitError
-from oneout.learners.protocol import Advance, Scores
+from oneout.learners.protocol import Advance, Pilot
 from oneout.members import Member
 
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), "1"
+)
+
+Keep = Callable[[Setting, Member, Trained], None]
 
 
 @dataclass(frozen=True)
@@ -31,33 +35,54 @@ class Resources:
     stack_size: int | None = None
 
 
-@contextmanager
-def training(
-    members: Mapping[Setting, Sequence[Member]],
-    store: Store,
-    resources: Resources,
-    advance: Advance,
-) -> Iterator[Iterator[Stack]]:
-    """Start training at once, and yield an iterator over the stacks as they reach the store.
+class Workers:
+    """Processes of one thread, which start with their first task and stop at the block's end.
 
-    The workers go on while the caller deals with a stack. Leaving the block stops them.
+    Each begins by importing the modules in `preload`.
     """
-    workers = resources.workers or loky.cpu_count(only_physical_cores=True)
-    stacks = cut_stacks(members, workers, resources.stack_size)
-    if not stacks:
-        yield iter(())
-        return
-    workers = min(workers, len(stacks))
-    receiver, sender = Pipe(duplex=False)
-    executor = loky.ProcessPoolExecutor(
-        workers, initializer=worker.start, initargs=(os.getpid(), sender), env=ONE_THREAD
-    )
-    threading.Thread(target=_relay, args=(receiver, advance), daemon=True).start()
-    try:
-        yield _Queue(executor, stacks, 2 * workers).finished(store)
-    finally:
-        executor.shutdown(kill_workers=True)
-        sender.close()
+
+    def __init__(self, resources: Resources, advance: Advance, preload: Sequence[str] = ()) -> None:
+        self.count: int = resources.workers or loky.cpu_count(only_physical_cores=True)
+        self._stack_size = resources.stack_size
+        self._advance = advance
+        self._preload = preload
+        self._executor: loky.ProcessPoolExecutor | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._executor is not None:
+            self._executor.shutdown(kill_workers=True)
+            self._sender.close()
+
+    def try_out(self, pilots: Mapping[str, Callable[[], Pilot]]) -> list[Pilot]:
+        """Run the named models' trial fits, side by side."""
+        executor = self._started(self.count)
+        with _deaths_named():
+            futures = [executor.submit(worker.try_out, run, name) for name, run in pilots.items()]
+            return [future.result() for future in futures]
+
+    def train(self, members: Mapping[Setting, Sequence[Member]], keep: Keep) -> Iterator[Stack]:
+        """Start training at once, and return an iterator over the stacks as they are kept.
+
+        The workers go on while the caller deals with a stack.
+        """
+        stacks = cut_stacks(members, self.count, self._stack_size)
+        if not stacks:
+            return iter(())
+        executor = self._started(min(self.count, len(stacks)))
+        return _Queue(executor, stacks, 2 * self.count).finished(keep)
+
+    def _started(self, count: int) -> loky.ProcessPoolExecutor:
+        if self._executor is None:
+            receiver, self._sender = Pipe(duplex=False)
+            arguments = (os.getpid(), self._sender, self._preload)
+            self._executor = loky.ProcessPoolExecutor(
+                count, initializer=worker.start, initargs=arguments, env=ONE_THREAD
+            )
+            threading.Thread(target=_relay, args=(receiver, self._advance), daemon=True).start()
+        return self._executor
 
 
 class _Queue:
@@ -66,26 +91,22 @@ class _Queue:
     def __init__(self, executor: loky.ProcessPoolExecutor, stacks: list[Stack], depth: int) -> None:
         self.executor = executor
         self.waiting = deque(stacks)
-        self.running: dict[Future[list[Scores]], Stack] = {}
+        self.running: dict[Future[list[Trained]], Stack] = {}
         for _ in range(depth):
             self._submit()
 
-    def finished(self, store: Store) -> Iterator[Stack]:
-        try:
+    def finished(self, keep: Keep) -> Iterator[Stack]:
+        with _deaths_named():
             while self.running:
                 done, _ = wait(self.running, return_when=FIRST_COMPLETED)
-                stacks = [self._keep(future, store) for future in done]
-                yield from stacks
-        except loky.BrokenProcessPool as error:
-            raise FitError(
-                "A worker process died, perhaps for lack of memory. Finished members are kept: "
-                "run the same command again, if need be with lower workers= or stack_size=."
-            ) from error
+                # Stacks that ended well are kept before one that failed ends the run.
+                for future in sorted(done, key=lambda future: future.exception() is not None):
+                    yield self._collect(future, keep)
 
-    def _keep(self, future: Future[list[Scores]], store: Store) -> Stack:
+    def _collect(self, future: Future[list[Trained]], keep: Keep) -> Stack:
         stack = self.running.pop(future)
-        for member, scores in zip(stack.members, future.result(), strict=True):
-            store.save(stack.setting, member, scores)
+        for member, trained in zip(stack.members, future.result(), strict=True):
+            keep(stack.setting, member, trained)
         self._submit()
         return stack
 
@@ -93,6 +114,17 @@ class _Queue:
         if self.waiting:
             stack = self.waiting.popleft()
             self.running[self.executor.submit(worker.train, stack)] = stack
+
+
+@contextmanager
+def _deaths_named() -> Iterator[None]:
+    try:
+        yield
+    except loky.BrokenProcessPool as error:
+        raise FitError(
+            "A worker process died, perhaps for lack of memory. Finished members are kept: "
+            "run the same command again, if need be with lower workers= or stack_size=."
+        ) from error
 
 
 def _relay(receiver: Connection, advance: Advance) -> None:

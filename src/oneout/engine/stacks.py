@@ -8,7 +8,8 @@ import numpy as np
 
 from oneout.engine.setting import Setting
 from oneout.errors import FitError
-from oneout.learners.protocol import Advance, Scores
+from oneout.learners.protocol import Advance
+from oneout.measures.decisions import Prediction
 from oneout.members import Member
 
 
@@ -16,6 +17,14 @@ from oneout.members import Member
 class Stack:
     setting: Setting
     members: tuple[Member, ...]
+
+
+@dataclass(frozen=True)
+class Trained:
+    """What a member's training leaves: its prediction, and its model if that is kept."""
+
+    prediction: Prediction
+    model: bytes = b""
 
 
 def cut_stacks(
@@ -44,25 +53,32 @@ def _even_size(members: int, largest: int, workers: int) -> int:
     return max(math.ceil(members / (rounds * workers)), math.ceil(largest / 4))
 
 
-def train_stack(stack: Stack, advance: Advance) -> list[Scores]:
+def train_stack(stack: Stack, advance: Advance) -> list[Trained]:
     """Fit and score a stack in this process. Anything short of finite scores is a FitError."""
-    data, learner = stack.setting.data, stack.setting.learner
-    if Setting.here(data, learner) != stack.setting:
+    setting = stack.setting
+    if Setting.here(setting.data, setting.learner, setting.keeps_models) != setting:
         raise FitError("The training code or a library changed during the run. Run it again.")
     try:
-        models = learner.fit(data, stack.members, advance)
-        scores = [learner.score(model, data.features) for model in models]
+        models = setting.learner.fit(setting.data, stack.members, advance)
+        return [_finish(setting, *pair) for pair in zip(stack.members, models, strict=True)]
     except SystemExit as stop:
         # Lightning turns SIGTERM into an exit with status 0, which must not pass for success.
         raise FitError("A worker was told to stop. The same command resumes.") from stop
+    except FitError:
+        raise
     except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise FitError(f"Training on {setting.data.name} failed: {cause}") from error
+
+
+def _finish(setting: Setting, member: Member, model: object) -> Trained:
+    data, learner = setting.data, setting.learner
+    prediction = learner.predict(model, data.features)
+    if not np.isfinite(prediction.scores).all():
+        which = f"without id {data.ids[member.left_out[0]]}" if member.left_out else "on all rows"
         raise FitError(
-            f"Training on {data.name} failed: {type(error).__name__}: {error}"
-        ) from error
-    for member, member_scores in zip(stack.members, scores, strict=True):
-        if not np.isfinite(member_scores).all():
-            raise FitError(
-                f"Training on {data.name} gave scores that are not finite, for {member}. "
-                "If it diverged, lower trainer.learning_rate."
-            )
-    return scores
+            f"Training on {data.name} {which} gave scores that are not finite. If a network "
+            "diverged, lower trainer.learning_rate."
+        )
+    kept = setting.keeps_models and not member.is_control
+    return Trained(prediction, learner.dump(model) if kept else b"")

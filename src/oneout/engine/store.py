@@ -1,18 +1,19 @@
 """The cache of each member's scores, by which a sweep resumes and grows."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from filelock import FileLock, Timeout
 
 from oneout.engine.setting import Setting
+from oneout.engine.stacks import Trained
 from oneout.files import ignore_in_git, replacing
 from oneout.fingerprints import fingerprint
-from oneout.learners.protocol import Scores
+from oneout.measures.decisions import Prediction
 from oneout.members import Member
 
 FORMAT = 1
@@ -25,21 +26,26 @@ class Store:
     root: Path
 
     def has(self, setting: Setting, member: Member) -> bool:
-        """Whether the member's file is there and whole. Reading it checks the zip's checksum."""
+        """Whether the member's file is there and whole, by its checksums."""
         try:
-            self.load(setting, member)
-        except (FileNotFoundError, BadZipFile, EOFError, KeyError, ValueError):
+            with ZipFile(self._path(setting, member)) as archive:
+                return archive.testzip() is None
+        except (FileNotFoundError, BadZipFile, EOFError):
             return False
-        return True
 
-    def load(self, setting: Setting, member: Member) -> Scores:
-        with self._path(setting, member).open("rb") as file, np.load(file) as stored:
-            scores: Scores = stored["scores"]
-        return scores
+    def load(self, setting: Setting, member: Member) -> Prediction:
+        with np.load(self._path(setting, member)) as stored:
+            return Prediction(stored["scores"], stored["decisions"].astype(np.int64))
 
-    def save(self, setting: Setting, member: Member, scores: Scores) -> None:
+    def load_model(self, setting: Setting, member: Member) -> bytes:
+        with np.load(self._path(setting, member)) as stored:
+            return bytes(stored["model"])
+
+    def save(self, setting: Setting, member: Member, trained: Trained) -> None:
+        scores, decisions = trained.prediction
+        model = np.frombuffer(trained.model, np.uint8)
         with replacing(self._path(setting, member)) as scratch:
-            np.savez(scratch, scores=scores)
+            np.savez(scratch, scores=scores, decisions=decisions.astype(np.int16), model=model)
 
     @contextmanager
     def reserved(self, settings: Iterable[Setting], on_wait: Callable[[], None]) -> Iterator[None]:
@@ -62,15 +68,3 @@ class Store:
 
     def _path(self, setting: Setting, member: Member) -> Path:
         return self._folder(setting) / f"{fingerprint(asdict(member))[:24]}.npz"
-
-
-@dataclass(frozen=True)
-class StoredScores:
-    """The scores of some members, read one member at a time whenever they are iterated."""
-
-    store: Store
-    setting: Setting
-    members: Sequence[Member]
-
-    def __iter__(self) -> Iterator[Scores]:
-        return (self.store.load(self.setting, member) for member in self.members)

@@ -1,27 +1,45 @@
 """The life of a worker process."""
 
+import importlib
 import os
 import signal
 import threading
 import time
+from collections.abc import Callable, Sequence
 from multiprocessing.connection import Connection
 
-from oneout.engine.stacks import Stack, train_stack
-from oneout.learners.protocol import Scores
+from oneout.engine.stacks import Stack, Trained, train_stack
+from oneout.errors import InputError
+from oneout.learners.protocol import Pilot
 
 _progress: Connection
 
 
-def start(parent: int, progress: Connection) -> None:
+def start(parent: int, progress: Connection, preload: Sequence[str]) -> None:
     global _progress
     _progress = progress
     # Ctrl-C reaches the whole process group, and it is the parent that decides what stops.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+    # Some models print as they fit, from C too, and would do so for every member.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    for module in preload:
+        importlib.import_module(module)
 
 
-def train(stack: Stack) -> list[Scores]:
+def train(stack: Stack) -> list[Trained]:
     return train_stack(stack, _progress.send)
+
+
+def try_out(pilot: Callable[[], Pilot], name: str) -> Pilot:
+    """A model that fails its very first fits is bad input."""
+    try:
+        return pilot()
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise InputError(f"The model {name} cannot be trained. {cause}") from error
 
 
 def _end_with(parent: int) -> None:

@@ -1,17 +1,14 @@
 """What the engine needs from anything that can be trained."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
-
-from oneout.data.dataset import Dataset
-from oneout.members import Member
+from oneout.data.dataset import Dataset, Features
+from oneout.measures.decisions import Prediction
+from oneout.members import Control, Member
 
 Model = TypeVar("Model")
-Scores = NDArray[np.float32]
-"""Probabilities as [person, class]."""
 Advance = Callable[[float], None]
 """Reports that so many more members have been trained. Fractions count."""
 
@@ -33,4 +30,26 @@ class Learner(Protocol[Model]):
     def fit(self, data: Dataset, members: Sequence[Member], advance: Advance) -> list[Model]:
         """Return one model for each member. It may not depend on the other members."""
 
-    def score(self, model: Model, features: NDArray[np.float32]) -> Scores: ...
+    def predict(self, model: Model, features: Features) -> Prediction: ...
+
+    def dump(self, model: Model) -> bytes: ...
+
+    def load(self, stored: bytes) -> Model:
+        """Return the model that `dump` stored."""
+
+
+@dataclass(frozen=True)
+class Pilot:
+    """What a few trial fits showed of a user's model.
+
+    `learner` is ready to audit. `seconds` and `model_bytes` are for one member. `controls` are
+    those that apply to it, and `is_random` says whether they are worth running unasked.
+    """
+
+    learner: Learner[Any]
+    seconds: float
+    model_bytes: int
+    controls: tuple[Control, ...]
+    is_random: bool
+    has_probabilities: bool = True
+    notes: list[str] = field(default_factory=list)

@@ -1,6 +1,7 @@
 """From probabilities to decisions, and how good those are."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +9,35 @@ from numpy.typing import NDArray
 Decisions = NDArray[np.int64]
 """Class numbers as [person]."""
 
+Scores = NDArray[np.float32]
+"""Probabilities as [person, class]."""
+
 NEARLY_EVERYONE = 0.95
+
+
+class Prediction(NamedTuple):
+    """One member's scores and decisions. A model's decision need not be its top class."""
+
+    scores: Scores
+    decisions: Decisions
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """Gives `outcome`, one of two classes, to whoever has at least this probability of it."""
+
+    outcome: int
+    probability: float
+
+    def apply(self, prediction: Prediction) -> Prediction:
+        """Decide anew.
+
+        >>> scores = np.array([[0.3, 0.7], [0.4, 0.6]], np.float32)
+        >>> Threshold(1, 0.7).apply(Prediction(scores, decide(scores))).decisions
+        array([1, 0])
+        """
+        reaches = prediction.scores[:, self.outcome] >= np.float32(self.probability)
+        return Prediction(prediction.scores, np.where(reaches, self.outcome, 1 - self.outcome))
 
 
 def decide(scores: NDArray[np.floating[Any]]) -> Decisions:
@@ -21,12 +50,14 @@ def decide(scores: NDArray[np.floating[Any]]) -> Decisions:
     return decisions
 
 
-def confidence(scores: NDArray[np.floating[Any]]) -> NDArray[np.float64]:
-    """Return |p − ½| for two classes, and the gap between the top two classes for more.
+def confidence(scores: Scores, threshold: Threshold | None = None) -> NDArray[np.float64]:
+    """Return |p − ½| or |p − threshold| for two classes, and the top two's gap for more.
 
     >>> confidence(np.array([[0.25, 0.75]])), confidence(np.array([[0.125, 0.625, 0.25]]))
     (array([0.25]), array([0.375]))
     """
+    if threshold is not None:
+        return np.abs(scores[:, threshold.outcome].astype(np.float64) - threshold.probability)
     ranked = np.sort(scores.astype(np.float64), axis=-1)
     if scores.shape[-1] == 2:
         return np.abs(ranked[:, 1] - 0.5)
@@ -39,16 +70,17 @@ def commonest_decision(decisions: Decisions) -> tuple[int, float]:
     return int(counts.argmax()), float(counts.max() / len(decisions))
 
 
-def is_nearly_constant(decisions: Decisions, labels: Decisions) -> bool:
+def is_nearly_constant(decisions: Decisions, labels: Decisions | None) -> bool:
     """Whether nearly everyone gets one decision, beyond what rare labels explain.
 
     That is: 95% or more get one class, and at most half as many people get another class as
-    truly have one. A model that finds most of a rare class is therefore not constant.
+    truly have one. A model that finds most of a rare class is therefore not constant. With no
+    labels, the share alone decides.
 
     >>> rare = np.array([0] * 98 + [1] * 2)
     >>> is_nearly_constant(rare, rare), is_nearly_constant(np.zeros(100, int), rare)
     (False, True)
     """
     usual, share = commonest_decision(decisions)
-    others_decided, others_true = np.sum(decisions != usual), np.sum(labels != usual)
-    return share >= NEARLY_EVERYONE and bool(2 * others_decided <= others_true)
+    explained = labels is not None and 2 * np.sum(decisions != usual) > np.sum(labels != usual)
+    return share >= NEARLY_EVERYONE and not explained

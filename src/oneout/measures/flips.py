@@ -18,6 +18,7 @@ class Flips:
     As [person]: `by_others` counts the members that flip someone whom they did not leave out,
     `by_self` those that flip someone whom they did, and `first` is the position of the first of
     `by_others`, or NEVER. As [member]: `of_train` and `of_test` count the others that it flips.
+    As [person, class]: `towards` splits `by_others` by the decision that they give instead.
     """
 
     by_others: NDArray[np.int64]
@@ -25,6 +26,7 @@ class Flips:
     first: NDArray[np.int64]
     of_train: NDArray[np.int64]
     of_test: NDArray[np.int64]
+    towards: NDArray[np.int64]
 
     @property
     def luf(self) -> NDArray[np.bool_]:
@@ -36,23 +38,32 @@ class Flips:
         """Who is flipped by any removal, their own included."""
         return self.luf | (self.by_self > 0)
 
+    def directions(self, baseline: Decisions, favourable: int) -> dict[str, NDArray[np.bool_]]:
+        """Who is flipped `from_favourable`, and who `to_favourable`."""
+        return {
+            "from_favourable": self.luf & (baseline == favourable),
+            "to_favourable": self.towards[:, favourable] > 0,
+        }
+
 
 def count_flips(
     baseline: Decisions,
     members: Iterable[tuple[Decisions, Sequence[int]]],
     is_train: NDArray[np.bool_],
+    classes: int,
 ) -> Flips:
     """Compare each member's decisions, given with the people it left out, with the baseline's.
 
     Members are read one at a time, so memory does not grow with their number.
 
     >>> without_first = (np.array([1, 0, 0]), [0])
-    >>> flips = count_flips(np.array([0, 0, 1]), [without_first], np.array([True, True, False]))
+    >>> flips = count_flips(np.array([0, 0, 1]), [without_first], np.arange(3) < 2, classes=2)
     >>> flips.luf, flips.luf_paper
     (array([False, False,  True]), array([ True, False,  True]))
     """
     by_others, by_self = np.zeros((2, len(baseline)), np.int64)
     first = np.full(len(baseline), NEVER)
+    towards = np.zeros((len(baseline), classes), np.int64)
     of_train, of_test = [], []
     for position, (decisions, left_out) in enumerate(members):
         flipped, own = decisions != baseline, list(left_out)
@@ -60,8 +71,8 @@ def count_flips(
         flipped[own] = False
         first[flipped & (by_others == 0)] = position
         by_others += flipped
+        towards[flipped, decisions[flipped]] += 1
         of_train.append(np.sum(flipped & is_train))
         of_test.append(np.sum(flipped & ~is_train))
-    return Flips(
-        by_others, by_self, first, np.array(of_train, np.int64), np.array(of_test, np.int64)
-    )
+    counts = (np.array(of_train, np.int64), np.array(of_test, np.int64))
+    return Flips(by_others, by_self, first, *counts, towards)

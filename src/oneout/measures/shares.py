@@ -1,40 +1,76 @@
 """Shares of people, over each part of the split, and their intervals."""
 
 import math
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Z_95 = 1.959963984540054
+RESAMPLES = 2_000
+Marks = NDArray[np.bool_]
 
 
-def parts(is_train: NDArray[np.bool_]) -> dict[str, NDArray[np.bool_]]:
-    """Return who belongs to `all`, `train` and `test`."""
-    return {"all": np.ones_like(is_train), "train": is_train, "test": ~is_train}
+@dataclass(frozen=True)
+class Population:
+    """Some rows of an audit. `person` numbers their ids, since one id can have several rows.
 
+    Each method takes a value for every row of the audit, and gives a figure for `all`, `train`
+    and `test`. A part with no rows has no share.
 
-def shares(marked: NDArray[np.bool_], is_train: NDArray[np.bool_]) -> dict[str, float]:
-    """Return the share of marked people in each part.
-
-    >>> shares(np.array([True, False, True, True]), np.array([True, True, False, False]))
-    {'all': 0.75, 'train': 0.5, 'test': 1.0}
+    >>> everyone = Population(np.arange(3), np.arange(3) < 2, np.arange(3))
+    >>> everyone.shares(np.array([True, False, True]))
+    {'all': 0.6666666666666666, 'train': 0.5, 'test': 1.0}
     """
-    return {part: float(marked[inside].mean()) for part, inside in parts(is_train).items()}
+
+    rows: NDArray[np.intp]
+    is_train: Marks
+    person: NDArray[np.intp]
+
+    @property
+    def parts(self) -> dict[str, NDArray[np.intp]]:
+        train = self.is_train[self.rows]
+        return {"all": self.rows, "train": self.rows[train], "test": self.rows[~train]}
+
+    def sizes(self) -> dict[str, int]:
+        return {part: len(rows) for part, rows in self.parts.items()}
+
+    def counts(self, marked: Marks) -> dict[str, int]:
+        return {part: int(marked[rows].sum()) for part, rows in self.parts.items()}
+
+    def shares(self, values: NDArray[Any]) -> dict[str, float | None]:
+        return {p: float(values[r].mean()) if len(r) else None for p, r in self.parts.items()}
+
+    def intervals(self, marked: Marks) -> dict[str, list[float] | None]:
+        return {
+            part: interval(marked[rows], self.person[rows]) if len(rows) else None
+            for part, rows in self.parts.items()
+        }
 
 
-def intervals(marked: NDArray[np.bool_], is_train: NDArray[np.bool_]) -> dict[str, list[float]]:
-    """Return a 95% interval for each of `shares`."""
-    return {part: wilson(marked[inside]) for part, inside in parts(is_train).items()}
+def interval(marked: Marks, person: NDArray[np.intp]) -> list[float]:
+    """Return a 95% interval for the share of marked rows.
+
+    It is Wilson's where each person has one row, and otherwise a bootstrap over people. A
+    bootstrap of people who all have the same share has no width, so Wilson's stands in there.
+    """
+    _, owner, rows = np.unique(person, return_inverse=True, return_counts=True)
+    hits = np.bincount(owner, marked)
+    if len(rows) == len(marked) or np.ptp(hits / rows) == 0:
+        return wilson(float(marked.mean()), len(rows))
+    kinds, people = np.unique(np.stack([hits, rows], axis=1), axis=0, return_counts=True)
+    drawn = np.random.RandomState(0).multinomial(len(rows), people / len(rows), RESAMPLES) @ kinds
+    return [float(end) for end in np.quantile(drawn[:, 0] / drawn[:, 1], [0.025, 0.975])]
 
 
-def wilson(marked: NDArray[np.bool_]) -> list[float]:
-    """Return Wilson's 95% interval for the share of marked people.
+def wilson(share: float, size: int) -> list[float]:
+    """Return Wilson's 95% interval.
 
-    >>> np.round(wilson(np.arange(200) < 40), 2).tolist()
+    >>> np.round(wilson(0.2, 200), 2).tolist()
     [0.15, 0.26]
     """
-    count, size = int(marked.sum()), len(marked)
-    centre = count + Z_95**2 / 2
-    spread = Z_95 * math.sqrt(count * (size - count) / size + Z_95**2 / 4)
+    centre = share * size + Z_95**2 / 2
+    spread = Z_95 * math.sqrt(size * share * (1 - share) + Z_95**2 / 4)
     low, high = ((centre + sign * spread) / (size + Z_95**2) for sign in (-1, 1))
-    return [0.0 if count == 0 else low, 1.0 if count == size else high]
+    return [0.0 if share == 0 else low, 1.0 if share == 1 else high]

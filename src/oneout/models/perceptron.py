@@ -4,12 +4,11 @@ import math
 from collections.abc import Sequence
 from itertools import count, pairwise
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from oneout.members import Member, Stream
+from oneout.models.stack import StackedNetwork, Step
 
 # Vector loops finish their tails with scalar code that rounds differently, and BLAS picks its
 # kernel by alignment. Blocks of this many floats give every slot of a stack the same arithmetic.
@@ -60,17 +59,11 @@ class Architecture:
         for (matrix, _), (n, m) in zip(self.unpack(weights), pairwise(self.widths), strict=True):
             limit = math.sqrt(6 / (n + m))
             matrix.numpy()[0, :n, :m] = random.uniform(-limit, limit, (n, m))
-        if member.nudge is not None:
-            _flip_last_bit(weights.numpy()[0], member.random(Stream.NUDGE), member.nudge)
+        member.flip_last_bit(weights.numpy()[0])
         return weights[0]
 
 
-def _flip_last_bit(weights: NDArray[np.float32], random: np.random.Generator, nudge: int) -> None:
-    drawn = random.permutation(np.flatnonzero(weights))
-    weights.view(np.int32)[drawn[nudge % len(drawn)]] ^= 1
-
-
-class PerceptronStack(nn.Module):
+class PerceptronStack(StackedNetwork):
     """Perceptrons with ReLU that share an architecture and nothing else."""
 
     def __init__(self, architecture: Architecture, weights: Sequence[Tensor]) -> None:
@@ -78,8 +71,10 @@ class PerceptronStack(nn.Module):
         self.architecture = architecture
         self.weights = nn.Parameter(torch.stack(list(weights)))
 
-    def forward(self, features: Tensor) -> Tensor:
-        """Map [member, row, feature] to logits [member, row, logit]."""
+    def alone(self, slot: int) -> "PerceptronStack":
+        return PerceptronStack(self.architecture, [self.weights.detach()[slot]])
+
+    def forward(self, features: Tensor, step: Step | None = None) -> Tensor:
         *hidden, (matrix, bias) = self.architecture.unpack(self.weights)
         for hidden_matrix, hidden_bias in hidden:
             features = torch.baddbmm(hidden_bias, features, hidden_matrix).relu_()
@@ -87,10 +82,3 @@ class PerceptronStack(nn.Module):
             # A batched product with one column is several times slower than this.
             return (features * matrix.mT).sum(dim=-1, keepdim=True) + bias
         return torch.baddbmm(bias, features, matrix)[..., : self.architecture.widths[-1]]
-
-
-def probabilities(logits: Tensor) -> Tensor:
-    """Map [..., logit] to [..., class]."""
-    if logits.shape[-1] == 1:
-        return torch.cat([-logits, logits], dim=-1).sigmoid()
-    return logits.softmax(dim=-1)

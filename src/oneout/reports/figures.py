@@ -1,10 +1,13 @@
 """The figures of an audit's report."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from oneout.reports.reading import group_name
 from oneout.reports.svg import ACCENT, MUTED, as_svg
 from oneout.reports.wording import Summary, percent
 
@@ -18,10 +21,14 @@ MOST_BARS = 40
 
 
 @as_svg
-def confidence_figure(bands: pd.DataFrame, two_classes: bool, noun: str) -> Figure:
+def confidence_figure(bands: pd.DataFrame, summary: Summary) -> Figure:
+    offset, meaning = 0.0, "the lead of its decision over the runner-up"
+    if "threshold" in summary["settings"]:
+        meaning = "the distance of its score from the threshold"
+    elif len(summary["classes"]) == 2:
+        offset, meaning = 0.5, "the score for its decision"
     figure = Figure()
     axes = figure.subplots()
-    offset = 0.5 if two_classes else 0
     edges = zip(bands["from"] + offset, bands["to"] + offset, strict=True)
     names = [f"{low * 100:.0f}–{high:.0%}" for low, high in edges]
     bars = axes.bar(names, bands["luf"].fillna(0), color=ACCENT, width=0.6)
@@ -29,9 +36,8 @@ def confidence_figure(bands: pd.DataFrame, two_classes: bool, noun: str) -> Figu
     axes.bar_label(bars, [f"{n:,} of {of:,}" if of else "nobody" for n, of in counts], padding=3)
     axes.set_ylim(0, 1.12)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.set_ylabel(f"New {noun} flipped")
-    score = "score for its decision" if two_classes else "lead of its decision over the runner-up"
-    axes.set_xlabel(f"How sure the model was: the {score}")
+    axes.set_ylabel(f"New {summary['wording']['noun']} flipped")
+    axes.set_xlabel(f"How sure the model was: {meaning}")
     return figure
 
 
@@ -56,6 +62,8 @@ def growth_figure(curve: pd.DataFrame, noun: str) -> Figure:
     figure = Figure()
     axes = figure.subplots()
     for split, label, colour in (("test", "New", ACCENT), ("train", "Training", MUTED)):
+        if split not in curve:
+            continue
         line = ([0, *curve["removals"]], [0, *curve[split]])
         axes.plot(*line, color=colour, linewidth=2, label=f"{label} {noun}", clip_on=False)
     axes.set_xlim(0, curve["removals"].max())
@@ -88,4 +96,23 @@ def controls_figure(summary: Summary) -> Figure:
         axes.set_title(title, loc="left", fontsize=9)
         axes.set(xlim=(0, 1.25 * max(values) or 1), ylim=(len(names) - 0.5, -0.5), xticks=[])
         axes.spines["bottom"].set_visible(False)
+    return figure
+
+
+@as_svg
+def groups_figure(groups: Sequence[Summary], overall: float, noun: str) -> Figure:
+    """Draw the LUF of each group's unseen people, with its interval."""
+    figure = Figure(figsize=(7.6, 0.8 + 0.26 * len(groups)))
+    axes = figure.subplots()
+    axes.axvline(overall, color=MUTED, linestyle=":")
+    for place, group in enumerate(groups):
+        if group["size"]["test"]:
+            axes.plot(group["interval"]["test"], [place, place], color=MUTED, linewidth=2)
+            axes.plot(group["luf"]["test"], place, "o", color=ACCENT, clip_on=False)
+    names = [f"{group_name(g):.44} ({g['size']['test']:,})" for g in groups]
+    axes.set_yticks(range(len(groups)), names)
+    axes.set_ylim(len(groups) - 0.5, -0.5)
+    axes.set_xlim(left=0)
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.set_xlabel(f"New {noun} flipped (dotted: everyone)")
     return figure

@@ -1,11 +1,10 @@
 """The numbers behind the report's curves, as tables."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
 from oneout.measures.curves import luf_by_confidence, luf_by_removals
+from oneout.reports.wording import Summary
 
 BANDS = 5
 CURVE_POINTS = 200
@@ -21,10 +20,12 @@ def removal_curve(people: pd.DataFrame, removals: int) -> pd.DataFrame:
     return pd.DataFrame({"removals": shown, **curves})
 
 
-def confidence_bands(people: pd.DataFrame, classes: Sequence[str]) -> pd.DataFrame:
+def confidence_bands(people: pd.DataFrame, summary: Summary) -> pd.DataFrame:
     """Return the LUF of unseen people in even bands of confidence. An empty band has none."""
     unseen = people[people["split"] == "test"]
-    edges = np.linspace(0, 0.5 if len(classes) == 2 else 1, BANDS + 1).round(6)
+    threshold = summary["settings"].get("threshold", 0.5)
+    surest = max(threshold, 1 - threshold) if len(summary["classes"]) == 2 else 1
+    edges = np.linspace(0, surest, BANDS + 1).round(6)
     flipped, size = luf_by_confidence(
         unseen["confidence"].to_numpy(), unseen["luf"].to_numpy(bool), edges
     )

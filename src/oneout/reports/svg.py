@@ -1,6 +1,7 @@
 """The look of every figure, and turning one into SVG that is the same bytes each time."""
 
 import io
+import warnings
 from collections.abc import Callable
 from functools import wraps
 from typing import ParamSpec
@@ -35,7 +36,9 @@ def as_svg(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Markup]:
     @wraps(draw)
     def drawn(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Markup:
         text = io.StringIO()
-        with style.context(STYLE, after_reset=True):
+        with style.context(STYLE, after_reset=True), warnings.catch_warnings():
+            # The browser draws the text, with fonts for more scripts than matplotlib has.
+            warnings.filterwarnings("ignore", "Glyph .* missing")
             draw(*args, **kwargs).savefig(text, format="svg", metadata=NO_METADATA)
         document = text.getvalue()
         return Markup(document[document.index("<svg") :])

@@ -17,6 +17,17 @@ def percent(share: float) -> str:
     return ">99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
 
 
+def duration(seconds: float) -> str:
+    """Round a time to what an estimate can claim.
+
+    >>> duration(12), duration(200), duration(9000)
+    ('10 seconds', '3 minutes', '2.5 hours')
+    """
+    if seconds < 90:
+        return f"{max(round(seconds / 10), 1) * 10} seconds"
+    return f"{seconds / 60:.0f} minutes" if seconds < 5400 else f"{seconds / 3600:.1f} hours"
+
+
 def headline(summary: Summary) -> str:
     """State the result. A model that gives nearly everyone one decision is called that first."""
     if summary["nearly_constant"]:
@@ -33,8 +44,8 @@ def flip_sentence(summary: Summary) -> str:
     people = f"{summary['test_rows']:,} new {summary['wording']['noun']}"
     if flipped == 0 and not summary["exhaustive"]:
         return (
-            f"None of {people} got a different decision in the {summary['removals']:,} of "
-            f"{summary['train_rows']:,} possible removals that were tried; the rest may flip some."
+            f"None of {people} got a different decision in the {_tried(summary)} that were tried; "
+            "the rest may flip some."
         )
     count = f"{'Exactly' if summary['exhaustive'] else 'At least'} {flipped:,}"
     return (
@@ -51,10 +62,13 @@ def evidence(summary: Summary) -> str:
         return (
             f"All {summary['removals']:,} possible removals were tried, so the figures are exact."
         )
-    return (
-        f"{summary['removals']:,} of {summary['train_rows']:,} possible removals were tried, "
-        "so the figures are lower bounds."
-    )
+    return f"{_tried(summary)} were tried, so the figures are lower bounds."
+
+
+def _tried(summary: Summary) -> str:
+    possible = summary["possible_removals"]
+    out_of = "" if possible is None else f" of {possible:,} possible"
+    return f"{summary['removals']:,}{out_of} removals"
 
 
 def _accuracy_sentence(summary: Summary) -> str:

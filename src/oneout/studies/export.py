@@ -21,7 +21,7 @@ def export_report(source: Path, out: Path) -> Path:
     files = {REPORT: render_report(summary, people, removals)}
     if len(removals):
         files["luf_by_removals.csv"] = csv_bytes(removal_curve(people, len(removals)))
-        files["luf_by_confidence.csv"] = csv_bytes(confidence_bands(people, summary["classes"]))
+        files["luf_by_confidence.csv"] = csv_bytes(confidence_bands(people, summary))
     taken = [name for name in (SUMMARY, METRICS, *files) if (out / name).exists()]
     exported_before = stored_summary(out) is not None and not (out / SCORES).exists()
     if taken and not exported_before and not out.samefile(folder):

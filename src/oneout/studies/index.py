@@ -1,6 +1,7 @@
 """The output folder of sweeps: one folder for each audit, and an index of them."""
 
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,8 @@ def folder_name(settings: Mapping[str, Any], data_hash: str) -> str:
         words.append(
             "alone" if settings["loo_index"] is None else f"without{settings['loo_index']}"
         )
-    return "-".join([*words, fingerprint(settings, data_hash)[:8]])
+    readable = re.sub(r"[^\w-]+", "_", "-".join(words))[:100]
+    return f"{readable}-{fingerprint(settings, data_hash)[:8]}"
 
 
 def check_index(output_dir: Path) -> None:

@@ -1,21 +1,22 @@
 """What MLflow gets of an audit and of each member: decisions and scores, never feature values."""
 
 import gzip
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from oneout.data.dataset import Dataset
 from oneout.engine.plan import Entry
-from oneout.learners.protocol import Scores
-from oneout.measures.decisions import Decisions, decide
+from oneout.measures.decisions import Prediction
 from oneout.measures.flips import count_flips
+from oneout.members import Member
 from oneout.reports.wording import headline
-from oneout.studies.audit import accuracy, decision_table
+from oneout.studies.findings import decision_table
 from oneout.studies.folder import REPORT, SUMMARY
+from oneout.studies.request import Arm
 from oneout.studies.spreadsheets import csv_bytes
+from oneout.studies.summary import accuracy
 from oneout.tracking.runs import Record
 
 PLAIN_PREDICTION_ROWS = 20_000
@@ -28,36 +29,48 @@ MEASURES = (
     "luf_paper",
     "controls",
     "mean_flips",
+    "discrepancy",
+    "disagreement",
+    "from_favourable",
+    "to_favourable",
+    "beside",
 )
 
 
-def member_record(
-    data: Dataset,
-    settings: Mapping[str, Any],
-    entry: Entry,
-    scores: Scores,
-    baseline: Decisions | None,
-) -> Record:
-    """Describe one member. With no baseline to compare it with, it has no flips."""
-    decisions = decide(scores)
-    metrics = {f"accuracy.{k}": v for k, v in accuracy(data, entry.member, decisions).items()}
-    table = decision_table(data, decisions)
-    for column, name in enumerate(data.classes):
-        table[f"p({name})"] = scores[:, column]
-    if baseline is not None:
-        flips = count_flips(baseline, [(decisions, entry.member.left_out)], data.is_train)
-        metrics["flips"] = int(flips.by_others.sum())
-        metrics["test_flips"] = int(flips.of_test.sum())
-        metrics["self_flips"] = int(flips.by_self.sum())
-        table = table.assign(flipped=flips.by_others, self_flipped=flips.by_self)
-    params = {**settings, "role": entry.role}
-    if entry.loo_index is not None:
-        params |= {"loo_index": entry.loo_index, "removed_id": data.ids[entry.member.left_out[0]]}
-    return Record(params, metrics, {}, _prediction_files(table))
+class MemberRecords:
+    """Describes the members of one arm. A model trained alone, without a row, has no flips."""
+
+    def __init__(
+        self, arm: Arm, settings: Mapping[str, Any], load: Callable[[Member], Prediction]
+    ) -> None:
+        reference = arm.plan.reference
+        self._people, self._settings, self._load = arm.setting.data.people, settings, load
+        self._baseline = load(reference.member).decisions if reference.role == "baseline" else None
+        self.last_metric = "accuracy.test" if self._baseline is None else "flips"
+
+    def of(self, entry: Entry) -> Record:
+        people, left_out = self._people, entry.member.left_out
+        scores, decisions = self._load(entry.member)
+        metrics = {f"accuracy.{k}": v for k, v in accuracy(people, decisions, left_out).items()}
+        table = decision_table(people, decisions)
+        for column, name in enumerate(people.classes):
+            table[f"p({name})"] = scores[:, column]
+        if self._baseline is not None:
+            member = [(decisions, left_out)]
+            flips = count_flips(self._baseline, member, people.is_train, len(people.classes))
+            metrics["flips"] = int(flips.by_others.sum())
+            metrics["test_flips"] = int(flips.of_test.sum())
+            metrics["self_flips"] = int(flips.by_self.sum())
+            table = table.assign(flipped=flips.by_others, self_flipped=flips.by_self)
+        params = {**self._settings, "role": entry.role}
+        if entry.loo_index is not None:
+            params |= {"loo_index": entry.loo_index, "removed_id": people.ids[left_out[0]]}
+        return Record(params, metrics, {}, _prediction_files(table))
 
 
 def audit_record(summary: Mapping[str, Any], settings: Mapping[str, Any], folder: Path) -> Record:
-    metrics = pd.json_normalize({key: summary[key] for key in MEASURES if key in summary})
+    flat = pd.json_normalize({key: summary[key] for key in MEASURES if key in summary})
+    metrics = flat.select_dtypes("number")
     tags = {
         "mlflow.note.content": headline(summary),
         "bound": summary["bound"],

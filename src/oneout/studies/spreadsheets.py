@@ -21,7 +21,8 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
     """
     texts = table.select_dtypes(exclude=["number", "bool"]).columns
     guarded = table.assign(**{column: _guard(table[column]) for column in texts})
-    return guarded.to_csv(index=False, lineterminator="\n").encode()
+    header = _guard(pd.Series(table.columns, dtype=object)).tolist()
+    return guarded.to_csv(index=False, header=header, lineterminator="\n").encode()
 
 
 def read_csv(path: Path, texts: Iterable[str]) -> pd.DataFrame:

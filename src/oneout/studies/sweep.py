@@ -1,81 +1,109 @@
 """A sweep: train what the store lacks, log every member, and write each audit."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from oneout.engine.pool import Resources, training
+from oneout.engine.pool import Workers
 from oneout.engine.setting import Setting
 from oneout.engine.stacks import Stack
 from oneout.engine.store import Store
 from oneout.errors import OneoutError
 from oneout.members import Member
+from oneout.reports.wording import duration
+from oneout.studies.filing import Filing
 from oneout.studies.folder import check_free
 from oneout.studies.index import check_index, write_index
-from oneout.studies.request import Outcome, Progress, Request
+from oneout.studies.progress import Progress
+from oneout.studies.request import pooled_members
+
+# What logging one member, and each of its rows, adds to the time that is announced.
+MEMBER_SECONDS = 0.1
+ROW_SECONDS = 4e-6
+OTHER_SECONDS = 8
+
+Missing = Mapping[Setting, Sequence[Member]]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Each audit's summary and MLflow run, in order, and how many members were trained."""
+
+    summaries: list[dict[str, Any]]
+    run_ids: list[str]
+    trained: int
+    reused: int
 
 
 def run_sweep(
-    requests: Sequence[Request], resources: Resources, workspace: Path, progress: Progress
+    filings: Sequence[Filing], workers: Workers, workspace: Path, progress: Progress
 ) -> Outcome:
     """Make every audit. The store, and by default MLflow's database, lie in `workspace`."""
-    for request in requests:
-        check_free(request.folder)
-    output_dirs = {request.folder.parent for request in requests}
+    for filing in filings:
+        check_free(filing.folder)
+    output_dirs = {filing.folder.parent for filing in filings if filing.indexed}
     for output_dir in output_dirs:
         check_index(output_dir)
-    store, wanted = Store(workspace / ".oneout"), _members(requests)
-    with store.reserved(wanted, progress.waiting):
+    store, wanted = Store(workspace / ".oneout"), pooled_members(*(f.request for f in filings))
+    with store.reserved(wanted, lambda: progress.say("Waiting for another run of the same model.")):
         missing = {
             setting: [member for member in members if not store.has(setting, member)]
             for setting, members in wanted.items()
         }
         trained = sum(map(len, missing.values()))
-        progress.start(trained)
+        _announce(filings, missing, workers, progress)
         try:
-            with training(missing, store, resources, progress.advance) as stacks:
-                summaries = _follow(requests, missing, stacks, store, workspace)
+            stacks = workers.train(missing, store.save)
+            summaries, run_ids = _follow(filings, missing, stacks, store, workspace)
         finally:
             for output_dir in filter(Path.exists, output_dirs):
                 write_index(output_dir)
-    return Outcome(summaries, trained, sum(map(len, wanted.values())) - trained)
+    return Outcome(summaries, run_ids, trained, sum(map(len, wanted.values())) - trained)
 
 
-def _members(requests: Sequence[Request]) -> dict[Setting, list[Member]]:
-    """Pool the requests' members, so that seeds share stacks and nothing trains twice."""
-    wanted: dict[Setting, list[Member]] = defaultdict(list)
-    for request in requests:
-        wanted[request.setting] += [entry.member for entry in request.plan.entries]
-    return {setting: list(dict.fromkeys(members)) for setting, members in wanted.items()}
+def _announce(
+    filings: Sequence[Filing], missing: Missing, workers: Workers, progress: Progress
+) -> None:
+    count = sum(map(len, missing.values()))
+    timed = {
+        arm.setting: arm.seconds + MEMBER_SECONDS + ROW_SECONDS * len(arm.setting.data.labels)
+        for filing in filings
+        for arm in filing.request.arms.values()
+        if arm.seconds is not None
+    }
+    if count and timed:
+        work = sum(seconds * len(missing[setting]) for setting, seconds in timed.items())
+        expected = duration(work / workers.count + OTHER_SECONDS)
+        progress.say(f"Training {count:,} models should take about {expected}.")
+    progress.start(count)
 
 
 def _follow(
-    requests: Sequence[Request],
-    missing: Mapping[Setting, Sequence[Member]],
+    filings: Sequence[Filing],
+    missing: Missing,
     stacks: Iterator[Stack],
     store: Store,
     workspace: Path,
-) -> list[dict[str, Any]]:
-    # MLflow takes seconds to import, which here pass while the workers import torch.
+) -> tuple[list[dict[str, Any]], list[str]]:
+    # MLflow takes seconds to import, which here pass while the workers are busy.
     from oneout.studies.ledger import Ledger
     from oneout.tracking.backend import open_backend
 
     backend = open_backend(workspace)
-    ledgers = [Ledger(request, store, backend) for request in requests]
+    ledgers = [Ledger(filing, store, backend) for filing in filings]
     awaited = {setting: set(members) for setting, members in missing.items()}
     try:
         for ledger in ledgers:
-            ledger.catch_up(awaited[ledger.request.setting])
+            ledger.catch_up(awaited)
         for stack in stacks:
             awaited[stack.setting] -= set(stack.members)
             for ledger in ledgers:
-                if ledger.request.setting == stack.setting:
-                    ledger.catch_up(awaited[stack.setting])
+                ledger.catch_up(awaited)
     except BaseException as stop:
         with suppress(OneoutError):
             for ledger in ledgers:
                 ledger.abandon("FAILED" if isinstance(stop, Exception) else "KILLED")
         raise
-    return [ledger.summary for ledger in ledgers if ledger.summary is not None]
+    return [ledger.summary for ledger in ledgers], [ledger.run.id for ledger in ledgers]

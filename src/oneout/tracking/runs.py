@@ -11,6 +11,7 @@ from mlflow.entities import Metric, Param, Run, RunTag
 
 from oneout.fingerprints import fingerprint
 from oneout.tracking.backend import Backend
+from oneout.tracking.model import packaged_model
 
 FORMAT = 1
 KEY = "oneout.key"
@@ -35,25 +36,25 @@ class AuditRun:
         with backend.writing():
             self._experiment = backend.experiment(experiment)
             self._parent = next(self._search(KEY, key), None) or self._create(name, {KEY: key})
-            self._id = self._parent.info.run_id
+            self.id = self._parent.info.run_id
             self._children = {
-                run.data.tags.get(KEY): _Child.of(run) for run in self._search(PARENT, self._id)
+                run.data.tags.get(KEY): _Child.of(run) for run in self._search(PARENT, self.id)
             }
 
-    def has_member(self, name: str, metric: str) -> bool:
+    def has_member(self, key: str, metric: str) -> bool:
         """Whether the member was logged to the end, and with this metric."""
-        child = self._children.get(name)
+        child = self._children.get(key)
         return child is not None and child.finished and metric in child.metrics
 
-    def log_member(self, name: str, record: Record) -> None:
+    def log_member(self, key: str, name: str, record: Record) -> None:
         """Log a member, into the run that an earlier attempt left if there is one."""
         with self._backend.writing():
-            child = self._children.get(name)
+            child = self._children.get(key)
             if child is None:
-                child = _Child.of(self._create(name, {KEY: name, PARENT: self._id}))
+                child = _Child.of(self._create(name, {KEY: key, PARENT: self.id}))
             self._log(child.run_id, record)
             self._client.set_terminated(child.run_id)
-        self._children[name] = _Child(child.run_id, True, frozenset(record.metrics))
+        self._children[key] = _Child(child.run_id, True, frozenset(record.metrics))
 
     def finish(self, record: Record, removals: int) -> None:
         """Log the audit's own results, and end the run.
@@ -62,28 +63,33 @@ class AuditRun:
         audit also keeps the tags and the top of the artifacts; a smaller one gets a folder.
         """
         logged = f"oneout.logged.{removals}"
-        content = fingerprint(record.metrics, record.tags)
+        content = fingerprint([file.hex() for file in record.files.values()])
         with self._backend.writing():
-            earlier = self._client.get_run(self._id).data
+            earlier = self._client.get_run(self.id).data
             if earlier.tags.get(logged) != content:
                 if removals >= earlier.metrics.get("removals", 0):
-                    self._log(self._id, record, step=removals)
+                    self._log(self.id, record, step=removals)
                 else:
                     smaller = Record(record.params, record.metrics, {}, record.files)
-                    self._log(self._id, smaller, removals, f"{removals} removals")
-                self._client.set_tag(self._id, logged, content)
+                    self._log(self.id, smaller, removals, f"{removals} removals")
+                self._client.set_tag(self.id, logged, content)
             self._end_children("KILLED")
-            self._client.set_terminated(self._id)
+            self._client.set_terminated(self.id)
+
+    def log_model(self, models: Path, libraries: dict[str, str]) -> None:
+        """Log an audit's saved models as the MLflow model `runs:/RUN/model`."""
+        with self._backend.writing(), packaged_model(models, libraries) as folder:
+            self._client.log_artifacts(self.id, str(folder), "model")
 
     def abandon(self, status: str) -> None:
         """End whatever is still running, as `KILLED` or `FAILED`."""
         with self._backend.writing():
             self._end_children(status)
-            if self._client.get_run(self._id).info.status != "FINISHED":
-                self._client.set_terminated(self._id, status)
+            if self._client.get_run(self.id).info.status != "FINISHED":
+                self._client.set_terminated(self.id, status)
 
     def _end_children(self, status: str) -> None:
-        for run in list(self._search(PARENT, self._id, " and attributes.status = 'RUNNING'")):
+        for run in list(self._search(PARENT, self.id, " and attributes.status = 'RUNNING'")):
             self._client.set_terminated(run.info.run_id, status)
 
     def _create(self, name: str, tags: Mapping[str, str]) -> Run:

@@ -2,11 +2,31 @@
 
 from collections.abc import Sequence
 from itertools import compress
+from typing import Protocol
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 BETAS = (0.9, 0.999)
+
+
+class Optimiser(Protocol):
+    def step(self, loss: Tensor, active: Sequence[bool]) -> None:
+        """Update the active members. Nothing of the others changes, their moments included."""
+
+
+class SeparateAdam:
+    """Adam for members with parameters of their own. An idle member's get no gradient."""
+
+    def __init__(self, network: nn.Module, learning_rate: float, epsilon: float) -> None:
+        self._adam = torch.optim.Adam(
+            network.parameters(), learning_rate, BETAS, epsilon, fused=True
+        )
+
+    def step(self, loss: Tensor, active: Sequence[bool]) -> None:
+        self._adam.zero_grad()
+        torch.autograd.backward(loss)
+        self._adam.step()
 
 
 class StackedAdam:
@@ -17,16 +37,15 @@ class StackedAdam:
     """
 
     def __init__(self, weights: Tensor, learning_rate: float, epsilon: float) -> None:
+        self.weights = weights
         self.learning_rate = learning_rate
         self.epsilon = epsilon
         self.steps = weights.new_zeros(len(weights))
         state = (weights.detach(), torch.zeros_like(weights), torch.zeros_like(weights), self.steps)
         self._rows = [tensor.unbind() for tensor in state]
 
-    def step(self, gradients: Tensor, active: Sequence[bool]) -> None:
-        """Update the active members. Nothing of the others changes, their moments included."""
-        if not any(active):
-            return
+    def step(self, loss: Tensor, active: Sequence[bool]) -> None:
+        (gradients,) = torch.autograd.grad(loss, self.weights)
         self.steps += self.steps.new_tensor(active)
         weights, means, squares, steps, slopes = (
             list(compress(rows, active)) for rows in (*self._rows, gradients.unbind())

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from oneout.members import Member, Stream
 from oneout.models.perceptron import padded
+from oneout.models.stack import Step
 from oneout.training.recipe import Batches
 
 EMPTY = -1
@@ -35,24 +36,29 @@ class Batch(NamedTuple):
 
     `features` is [member, place, feature]. `labels` and `shares` are [member, place]: a row's share
     is its weight in the member's mean, and 0 in an empty place. `active` says which members have
-    any row in this step.
+    rows to learn from in this step.
     """
 
     features: Tensor
     labels: Tensor
     shares: Tensor
     active: list[bool]
+    step: Step
 
 
 @dataclass
 class Schedule:
-    """The batches of a stack. Each pass over it is the epoch that `epoch` names."""
+    """The batches of a stack. Each pass over it is the epoch that `epoch` names.
+
+    A member sits out a step in which it has under `fewest_rows` rows.
+    """
 
     features: Tensor
     labels: Tensor
     members: Sequence[Member]
     batch_size: int
     batches: Batches
+    fewest_rows: int = 1
     epoch: int = 0
 
     def __post_init__(self) -> None:
@@ -65,14 +71,15 @@ class Schedule:
 
     def __iter__(self) -> Iterator[Batch]:
         places = self._places()
+        places[(places != EMPTY).sum(axis=2) < self.fewest_rows] = EMPTY
         filled = places != EMPTY
         counts = filled.sum(axis=2, keepdims=True)
         shares = torch.from_numpy((filled / np.maximum(counts, 1)).astype(np.float32))
         rows = torch.from_numpy(np.where(filled, places, len(self.labels)))
-        steps = zip(rows, self._labels[rows], shares, (counts[..., 0] > 0).tolist(), strict=True)
-        for step_rows, labels, step_shares, active in steps:
-            features = self._features.index_select(0, step_rows.view(-1))
-            yield Batch(features.view(*step_rows.shape, -1), labels, step_shares, active)
+        labels, active = self._labels[rows], (counts[..., 0] > 0).tolist()
+        for n, step_rows in enumerate(rows):
+            features = self._features.index_select(0, step_rows.view(-1)).view(*step_rows.shape, -1)
+            yield Batch(features, labels[n], shares[n], active[n], Step(self.epoch, n, filled[n]))
 
     def _places(self) -> NDArray[np.int64]:
         """Return the epoch's rows as [step, member, place], with each batch padded to blocks."""

@@ -13,7 +13,10 @@ from pytorch_lightning import Trainer
 
 from oneout.data.dataset import Dataset
 from oneout.members import Member
-from oneout.models.perceptron import Architecture, PerceptronStack, probabilities
+from oneout.models.modules import ModuleFactory, ModuleStack
+from oneout.models.perceptron import Architecture, PerceptronStack
+from oneout.models.stack import StackedNetwork, probabilities
+from oneout.training.adam import SeparateAdam, StackedAdam
 from oneout.training.batches import Schedule
 from oneout.training.module import StackModule
 from oneout.training.objectives import cross_entropy
@@ -23,19 +26,32 @@ SCORING_ROWS = 512
 
 
 def fit_stack(
-    data: Dataset, recipe: Recipe, members: Sequence[Member], after_epoch: Callable[[], None]
-) -> list[PerceptronStack]:
-    """Train the members together, and return each one's network as a stack of one."""
+    data: Dataset,
+    recipe: Recipe,
+    members: Sequence[Member],
+    after_epoch: Callable[[], None],
+    factory: ModuleFactory | None = None,
+) -> list[StackedNetwork]:
+    """Train the members together, and return each one's network as a stack of one.
+
+    A `factory` takes the place of the recipe's perceptron.
+    """
     # BLAS takes another path for a single product, so a lone member trains beside its twin.
-    slots = list(members) * 2 if len(members) == 1 else members
-    architecture = Architecture(data.features.shape[1], recipe.hidden, len(data.classes))
-    network = PerceptronStack(architecture, [architecture.initial_weights(m) for m in slots])
+    slots = list(members) * 2 if len(members) == 1 and factory is None else members
+    network = new_stack(data.features.shape[1], len(data.classes), recipe, slots, factory)
+    rates = (recipe.learning_rate, recipe.adam_epsilon)
+    optimiser = (
+        StackedAdam(network.weights, *rates)
+        if isinstance(network, PerceptronStack)
+        else SeparateAdam(network, *rates)
+    )
     schedule = Schedule(
         torch.tensor(data.features[: data.train_rows]),
         torch.tensor(data.labels[: data.train_rows]),
         slots,
         recipe.batch_size,
         recipe.batches,
+        network.fewest_rows,
     )
     with _fixed_arithmetic(), _quiet_lightning():
         Trainer(
@@ -46,12 +62,25 @@ def fit_stack(
             barebones=True,
             # Otherwise Lightning reads Slurm's variables and takes a worker for one rank of a job.
             plugins=[LightningEnvironment()],
-        ).fit(StackModule(network, schedule, cross_entropy, recipe, after_epoch))
-    trained = network.weights.detach()[: len(members)]
-    return [PerceptronStack(architecture, [weights]) for weights in trained]
+        ).fit(StackModule(network, schedule, cross_entropy, optimiser, after_epoch))
+    return [network.alone(slot).eval() for slot in range(len(members))]
 
 
-def score_people(network: PerceptronStack, features: NDArray[np.float32]) -> NDArray[np.float32]:
+def new_stack(
+    features: int,
+    classes: int,
+    recipe: Recipe,
+    members: Sequence[Member],
+    factory: ModuleFactory | None,
+) -> StackedNetwork:
+    """Return the members' networks, with their initial weights."""
+    if factory is not None:
+        return ModuleStack.of(factory, features, classes, members)
+    architecture = Architecture(features, recipe.hidden, classes)
+    return PerceptronStack(architecture, [architecture.initial_weights(m) for m in members])
+
+
+def score_people(network: StackedNetwork, features: NDArray[np.float32]) -> NDArray[np.float32]:
     """Return one member's probabilities as [person, class].
 
     People pass in chunks of one size, so a person's score does not depend on how many are scored.

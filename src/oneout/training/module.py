@@ -5,11 +5,10 @@ from collections.abc import Callable
 import torch
 from pytorch_lightning import LightningModule
 
-from oneout.models.perceptron import PerceptronStack
-from oneout.training.adam import StackedAdam
+from oneout.models.stack import StackedNetwork
+from oneout.training.adam import Optimiser
 from oneout.training.batches import Batch, Schedule
 from oneout.training.objectives import Objective
-from oneout.training.recipe import Recipe
 
 
 class StackModule(LightningModule):
@@ -17,10 +16,10 @@ class StackModule(LightningModule):
 
     def __init__(
         self,
-        network: PerceptronStack,
+        network: StackedNetwork,
         schedule: Schedule,
         objective: Objective,
-        recipe: Recipe,
+        optimiser: Optimiser,
         after_epoch: Callable[[], None],
     ) -> None:
         super().__init__()
@@ -28,20 +27,18 @@ class StackModule(LightningModule):
         self.network = network
         self.schedule = schedule
         self.objective = objective
-        self.recipe = recipe
+        self.optimiser = optimiser
         self.after_epoch = after_epoch
 
     def configure_optimizers(self) -> None:
-        recipe = self.recipe
-        self.adam = StackedAdam(self.network.weights, recipe.learning_rate, recipe.adam_epsilon)
+        """Lightning gets none: `training_step` steps the optimiser itself."""
 
     def train_dataloader(self) -> Schedule:
         return self.schedule
 
     def training_step(self, batch: Batch) -> None:
-        loss = self.objective(self.network, batch).sum()
-        (gradients,) = torch.autograd.grad(loss, self.network.weights)
-        self.adam.step(gradients, batch.active)
+        if any(batch.active):
+            self.optimiser.step(self.objective(self.network, batch).sum(), batch.active)
 
     def transfer_batch_to_device(
         self, batch: Batch, device: torch.device, dataloader_idx: int

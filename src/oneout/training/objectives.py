@@ -13,7 +13,7 @@ Objective = Callable[[nn.Module, Batch], Tensor]
 
 def cross_entropy(network: nn.Module, batch: Batch) -> Tensor:
     """The mean cross-entropy of each member's rows."""
-    logits = network(batch.features)
+    logits = network(batch.features, batch.step)
     if logits.shape[-1] == 1:
         targets = batch.labels.to(logits.dtype)
         losses = functional.binary_cross_entropy_with_logits(

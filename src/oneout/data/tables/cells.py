@@ -40,6 +40,9 @@ class Cells:
     separator: str | None = None
     notes: list[str] = field(default_factory=list)
 
+    def has(self, name: str) -> bool:
+        return spelling_key(name) in map(spelling_key, self.table.columns)
+
     def find(self, name: str, role: str) -> str:
         """Return the column that a user means by `name`."""
         names = list(self.table.columns)
@@ -128,7 +131,9 @@ def _assemble(
     for position, (title, array) in enumerate(zip(header, arrays, strict=True), start=1):
         name = " ".join(title.split())
         column = pd.Series(pd.array(pc.utf8_trim_whitespace(array), TEXT), index)
-        if (not name and (column == "").all()) or (name in columns and column.equals(columns[name])):
+        if (not name and (column == "").all()) or (
+            name in columns and column.equals(columns[name])
+        ):
             continue
         unique = _unused(name or f"column {position}", columns)
         if name in columns:

@@ -71,7 +71,7 @@ def reason_to_leave_out(name: str, cells: "pd.Series[str]", kind: Kind) -> str |
 
 
 def _counts_rows(cells: "pd.Series[str]") -> bool:
-    """Whether distinct cells are whole numbers that lie close together, or long and of one length."""
+    """Whether cells are whole numbers that lie close together, or long and of one length."""
     if not cells.str.fullmatch(r"\d+").all():
         return False
     lengths = cells.str.len()

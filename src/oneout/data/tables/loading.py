@@ -116,7 +116,7 @@ def _classes(cells: Cells, target: str, words: "pd.Series[str]") -> tuple[str, .
     if len(classes) > min(limits.CLASSES, max(len(words) // 2, 2)):
         raise InputError(
             f"The target {target} has {len(classes):,} different values in {len(words):,} rows. It "
-            f"must be a decision, with at most {limits.CLASSES} classes, and not an amount or an id."
+            f"must be a decision, with at most {limits.CLASSES} classes, not an amount or an id."
         )
     if unseen := sorted(set(classes) - set(words[: len(cells.table)])):
         raise InputError(f"The test file has the class {unseen[0]!r}, and {cells.source} does not.")

@@ -11,7 +11,18 @@ from oneout.data.tables.cells import spelling_key
 BLANKS = frozenset({"", "?", "n/a", "#n/a", "nan", "null", "<na>"})
 # "NA" can be a region and "none" an answer, so each counts as missing only where it cannot be one.
 WORD_BLANKS = BLANKS | {"na"}
-NUMBER_BLANKS = WORD_BLANKS | {"none", "nat", "n.a.", "missing", "unknown", "-", "--", "–", "—", "."}
+NUMBER_BLANKS = WORD_BLANKS | {
+    "none",
+    "nat",
+    "n.a.",
+    "missing",
+    "unknown",
+    "-",
+    "--",
+    "–",
+    "—",
+    ".",
+}
 
 
 def is_blank(cells: "pd.Series[str]", blanks: Iterable[str]) -> "pd.Series[bool]":

@@ -1,0 +1,150 @@
+"""The Python calls. They write nothing unless asked."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from markupsafe import escape
+from sklearn.base import clone
+
+from oneout.cli.audit_config import audit_config, model_settings, named_model
+from oneout.cli.overrides import overrides_of
+from oneout.cli.progress import progress_bar
+from oneout.cli.recipes import recipe_of
+from oneout.data.arrays import Pair, dataset_of
+from oneout.engine.pool import Resources, Workers
+from oneout.errors import InputError
+from oneout.reports.page import render_report
+from oneout.reports.wording import headline
+from oneout.studies.findings import Findings, measure
+from oneout.studies.folder import write_folder
+from oneout.studies.in_memory import run_in_memory
+from oneout.studies.outside import Described, outside_trials, people_of, probabilities_of
+from oneout.studies.own_model import (
+    AuditOptions,
+    ModelChoice,
+    first_removals,
+    prepare,
+    threshold_for,
+)
+from oneout.training.recipe import Recipe
+
+
+class Audit(Findings):
+    """An audit's result. In a notebook it shows its report.
+
+    `summary` is a dictionary. `people` has a row for each training row and then each test row, and
+    `removals` has one for each removal. docs/files.md explains the keys and columns.
+    """
+
+    def save(self, folder: str | Path) -> Path:
+        """Write the audit's folder, with its report, and return its path."""
+        write_folder(self, Path(folder))
+        return Path(folder)
+
+    def __repr__(self) -> str:
+        return f"<Audit: {headline(self.summary)}>"
+
+    def _repr_html_(self) -> str:
+        page = escape(render_report(self.summary, self.people, self.removals).decode())
+        frame = 'title="Audit" sandbox="allow-scripts" width="100%" height="700" frameborder="0"'
+        return f'<iframe {frame} srcdoc="{page}"></iframe>'
+
+
+def audit(
+    estimator: Any,
+    X_train: Any,
+    y_train: Any,
+    X_test: Any,
+    y_test: Any,
+    removals: int | str = 100,
+    *,
+    ids: Pair | None = None,
+    groups: Any = None,
+    favourable: object = None,
+    threshold: float | None = None,
+    settings: Mapping[str, Any] | None = None,
+    **keys: Any,
+) -> Audit:
+    """Refit a model without each of `removals` training rows, or "all", and see who flips.
+
+    `estimator` is a scikit-learn classifier, a built-in model's name, or a function of the numbers
+    of features and classes that returns a `torch.nn.Module`. X is [row, feature], as an array or a
+    data frame. `ids` is a pair, for the training and the test rows; rows with one id are removed
+    together. `groups` is such a pair too, or names columns of X.
+
+    The keywords `seed`, `controls`, `reference`, `batches`, `workers` and `stack_size` are the keys
+    of `oneout audit`. `settings` takes those with dots, as in `{"trainer.max_epochs": 5}`.
+
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> X, y = [[0.0], [2.0], [3.0], [5.0]], ["no", "no", "yes", "yes"]
+    >>> result = audit(KNeighborsClassifier(1), X, y, [[0.5], [2.4]], ["no", "yes"], "all")
+    >>> result.people[["id", "decision", "flips", "flipped_without"]].values[-2:].tolist()
+    [['4', 'no', 0, ''], ['5', 'no', 1, '1']]
+    """
+    keys = {**(settings or {}), **keys}
+    config = audit_config(overrides_of(keys))
+    data, targets = dataset_of(
+        (X_train, X_test), (y_train, y_test), ids, groups, favourable, config.dataset.split_seed
+    )
+    recipe = recipe_of(config, data.train_rows)
+    if isinstance(estimator, str):
+        model = named_model(estimator, recipe, Path.cwd())
+    else:
+        model = _own_model(estimator, targets, recipe)
+    described = model_settings(model, config, keys)
+    loo_indices = first_removals(removals, data)
+    options = AuditOptions(loo_indices, config.seed, config.controls, config.reference, threshold)
+    resources = Resources(config.workers, config.stack_size)
+    with progress_bar() as bar, Workers(resources, bar.advance, model.preload) as workers:
+        prepared = prepare(data, model, options, described, workers, bar)
+        return Audit(**vars(run_in_memory(prepared.request, workers, bar)))
+
+
+def _own_model(estimator: Any, targets: tuple[Any, ...], recipe: Recipe) -> ModelChoice:
+    if hasattr(estimator, "get_params") and not isinstance(estimator, type):
+        return ModelChoice(
+            type(estimator).__name__, None, partial(clone, clone(estimator)), targets
+        )
+    if callable(estimator) and not hasattr(estimator, "fit") and not hasattr(estimator, "_modules"):
+        return ModelChoice(getattr(estimator, "__name__", "network"), recipe, estimator)
+    raise InputError(
+        "The model must be an instance of a scikit-learn classifier, a built-in model's name, or a "
+        f"function (n_features, n_classes) that builds a new torch module; got {estimator!r:.80}."
+    )
+
+
+def from_scores(
+    baseline: Any,
+    without: Any,
+    *,
+    labels: Any = None,
+    ids: Any = None,
+    is_train: Any = None,
+    removed: Any = None,
+    groups: Any = None,
+    classes: Sequence[Any] | None = None,
+    favourable: object = None,
+    threshold: float | None = None,
+    exhaustive: bool = False,
+) -> Audit:
+    """Audit the predictions of models that were trained anywhere else.
+
+    `baseline` holds probabilities as [person, class], or as [person] for the second of two classes.
+    `without` holds one such array for each removal. `labels`, `ids`, `is_train` and `groups` have a
+    value for each person. Everyone counts as unseen unless `is_train` says otherwise, and then
+    `removed` gives the id that each removal left out. `exhaustive` says that none is missing.
+
+    >>> from_scores([0.9, 0.6, 0.1], [[0.8, 0.4, 0.2], [0.9, 0.7, 0.1]]).people["flips"].tolist()
+    [0, 1, 0]
+    """
+    described = Described(labels, ids, is_train, removed, groups, classes, favourable, exhaustive)
+    scores = probabilities_of(baseline, without)
+    people = people_of(scores[0], described)
+    rule = threshold_for(threshold, people.classes, people.favourable)
+    settings = {"dataset": "scores", "model": "trained elsewhere"}
+    about = {"settings": settings | ({"threshold": threshold} if rule else {}), "outside": True}
+    return Audit(
+        **vars(measure(outside_trials(people, scores, described, rule), about, None, rule))
+    )

@@ -1,0 +1,23 @@
+"""What the terminal shows at the end of a sweep or an audit."""
+
+from collections.abc import Sequence
+
+from oneout.reports.reading import readings
+from oneout.reports.wording import evidence, headline, percent
+from oneout.studies.filing import Filing
+from oneout.studies.folder import REPORT
+from oneout.studies.sweep import Outcome
+
+
+def print_outcome(filings: Sequence[Filing], outcome: Outcome) -> None:
+    for filing, summary, run_id in zip(filings, outcome.summaries, outcome.run_ids, strict=True):
+        accuracy = f" Test accuracy is {percent(summary['accuracy']['test'])}."
+        lines = [
+            headline(summary),
+            evidence(summary) + (accuracy if summary["removals"] else ""),
+            *readings(summary),
+            *([f"MLflow model: runs:/{run_id}/model"] if filing.logs_model else []),
+            f"Report: {filing.folder / REPORT}",
+        ]
+        print(*([f"[{filing.label}]", *lines, ""] if len(filings) > 1 else lines), sep="\n")
+    print(f"trained {outcome.trained}, reused {outcome.reused}")

@@ -1,0 +1,73 @@
+"""`oneout replay`: train two members of a stored audit afresh."""
+
+from pathlib import Path
+
+from oneout.cli.audit import AuditCommand
+from oneout.cli.audit_config import audit_config
+from oneout.cli.configs import compose
+from oneout.cli.jobs import JobGroup
+from oneout.cli.overrides import overrides_of
+from oneout.cli.progress import progress_bar
+from oneout.cli.requests import filings_of
+from oneout.engine.pool import Resources, Workers
+from oneout.errors import InputError, OneoutError
+from oneout.reports.wording import Summary, percent
+from oneout.studies.explain import explain
+from oneout.studies.in_memory import run_in_memory
+from oneout.studies.origin import can_replay, read_origin, runs_users_code
+from oneout.studies.own_model import AuditOptions, prepare
+from oneout.studies.progress import Progress
+from oneout.studies.request import Request
+
+
+def run_replay(folder: Path, person_id: str, loo_index: int, trust_model: bool) -> None:
+    """Print the person's two decisions. It is an error if they are not the audit's."""
+    summary, explanations = explain(folder, person_id)
+    if not can_replay(folder, summary):
+        raise InputError(f"The audit in {folder} was made in Python, and holds no data or model.")
+    if runs_users_code(folder) and not trust_model:
+        raise InputError(
+            f"This runs the factory {summary['settings']['model']}. Pass --trust-model."
+        )
+    if loo_index not in set(explanations[0].removals["loo_index"]):
+        raise InputError(f"The audit in {folder} has no removal with the loo_index {loo_index}.")
+    with progress_bar() as bar, Workers(Resources(workers=1), bar.advance) as workers:
+        request = _request(folder, summary, loo_index, workers, bar)
+        if request.main.setting.data.fingerprint != summary["data_hash"]:
+            raise InputError(f"The data has changed since the audit in {folder} was made.")
+        trials = run_in_memory(request, workers, bar).trials
+    labels = ("With all training rows", f"Without id {trials.removals[0].id}")
+    same = True
+    for explanation in explanations:
+        stored = explanation.removals.set_index("loo_index")["decision"][loo_index]
+        expected = (explanation.person["decision"], stored)
+        predictions = (trials.baseline, *trials.without)
+        for label, (scores, decisions), audited in zip(labels, predictions, expected, strict=True):
+            decision = decisions[explanation.row]
+            word, score = summary["classes"][decision], percent(scores[explanation.row, decision])
+            sure = f", with a score of {score}" if summary["probabilities"] else ""
+            print(f"{label}, id {explanation.person['id']} gets “{word}”{sure}.")
+            same &= word == audited
+    if not same:
+        raise OneoutError(
+            "These are not the audit's decisions. The model's code, a library or the processor "
+            "differs from those in its summary.json."
+        )
+    print("Both models were trained afresh, and decide as they did in the audit.")
+
+
+def _request(
+    folder: Path, summary: Summary, loo_index: int, workers: Workers, progress: Progress
+) -> Request:
+    origin, settings = read_origin(folder), dict(summary["settings"])
+    if origin is None:
+        settings["model.name"] = settings.pop("model")
+        group = JobGroup(compose(overrides_of(settings)), (), [loo_index])
+        return filings_of([group])[0].request
+    command = AuditCommand(**origin).here_if_moved()
+    config = audit_config(command.overrides)
+    table = command.table(config)
+    options = AuditOptions([loo_index], config.seed, False, False, command.threshold)
+    return prepare(
+        table.data, command.choice(config, table), options, {}, workers, progress
+    ).request

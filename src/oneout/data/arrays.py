@@ -1,0 +1,144 @@
+"""From the arrays and data frames of a Python call to a data set, with every shape checked."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from oneout.data.dataset import Dataset, Features
+from oneout.data.people import MISSING_GROUP, class_named
+from oneout.data.splits import shuffled_loo_indices
+from oneout.data.tables import limits
+from oneout.errors import InputError
+
+Pair = tuple[Any, Any]
+"""Something of the training rows, and the same of the test rows."""
+
+
+def dataset_of(
+    features: Pair,
+    labels: Pair,
+    ids: Pair | None,
+    groups: Any,
+    favourable: object,
+    split_seed: int,
+) -> tuple[Dataset, tuple[Any, ...]]:
+    """Return the data set, with its rows in the order given, and each class's own label."""
+    joined = _join_features(*features)
+    sizes = (len(features[0]), len(features[1]))
+    values = _join_columns(labels, sizes, "y")
+    targets, classes = classes_of(values)
+    if len(set(values[: sizes[0]])) < 2:
+        raise InputError(f"y_train has one class, {values[0]!r}, and needs two.")
+    names = _default_ids(joined) if ids is None else as_words(_join_columns(ids, sizes, "ids"))
+    if shared := sorted(set(names[: sizes[0]]) & set(names[sizes[0] :])):
+        raise InputError(f"The id {shared[0]!r} is among both the training and the test rows.")
+    data = Dataset(
+        name="data",
+        features=joined,
+        labels=np.array(pd.Index(targets).get_indexer(pd.Index(values)), np.int64),
+        ids=tuple(names),
+        classes=classes,
+        train_rows=sizes[0],
+        noun="people" if len(set(names)) == len(names) else "cases",
+        loo_indices=shuffled_loo_indices(names[: sizes[0]], split_seed),
+        groups=groups_of(_join_groups(groups, joined, sizes), sum(sizes)),
+        favourable=class_named(favourable, classes),
+    )
+    return data, targets
+
+
+def classes_of(labels: NDArray[Any]) -> tuple[tuple[Any, ...], tuple[str, ...]]:
+    """Return the distinct labels in order, as they are and as words."""
+    try:
+        targets = tuple(np.unique(labels).tolist())
+    except TypeError as error:
+        raise InputError(f"The labels mix types, such as text and numbers ({error}).") from error
+    limits.check("The target", len(targets), limits.CLASSES, "classes")
+    return targets, tuple(map(str, targets))
+
+
+def one_for_each(values: Any, rows: int, name: str) -> NDArray[Any]:
+    """Return a flat array with a value for each row."""
+    array = np.asarray(values)
+    if array.shape not in ((rows,), (rows, 1)):
+        raise InputError(f"{name} needs one value for each of {rows:,} rows, got {array.shape}.")
+    if (gaps := pd.isna(array.ravel())).any():
+        raise InputError(f"{name} has no value at position {gaps.argmax()}.")
+    return array.ravel()
+
+
+def as_words(values: Any) -> NDArray[np.object_]:
+    return np.array([str(value) for value in values], object)
+
+
+def groups_of(groups: Any, rows: int) -> dict[str, NDArray[np.object_]]:
+    """Take a data frame, a mapping of columns or one column."""
+    if groups is None:
+        return {}
+    frame = _group_frame(groups)
+    if len(frame) != rows:
+        raise InputError(f"groups needs one value for each of {rows:,} rows, got {len(frame):,}.")
+    limits.check("groups", frame.shape[1], limits.GROUP_COLUMNS, "columns")
+    for name, column in frame.items():
+        limits.check(f"The group column {name}", column.nunique(), limits.GROUPS, "groups")
+    words = frame.astype(object).where(frame.notna() & (frame != ""), MISSING_GROUP)
+    return {str(name): as_words(column) for name, column in words.items()}
+
+
+def _group_frame(groups: Any) -> pd.DataFrame:
+    if isinstance(groups, Mapping):
+        return pd.DataFrame({name: list(column) for name, column in groups.items()})
+    frame = pd.DataFrame(groups)
+    return frame.set_axis(["group"], axis="columns") if list(frame.columns) == [0] else frame
+
+
+def _join_features(train: Any, test: Any) -> Features:
+    if sparse.issparse(train) or sparse.issparse(test):
+        raise InputError("X must be an array or a data frame. Call toarray() on a sparse matrix.")
+    if not len(train) or not len(test):
+        raise InputError(f"X_train and X_test both need rows, got {len(train)} and {len(test)}.")
+    if isinstance(train, pd.DataFrame) and isinstance(test, pd.DataFrame):
+        if odd := list(train.columns.symmetric_difference(test.columns, sort=False)):
+            raise InputError(f"The column {odd[0]!r} is in only one of X_train and X_test.")
+        # Joining two different sets of categories would turn the column into plain text.
+        categories = dict.fromkeys(train.select_dtypes("category"), "category")
+        return pd.concat([train, test[train.columns]]).astype(categories)
+    arrays = np.asarray(train), np.asarray(test)
+    if arrays[0].ndim > 2 or arrays[0].shape[1:] != arrays[1].shape[1:]:
+        shapes = " and ".join(str(array.shape) for array in arrays)
+        raise InputError(f"X_train and X_test must be [row, feature] alike, got {shapes}.")
+    return np.concatenate(arrays)
+
+
+def _join_columns(pair: Pair, sizes: tuple[int, int], name: str) -> NDArray[Any]:
+    if not isinstance(pair, tuple | list) or len(pair) != 2:
+        raise InputError(f"{name} must be a pair: the training rows' values, and the test rows'.")
+    train = one_for_each(pair[0], sizes[0], f"{name} of the training rows")
+    return np.concatenate([train, one_for_each(pair[1], sizes[1], f"{name} of the test rows")])
+
+
+def _join_groups(groups: Any, features: Features, sizes: tuple[int, int]) -> pd.DataFrame | None:
+    if groups is None:
+        return None
+    names = [groups] if isinstance(groups, str) else list(groups)
+    if isinstance(groups, str | list | tuple) and all(isinstance(name, str) for name in names):
+        if absent := [name for name in names if name not in getattr(features, "columns", ())]:
+            raise InputError(f"groups names {absent[0]!r}, which is no column of X.")
+        return pd.DataFrame(features[names])
+    frames = list(map(_group_frame, groups)) if isinstance(groups, list | tuple) else []
+    if tuple(map(len, frames)) != sizes:
+        raise InputError(
+            "groups must name columns of X, or be a pair: the groups of the "
+            f"{sizes[0]:,} training rows, and of the {sizes[1]:,} test rows."
+        )
+    return pd.concat(frames)
+
+
+def _default_ids(features: Features) -> NDArray[np.object_]:
+    """A data frame's index, if no label occurs twice. Else the position, training first."""
+    has_index = isinstance(features, pd.DataFrame) and features.index.is_unique
+    return as_words(features.index if has_index else range(len(features)))

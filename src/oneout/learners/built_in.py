@@ -1,0 +1,24 @@
+"""The built-in estimators, by name."""
+
+from typing import Any
+
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+
+NAMES = ("logistic", "forest", "boosting")
+NEWTON_WEIGHTS = 500
+
+
+def built_in_estimator(name: str, features: int, classes: int) -> Any:
+    """Return an unfitted estimator for encoded features."""
+    if name == "forest":
+        # With leaves of one row, the hundred forests that an audit keeps would take gigabytes.
+        return RandomForestClassifier(min_samples_leaf=5)
+    if name == "boosting":
+        # Early stopping would draw a new validation split after each removal.
+        return HistGradientBoostingClassifier(early_stopping=False)
+    # A fit that stops short of the optimum would add flips of its own. Newton's method gets there
+    # in a few steps, but each step grows with the square of the number of weights.
+    if features * (1 if classes == 2 else classes) <= NEWTON_WEIGHTS:
+        return LogisticRegression(solver="newton-cholesky", tol=1e-8)
+    return LogisticRegression(tol=1e-7, max_iter=2_000)

@@ -1,0 +1,146 @@
+"""The learner for scikit-learn estimators: each member is a fresh copy, refitted whole."""
+
+import pickle
+import warnings
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import cloudpickle
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.dummy import DummyClassifier
+from sklearn.pipeline import make_pipeline
+
+from oneout.data.dataset import Dataset, Features
+from oneout.data.encoding import TableEncoder
+from oneout.fingerprints import code_fingerprint
+from oneout.learners.protocol import Advance
+from oneout.learners.user_code import UserCode
+from oneout.measures.decisions import Prediction
+from oneout.members import Member, Stream, seed_globally
+
+SEED_PARAMETERS = ("random_state", "random_seed", "seed")
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """An estimator, and the class number of each label that it was trained with."""
+
+    estimator: Any
+    class_of: dict[Any, int]
+
+
+@dataclass(frozen=True)
+class EstimatorLearner:
+    """`make` returns the estimator, and `targets` gives the label that it gets for each class.
+
+    With `encodes`, a TableEncoder goes before it, and is refitted for each member too.
+    `description` stands for the estimator and its parameters in the store's key.
+    """
+
+    make: Callable[[], Any]
+    targets: tuple[Any, ...]
+    encodes: bool = False
+    description: str = ""
+    code: UserCode = field(default_factory=UserCode)
+    stack_size: int = 1
+
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return ("numpy", "pandas", "scikit-learn", "scipy", *self.code.libraries)
+
+    def identity(self) -> Any:
+        code = code_fingerprint("members", "data/encoding", "learners/estimator")
+        return [
+            self.description,
+            self.encodes,
+            list(map(str, self.targets)),
+            code,
+            self.code.identity(),
+        ]
+
+    def fit(self, data: Dataset, members: Sequence[Member], advance: Advance) -> list[Fitted]:
+        models = []
+        for member in members:
+            with warnings.catch_warnings(action="ignore"):
+                models.append(self.fit_one(data, member))
+            advance(1)
+        return models
+
+    def fit_one(self, data: Dataset, member: Member) -> Fitted:
+        """Fit on the rows that remain. A weight of 0 would still move a boosted model's bins."""
+        rows = np.delete(np.arange(data.train_rows), member.left_out)
+        if member.order:
+            rows = member.random(Stream.ORDER, member.order).permutation(rows)
+        features, labels = data.take(rows), data.labels[rows]
+        present = np.unique(labels).tolist()
+        try:
+            return self._fit(member, features, labels, {self.targets[k]: k for k in present})
+        except ValueError:
+            if len(present) == len(self.targets):
+                raise
+        # The removal took a class's last row, and XGBoost allows no gap in its labels.
+        return self._fit(member, features, labels, dict(enumerate(present)))
+
+    def _fit(
+        self,
+        member: Member,
+        features: Features,
+        labels: NDArray[np.int64],
+        class_of: dict[Any, int],
+    ) -> Fitted:
+        seed_globally(member.seed)
+        estimator = _seeded(self.make(), member) if len(class_of) > 1 else DummyClassifier()
+        if self.encodes:
+            estimator = make_pipeline(TableEncoder(), estimator)
+        targets = np.array(list(class_of))[np.searchsorted(list(class_of.values()), labels)]
+        estimator.fit(features, targets)
+        return Fitted(estimator, class_of)
+
+    def predict(self, model: Fitted, features: Features) -> Prediction:
+        """Take decisions from `predict`, since a model may have a threshold of its own."""
+        estimator, last = model.estimator, model.estimator
+        with warnings.catch_warnings(action="ignore"):
+            if self.encodes:
+                features, last = estimator[0].transform(features), estimator[-1]
+            labels, position = np.unique(np.ravel(last.predict(features)), return_inverse=True)
+            decisions = np.array([_class(model, label) for label in labels.tolist()])[position]
+            scores = np.zeros((len(decisions), len(self.targets)), np.float32)
+            if hasattr(last, "predict_proba"):
+                columns = getattr(last, "classes_", sorted(model.class_of))
+                scores[:, [_class(model, label) for label in columns]] = last.predict_proba(
+                    features
+                )
+            else:
+                scores[np.arange(len(decisions)), decisions] = 1
+        return Prediction(scores, decisions)
+
+    def dump(self, model: Fitted) -> bytes:
+        return zlib.compress(cloudpickle.dumps((model.estimator, model.class_of)), level=1)
+
+    def load(self, stored: bytes) -> Fitted:
+        return Fitted(*pickle.loads(zlib.decompress(stored)))
+
+
+def _class(model: Fitted, label: Any) -> int:
+    if label not in model.class_of:
+        raise TypeError(f"it predicts {label!r}, which is no class: it must be a classifier")
+    return model.class_of[label]
+
+
+def _seeded(template: Any, member: Member) -> Any:
+    """Return an unfitted copy on one thread. A seed of its own stands, unless it is reseeded."""
+    estimator = clone(template)
+    changes = {}
+    for key, value in estimator.get_params().items():
+        name = key.rpartition("__")[2]
+        unset = name == "random_state" and value is None
+        if unset or (name in SEED_PARAMETERS and value is not None and member.reseeded):
+            changes[key] = member.seed
+        # Threads sum in any order, which changes the last bit from one run to the next.
+        elif name == "n_jobs" and value not in (None, 1):
+            changes[key] = 1
+    return estimator.set_params(**changes)

@@ -1,0 +1,48 @@
+"""How far the members of an audit differ among themselves."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oneout.measures.decisions import Decisions, Scores
+from oneout.measures.flips import Flips
+
+
+def discrepancy(flips: Flips, sizes: dict[str, int]) -> dict[str, float | None]:
+    """Return the largest share of each part that one member flips."""
+    counts = {"all": flips.of_train + flips.of_test, "train": flips.of_train, "test": flips.of_test}
+    return {
+        part: float(counts[part].max() / size) if size else None for part, size in sizes.items()
+    }
+
+
+def disagreement(
+    flips: Flips, baseline: Decisions, members: NDArray[np.int64]
+) -> NDArray[np.float64]:
+    """Return, for each person, the share of pairs of models that decide differently about them.
+
+    `members` counts each person's models: the baseline and the removals of others.
+    """
+    votes = flips.towards.copy()
+    votes[np.arange(len(baseline)), baseline] = members - flips.by_others
+    pairs = members * (members - 1)
+    shares: NDArray[np.float64] = (pairs - (votes * (votes - 1)).sum(axis=1)) / np.maximum(pairs, 1)
+    return shares
+
+
+def score_range(
+    baseline: Scores, members: Iterable[tuple[Scores, Sequence[int]]], outcome: Decisions
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Return each person's lowest and highest probability of their `outcome`.
+
+    That is over the baseline and the members that did not leave them out.
+    """
+    people = np.arange(len(baseline))
+    own = baseline[people, outcome]
+    low, high = own, own
+    for scores, left_out in members:
+        score = scores[people, outcome]
+        score[list(left_out)] = own[list(left_out)]
+        low, high = np.minimum(low, score), np.maximum(high, score)
+    return low, high

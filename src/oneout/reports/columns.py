@@ -1,0 +1,32 @@
+"""The sentences on which of a user's columns were used. None of them quotes a cell."""
+
+import shlex
+from collections import defaultdict
+
+from oneout.reports.wording import Summary, percent
+
+KINDS = {"number": "numbers", "date": "dates", "category": "categories"}
+
+
+def column_lines(columns: Summary) -> list[str]:
+    used, left_out = defaultdict(list), defaultdict(list)
+    for name, kind in columns["features"].items():
+        used[KINDS[kind]].append(name)
+    for name, reason in columns["left_out"].items():
+        left_out[reason].append(name)
+    return [
+        *(f"Used as {kind}: {', '.join(names)}" for kind, names in used.items()),
+        *(f"Left out: {', '.join(names)} ({reason})" for reason, names in left_out.items()),
+        *columns["notes"],
+    ]
+
+
+def giveaway_sentence(columns: Summary) -> str:
+    found = columns["giveaways"]
+    scores = ", ".join(f"{name} ({percent(score)})" for name, score in found.items())
+    flags = " ".join(f"--drop {shlex.quote(name)}" for name in found)
+    return (
+        f"Warning: these columns each all but give away {columns['target']}, with this balanced "
+        f"accuracy alone: {scores}. If they are not known when the decision is made, the audit "
+        f"says little about real use. To leave them out: {flags}"
+    )

@@ -1,0 +1,80 @@
+"""The sentences that put an audit's headline in context."""
+
+from collections import defaultdict
+
+from oneout.reports.wording import Summary, percent
+
+COMPARABLE_SIZE = 30
+
+
+def readings(summary: Summary) -> list[str]:
+    """Return each sentence that the audit has the figures for."""
+    if not summary["removals"]:
+        return []
+    sentences = [direction(summary), disturbance(summary), blame(summary), reference(summary)]
+    sentences += [gap(title, groups) for title, groups in groupings(summary).items()]
+    return [sentence for sentence in sentences if sentence]
+
+
+def direction(summary: Summary) -> str:
+    if "from_favourable" not in summary or not summary["flipped"]["test"]:
+        return ""
+    return (
+        f"Of those flipped, {summary['from_favourable']['test']:,} would lose the favourable "
+        f"decision, “{summary['favourable']}”, "
+        f"and {summary['to_favourable']['test']:,} would gain it."
+    )
+
+
+def disturbance(summary: Summary) -> str:
+    flipped = summary["flipped"]["test"]
+    if "controls" not in summary or not flipped:
+        return ""
+    return (
+        f"With nobody removed, an arbitrary change such as another row order or seed also flips "
+        f"{summary['also_flipped_by_controls']['test']:,} of those {flipped:,}."
+    )
+
+
+def blame(summary: Summary) -> str:
+    if "caused" not in summary or not summary["flipped"]["test"]:
+        return ""
+    return f"A removal can be called the cause for {summary['caused']['test']:,} of them."
+
+
+def reference(summary: Summary) -> str:
+    logistic = summary.get("beside", {}).get("logistic")
+    if logistic is None:
+        return ""
+    if logistic["nearly_constant"]:
+        return "A logistic model gives nearly everyone one decision here, so it is no yardstick."
+    return (
+        f"A logistic model flips {logistic['flipped']['test']:,} under the same removals, at an "
+        f"accuracy of {percent(logistic['accuracy']['test'])}."
+    )
+
+
+def groupings(summary: Summary) -> dict[str, list[Summary]]:
+    """Sort the groups by the columns that define them."""
+    found = defaultdict(list)
+    for group in summary.get("groups", []):
+        found[" and ".join(group["group"])].append(group)
+    return found
+
+
+def group_name(group: Summary) -> str:
+    return ", ".join(group["group"].values())
+
+
+def gap(title: str, groups: list[Summary]) -> str:
+    """Compare the extremes among the groups that are large enough to compare."""
+    large = [group for group in groups if group["size"]["test"] >= COMPARABLE_SIZE]
+    if len(large) < 2:
+        return f"By {title}, too few groups have {COMPARABLE_SIZE} test rows to compare them."
+    low, *_, high = sorted(large, key=lambda group: group["luf"]["test"])
+    if low["luf"]["test"] == high["luf"]["test"]:
+        return f"By {title}, the same share flips in each large group."
+    ends = [f"{percent(g['luf']['test'])} ({group_name(g)})" for g in (low, high)]
+    apart = low["interval"]["test"][1] < high["interval"]["test"][0]
+    verdict = "their intervals do not overlap" if apart else "their intervals overlap"
+    return f"By {title}, the share flipped runs from {ends[0]} to {ends[1]}; {verdict}."

@@ -1,0 +1,40 @@
+"""The command that made an audit of a user's file, as its folder keeps it."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from oneout.errors import InputError
+from oneout.files import write_json
+from oneout.reports.wording import Summary
+from oneout.studies.folder import ORIGIN
+
+FORMAT = 1
+
+
+def write_origin(folder: Path, arguments: Mapping[str, Any]) -> None:
+    write_json(folder / ORIGIN, {"format": FORMAT, **arguments})
+
+
+def read_origin(folder: Path) -> dict[str, Any] | None:
+    """Return the command's arguments, or None if the audit came from a sweep or from Python."""
+    try:
+        origin: dict[str, Any] = json.loads((folder / ORIGIN).read_bytes())
+        if origin.pop("format") != FORMAT:
+            raise ValueError(f"this release reads format {FORMAT}")
+    except FileNotFoundError:
+        return None
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{folder / ORIGIN} cannot be read: {error}.") from error
+    return origin
+
+
+def can_replay(folder: Path, summary: Summary) -> bool:
+    """A sweep needs no stored command, as its settings are its keys."""
+    return read_origin(folder) is not None or "dataset.train_rows" in summary["settings"]
+
+
+def runs_users_code(folder: Path) -> bool:
+    origin = read_origin(folder) or {}
+    return any(":" in (origin.get(flag) or "") for flag in ("model", "network"))

@@ -1,0 +1,40 @@
+"""Scoring a file of new people with an audit's models."""
+
+from pathlib import Path
+
+from oneout.data.tables.features import Spelling
+from oneout.data.tables.files import read_cells
+from oneout.errors import InputError
+from oneout.files import can_write_to, replacing
+from oneout.studies.saved_models import SCORE_COLUMNS, load_models
+from oneout.studies.spreadsheets import csv_bytes
+
+
+def score_file(
+    folder: Path, file: Path, out: Path, trust_model: bool, sheet: str | None, spelling: Spelling
+) -> str:
+    """Write the decisions to `out`, and return a few sentences about them."""
+    _check_out(out)
+    models = load_models(folder, trust_model=trust_model)
+    scored = models.score_cells(read_cells(file, models.wanted, sheet), spelling)
+    with replacing(out) as scratch:
+        scratch.write_bytes(csv_bytes(scored))
+    manifest, flipped = models.manifest, int((scored["flips"] > 0).sum())
+    lines = [f"{flipped:,} of {len(scored):,} decisions flip under the audited removals."]
+    if not manifest["exhaustive"]:
+        lines[0] += " That is a lower bound: other removals may flip those marked stable."
+    if manifest["nearly_constant"]:
+        lines.insert(0, "The model gives nearly everyone one decision, so none is marked stable.")
+    return "\n".join([*lines, f"Decisions: {out}"])
+
+
+def _check_out(out: Path) -> None:
+    """Only the decisions of an earlier run may be replaced."""
+    if out.is_dir() or not can_write_to(out.parent):
+        raise InputError(f"{out} cannot be written to as a file. Choose another --out.")
+    if out.exists():
+        with out.open("rb") as file:
+            if file.readline(200).strip() not in (b"", ",".join(SCORE_COLUMNS).encode()):
+                raise InputError(
+                    f"{out} holds something else, and is left as it is. Choose another --out."
+                )

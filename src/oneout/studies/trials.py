@@ -1,0 +1,77 @@
+"""The predictions that an audit compares, wherever they come from."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from oneout.data.dataset import Dataset
+from oneout.data.people import People
+from oneout.engine.plan import Entry, Plan
+from oneout.measures.decisions import Prediction
+from oneout.measures.flips import Flips, count_flips
+from oneout.members import Member
+
+
+@dataclass(frozen=True)
+class Removal:
+    """One person left out, with their rows among the people who are scored."""
+
+    loo_index: int
+    id: str
+    rows: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """A baseline, one prediction `without` each removal, and each control's predictions.
+
+    The iterables are read more than once. `unused` holds rows that even the baseline left out.
+    """
+
+    people: People
+    baseline: Prediction
+    removals: Sequence[Removal]
+    without: Iterable[Prediction]
+    possible_removals: int | None
+    controls: Mapping[str, Iterable[Prediction]] = field(default_factory=dict)
+    unused: tuple[int, ...] = ()
+
+    @cached_property
+    def flips(self) -> Flips:
+        pairs = zip(self.without, self.removals, strict=True)
+        return self._count((prediction, removal.rows) for prediction, removal in pairs)
+
+    @cached_property
+    def control_flips(self) -> dict[str, Flips]:
+        return {name: self._count((p, ()) for p in each) for name, each in self.controls.items()}
+
+    def _count(self, members: Iterable[tuple[Prediction, Sequence[int]]]) -> Flips:
+        decisions = ((prediction.decisions, rows) for prediction, rows in members)
+        people = self.people
+        return count_flips(self.baseline.decisions, decisions, people.is_train, len(people.classes))
+
+
+def trials_of(data: Dataset, plan: Plan, load: Callable[[Member], Prediction]) -> Trials:
+    """Gather a plan's predictions. They are loaded one at a time, whenever they are needed."""
+    return Trials(
+        people=data.people,
+        baseline=load(plan.reference.member),
+        removals=[
+            Removal(entry.loo_index, data.ids[entry.member.left_out[0]], entry.member.left_out)
+            for entry in plan.removals
+            if entry.loo_index is not None
+        ],
+        without=_Loaded(plan.removals, load),
+        possible_removals=data.possible_removals,
+        controls={control.value: _Loaded(each, load) for control, each in plan.controls.items()},
+        unused=plan.reference.member.left_out,
+    )
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    entries: Sequence[Entry]
+    load: Callable[[Member], Prediction]
+
+    def __iter__(self) -> Iterator[Prediction]:
+        return (self.load(entry.member) for entry in self.entries)

@@ -1,0 +1,96 @@
+"""Guarantees 1 to 3 for a user's torch module, with dropout and batch statistics."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from oneout.errors import InputError
+from oneout.learners.network import NetworkLearner
+from oneout.members import Control, Member
+from oneout.training.batches import epoch_order
+from oneout.training.fit import new_stack
+from oneout.training.recipe import Recipe
+
+from support import make_data
+
+RECIPE = Recipe((5,), 3, 16, learning_rate=0.01, adam_epsilon=1e-7, batches="reshuffled")
+
+
+def noisy(features, classes):
+    layers = [nn.Linear(features, 9), nn.BatchNorm1d(9), nn.ReLU(), nn.Dropout(0.3)]
+    return nn.Sequential(*layers, nn.Linear(9, classes))
+
+
+def plain(features, classes):
+    return nn.Sequential(nn.Linear(features, 9), nn.Tanh(), nn.Linear(9, classes))
+
+
+def scores(data, members, factory=noisy, recipe=RECIPE, features=None):
+    learner = NetworkLearner(recipe, 3, len(data.classes), factory)
+    scored = data.features if features is None else features
+    return [learner.predict(m, scored).scores for m in learner.fit(data, members, lambda _: None)]
+
+
+def test_a_member_depends_on_itself_alone():
+    data = make_data(33)
+    members = [Member(0), Member(0, (4,)), *(Member(0).disturbed(each, 0) for each in Control)]
+    together = scores(data, members)
+    assert np.array_equal(scores(data, members[::-1]), together[::-1])
+    assert np.array_equal(scores(data, members[1:2])[0], together[1])
+    assert not np.array_equal(together[0], together[1])
+
+
+def test_a_left_out_row_is_in_no_batch_statistic():
+    data, held = make_data(40), replace(RECIPE, batches="held")
+    poisoned = replace(data, features=data.features.copy())
+    poisoned.features[4] = np.nan
+    for recipe in (RECIPE, held):
+        (expected,) = scores(data, [Member(0, (4,))], recipe=recipe)
+        (found,) = scores(poisoned, [Member(0, (4,))], recipe=recipe, features=data.features)
+        assert np.array_equal(found, expected)
+
+
+def test_a_module_trains_as_in_a_plain_loop():
+    data, members = make_data(33, classes=3), [Member(0), Member(0, (4,))]
+    features, labels = torch.tensor(data.features), torch.tensor(data.labels)
+    for member, stacked in zip(members, scores(data, members, plain), strict=True):
+        network = new_stack(3, 3, RECIPE, [member], plain).networks[0]
+        adam = torch.optim.Adam(network.parameters(), 0.01, eps=1e-7)
+        for epoch in range(3):
+            for rows in torch.tensor(epoch_order(member, 33, epoch, "reshuffled")).split(16):
+                adam.zero_grad()
+                nn.functional.cross_entropy(network(features[rows]), labels[rows]).backward()
+                adam.step()
+        np.testing.assert_allclose(stacked, network(features).softmax(1).detach(), atol=2e-5)
+
+
+@pytest.mark.parametrize("factory", [None, noisy, lambda features, _: nn.Linear(features, 1)])
+def test_a_stored_network_scores_the_same_and_is_no_pickle(factory):
+    data, learner = make_data(), NetworkLearner(RECIPE, 3, 2, factory)
+    (model,) = learner.fit(data, [Member(3)], lambda _: None)
+    stored = learner.dump(model)
+    assert stored[8:9] == b"{"
+    before, after = (learner.predict(m, data.features) for m in (model, learner.load(stored)))
+    assert np.array_equal(before.scores, after.scores)
+
+
+def test_a_factory_that_returns_one_module_every_time_is_refused():
+    shared = plain(3, 2)
+    with pytest.raises(InputError, match="share a layer"):
+        NetworkLearner(RECIPE, 3, 2, lambda *_: shared).pilot(make_data(), 0)
+
+
+@pytest.mark.parametrize(
+    ("module", "cause"),
+    [
+        (nn.Linear(3, 5), r"shape \(2, 2\)"),
+        (nn.Sequential(nn.Linear(3, 2), nn.Softmax(1)), "must return logits"),
+        ("a string", "must return a torch.nn.Module"),
+    ],
+)
+def test_a_wrong_module_is_named(module, cause):
+    with pytest.raises(TypeError, match=cause):
+        scores(make_data(), [Member(0)], lambda *_: module)
