@@ -152,7 +152,7 @@ def test_a_users_network_is_audited_and_scores(audit, command):
 
 
 def test_the_gate(audit, command):
-    loans(48).to_csv("loans.csv", index=False)
+    loans(40, seed=3).to_csv("loans.csv", index=False)
     flags = ("--model", "logistic", "--removals", "all", "--out", "out", "--max-luf")
     status, _, err = audit(*flags, "0")
     luf = summary("out")["luf"]["test"]

@@ -119,7 +119,7 @@ def test_a_resaved_file_gives_the_same_data(data_folder, resave):
         (lambda content: content.replace(b" 5951 ", b" 59o1 "), "line 2, column 5 holds '59o1'"),
         (lambda content: content.replace(b" 5951 ", b" 5952 "), "differ from the published"),
         (lambda content: b"<html>Not found</html>", "0 rows of data|no columns"),
-        (lambda content: b"", "no columns"),
+        (lambda content: b"", "0 rows of data"),
         (lambda content: bytes(range(256)) * 9, "not a text file"),
     ],
 )

@@ -10,7 +10,7 @@ import pytest
 
 from oneout.data.encoding import TableEncoder
 from oneout.data.tables import limits
-from oneout.data.tables.features import Spelling
+from oneout.data.tables.form import Form
 from oneout.data.tables.leaks import giveaways
 from oneout.data.tables.loading import TableSource, load_table
 from oneout.data.tables.roles import Roles
@@ -22,7 +22,7 @@ ROLES = Roles("repaid", id="applicant", groups=("sex",))
 
 
 def load_file(path, roles=ROLES, **changes):
-    source = TableSource(path, roles, "yes", None, None, Spelling(), test_share=0.25, split_seed=0)
+    source = TableSource(path, roles, "yes", None, Form(), test_share=0.25, split_seed=0)
     return load_table(replace(source, **changes))
 
 
@@ -110,6 +110,12 @@ def test_each_column_gets_its_kind_and_ids_keep_their_zeros(load):
     assert (table.data.classes, table.data.favourable) == (("no", "yes"), 1)
 
 
+def test_another_code_page_can_be_named(tmp_path):
+    loans().replace("salarié", "служащий").to_csv(tmp_path / "a.csv", encoding="cp1251")
+    table = load_file(tmp_path / "a.csv", form=Form(encoding="cp1251"))
+    assert "служащий" in set(table.data.features["job"])
+
+
 def test_a_late_accent_is_read_right(tmp_path):
     frame = loans(9000).replace("salarié", "employed")
     frame.loc[8990:, "job"] = "salarié à l'étranger"
@@ -146,17 +152,17 @@ def test_words_that_recur_among_a_few_numbers_are_categories(load):
 
 
 @pytest.mark.parametrize(
-    ("cells", "flag", "spelling", "first"),
+    ("cells", "flag", "form", "first"),
     [
-        (["1.234", "950"], "--decimal", Spelling(decimal="comma"), 1234),
-        (["01/02/2024", "03/04/2024"], "--dates", Spelling(dates="day-first"), "2024-02-01"),
+        (["1.234", "950"], "--decimal", Form(decimal="comma"), 1234),
+        (["01/02/2024", "03/04/2024"], "--dates", Form(dates="day-first"), "2024-02-01"),
     ],
 )
-def test_two_readings_are_not_guessed(load, cells, flag, spelling, first):
+def test_two_readings_are_not_guessed(load, cells, flag, form, first):
     frame = loans().drop(columns="income").assign(x=cells * 120)
     with pytest.raises(InputError, match=f"row 2, column 'x'.* two ways.* {flag}"):
         load(frame, sep=";")
-    assert str(column(load(frame, sep=";", spelling=spelling), "x").iloc[0]).startswith(str(first))
+    assert str(column(load(frame, sep=";", form=form), "x").iloc[0]).startswith(str(first))
 
 
 def test_another_column_settles_how_to_read_a_number(load):
@@ -287,7 +293,7 @@ def test_two_fitting_sheets_need_a_choice(tmp_path):
             loans(rows).to_excel(book, sheet_name=name, index=False)
     with pytest.raises(InputError, match=r"2023, 2024\. Choose with --sheet"):
         load_file(tmp_path / "a.xlsx")
-    assert len(load_file(tmp_path / "a.xlsx", sheet="2024").data.ids) == 60
+    assert len(load_file(tmp_path / "a.xlsx", form=Form(sheet="2024")).data.ids) == 60
 
 
 def test_columns_that_give_away_the_target_are_found(load):
@@ -306,5 +312,5 @@ def test_compas_names_its_leaks(published):
     table = load_file(path, Roles("two_year_recid", id="id"), favourable="0")
     assert {"name", "first", "last", "c_case_number"} <= set(table.selection.left_out)
     found = giveaways(table.data.features, table.data.labels)
-    assert {"is_recid", "r_charge_degree", "r_offense_date"} <= set(found)
+    assert {"is_recid", "r_charge_degree", "r_jail_in", "is_violent_recid"} <= set(found)
     assert not {"age", "priors_count", "decile_score"} & set(found)

@@ -94,7 +94,7 @@ def test_decisions_are_the_models_own(estimator):
     assert np.array_equal(baseline.decisions, expected)
 
 
-@pytest.mark.parametrize(("name", "is_random"), zip(NAMES, (False, True, False), strict=True))
+@pytest.mark.parametrize(("name", "is_random"), [(name, name == "forest") for name in NAMES])
 def test_the_pilot_finds_randomness_by_trying(name, is_random):
     data = make_data(100)
     pilot = pilot_estimator(learner_of(built_in_estimator(name, 3, 2), data), data, 0)

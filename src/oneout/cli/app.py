@@ -24,6 +24,7 @@ AuditFolder = Annotated[Path, typer.Argument(help="An audit's folder.")]
 Person = Annotated[str, typer.Argument(metavar="ID", help="An id from its people.csv.")]
 TrustModel = Annotated[bool, typer.Option("--trust-model", help="Run the code that it names.")]
 Sheet = Annotated[str | None, typer.Option(help="The workbook's sheet to read.")]
+Encoding = Annotated[str | None, typer.Option(help="For text in neither Unicode nor cp1252.")]
 Decimal = Annotated[Literal["point", "comma"] | None, typer.Option(help="How to read 1.234.")]
 Dates = Annotated[
     Literal["day-first", "month-first"] | None, typer.Option(help="How to read 01/02/2024.")
@@ -72,6 +73,7 @@ def audit(
     out: Annotated[Path | None, typer.Option(help="The audit's folder.")] = None,
     log_model: Annotated[bool, typer.Option("--log-model", help="Log the models too.")] = False,
     sheet: Sheet = None,
+    encoding: Encoding = None,
     decimal: Decimal = None,
     dates: Dates = None,
 ) -> None:
@@ -97,9 +99,7 @@ def audit(
         model=model,
         network=network,
         threshold=threshold,
-        sheet=sheet,
-        decimal=decimal,
-        dates=dates,
+        form={"sheet": sheet, "encoding": encoding, "decimal": decimal, "dates": dates},
         overrides=overrides or [],
     )
     run_audit(command, removals, max_luf, out, log_model)
@@ -133,14 +133,15 @@ def score(
     out: Annotated[Path, typer.Option(help="The CSV file to write.")],
     trust_model: TrustModel = False,
     sheet: Sheet = None,
+    encoding: Encoding = None,
     decimal: Decimal = None,
     dates: Dates = None,
 ) -> None:
     """Decide about new people, and mark each decision as stable or not."""
-    from oneout.data.tables.features import Spelling
+    from oneout.data.tables.form import Form
     from oneout.studies.scoring import score_file
 
-    print(score_file(folder, file, out, trust_model, sheet, Spelling(decimal, dates)))
+    print(score_file(folder, file, out, trust_model, Form(sheet, encoding, decimal, dates)))
 
 
 @app.command()

@@ -9,7 +9,7 @@ from oneout.cli.outcome import print_outcome
 from oneout.cli.progress import progress_bar
 from oneout.cli.recipes import recipe_of
 from oneout.cli.schema import AuditConfig
-from oneout.data.tables.features import Spelling
+from oneout.data.tables.form import Form
 from oneout.data.tables.loading import Table, TableSource, load_table
 from oneout.data.tables.roles import Roles
 from oneout.engine.pool import Resources, Workers
@@ -42,9 +42,7 @@ class AuditCommand:
     model: str | None
     network: str | None
     threshold: float | None
-    sheet: str | None
-    decimal: str | None
-    dates: str | None
+    form: dict[str, str | None]
     overrides: list[str]
 
     def here_if_moved(self) -> "AuditCommand":
@@ -58,8 +56,7 @@ class AuditCommand:
             roles=Roles(self.target, self.id, *map(tuple, named)),
             favourable=self.favourable,
             test=None if self.test is None else self._path(self.test),
-            sheet=self.sheet,
-            spelling=Spelling(self.decimal, self.dates),
+            form=Form(**self.form),
             test_share=config.dataset.test_share,
             split_seed=config.dataset.split_seed,
         )

@@ -93,7 +93,9 @@ def _group_frame(groups: Any) -> pd.DataFrame:
     if isinstance(groups, Mapping):
         return pd.DataFrame({name: list(column) for name, column in groups.items()})
     frame = pd.DataFrame(groups)
-    return frame.set_axis(["group"], axis="columns") if list(frame.columns) == [0] else frame
+    return (
+        frame.set_axis(["group"], axis="columns") if frame.columns.equals(pd.Index([0])) else frame
+    )
 
 
 def _join_features(train: Any, test: Any) -> Features:

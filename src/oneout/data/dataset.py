@@ -53,7 +53,8 @@ class Dataset:
 
     def take(self, rows: NDArray[np.int64]) -> Features:
         """Return the features of some rows."""
-        return getattr(self.features, "iloc", self.features)[rows]
+        is_array = isinstance(self.features, np.ndarray)
+        return self.features[rows] if is_array else self.features.iloc[rows]
 
     @cached_property
     def fingerprint(self) -> str:

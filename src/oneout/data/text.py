@@ -10,17 +10,21 @@ import clevercsv
 
 SEPARATORS = [",", ";", "\t", "|", " "]
 SAMPLE_LINES = 100
+# A table has too little prose to tell the other code pages from Windows-1252.
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 Rows = Iterator[tuple[int, list[str]]]
 """Each row that holds something, with its line number from 1."""
 
 
-def read_text(content: bytes) -> tuple[Rows, str]:
+def read_text(content: bytes, encoding: str | None = None) -> tuple[Rows, str]:
     """Return the rows and their separator. ValueError says that the content is no such text."""
-    # chardet reads a limited sample, and the first letter outside ASCII can come late in a file.
-    telling = (line for line in io.BytesIO(content) if not line.isascii())
-    sample = b"".join(islice(telling, SAMPLE_LINES)) if b"\0" not in content[:4] else b""
-    encoding = chardet.detect(sample or content, prefer_superset=True)["encoding"]
+    encoding = (
+        encoding
+        or chardet.detect(
+            content, max_bytes=len(content) + 1, include_encodings=ENCODINGS, prefer_superset=True
+        )["encoding"]
+    )
     if encoding is None:
         raise ValueError("it is not a text file")
 

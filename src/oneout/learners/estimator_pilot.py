@@ -39,7 +39,7 @@ def pilot_estimator(learner: EstimatorLearner, data: Dataset, seed: int) -> Pilo
     start = time.perf_counter()
     again = predict(baseline)
     seconds = time.perf_counter() - start
-    if not all(map(_same, first, again)):
+    if not _same(first.scores, again.scores) or not _same(first.decisions, again.decisions):
         raise InputError(
             "Two fits of the model on the same rows gave different scores, so its flips would not "
             "be due to the removals. It has randomness that no random_state controls, uses "
@@ -75,7 +75,7 @@ def _plain(value: object) -> object:
         return {str(key): _plain(item) for key, item in value.items()}
     if hasattr(value, "get_params") or hasattr(value, "__qualname__"):
         named = value if hasattr(value, "__qualname__") else type(value)
-        return f"{named.__module__}.{named.__qualname__}"  # type: ignore[attr-defined]
+        return f"{named.__module__}.{named.__qualname__}"
     return value
 
 

@@ -45,7 +45,7 @@ class NetworkLearner:
 
     def identity(self) -> Any:
         code = code_fingerprint("members", "models", "training", "learners/network")
-        factory = self.factory and getattr(self.factory, "__qualname__", str(self.factory))
+        factory = getattr(self.factory, "__qualname__", str(self.factory))
         return [asdict(self.recipe), code, factory, self.code.identity()]
 
     def fit(
@@ -84,11 +84,11 @@ class NetworkLearner:
 
         loaded, brief = set(sys.modules), replace(self, recipe=replace(self.recipe, epochs=1))
         (first,) = brief.fit(data, [Member(seed)], lambda _: None)
+        expected = self.predict(first, data.features).scores
         start = time.perf_counter()
         *_, last = brief.fit(data, [Member(seed)] * self.stack_size, lambda _: None)
         seconds = (time.perf_counter() - start) * self.recipe.epochs / self.stack_size
-        scores = [self.predict(model, data.features).scores for model in (first, last)]
-        if not np.array_equal(*scores, equal_nan=True):
+        if not np.array_equal(self.predict(last, data.features).scores, expected, equal_nan=True):
             raise InputError(
                 "Two trainings of the network with one seed gave different scores. It draws from a "
                 "generator other than torch's own, or its copies share a layer or other state."

@@ -3,7 +3,7 @@
 import shlex
 from collections import defaultdict
 
-from oneout.reports.wording import Summary, percent
+from oneout.reports.wording import Summary
 
 KINDS = {"number": "numbers", "date": "dates", "category": "categories"}
 
@@ -23,10 +23,9 @@ def column_lines(columns: Summary) -> list[str]:
 
 def giveaway_sentence(columns: Summary) -> str:
     found = columns["giveaways"]
-    scores = ", ".join(f"{name} ({percent(score)})" for name, score in found.items())
     flags = " ".join(f"--drop {shlex.quote(name)}" for name in found)
     return (
-        f"Warning: these columns each all but give away {columns['target']}, with this balanced "
-        f"accuracy alone: {scores}. If they are not known when the decision is made, the audit "
-        f"says little about real use. To leave them out: {flags}"
+        f"Warning: {columns['target']} is all but given away, in all rows or in some, by "
+        f"{', '.join(found)}. If that is not known when the decision is made, the audit says "
+        f"little about real use. To leave it out: {flags}"
     )

@@ -13,7 +13,8 @@ from threadpoolctl import threadpool_limits
 
 from oneout.data.encoding import TableEncoder
 from oneout.data.tables.cells import Cells, cells_of_frame
-from oneout.data.tables.features import Spelling, read_features
+from oneout.data.tables.features import read_features
+from oneout.data.tables.form import Form
 from oneout.data.tables.kinds import Column
 from oneout.data.tables.loading import Table
 from oneout.engine.store import Store
@@ -90,13 +91,13 @@ class SavedModels:
 
         `people` has the audited file's feature columns, as text or as numbers and dates.
         """
-        scored = self.score_cells(cells_of_frame("The data frame", people), Spelling())
+        scored = self.score_cells(cells_of_frame("The data frame", people), Form())
         return scored.set_axis(people.index)
 
-    def score_cells(self, cells: Cells, spelling: Spelling) -> pd.DataFrame:
+    def score_cells(self, cells: Cells, form: Form) -> pd.DataFrame:
         manifest = self.manifest
         columns = [Column(c["name"], c["kind"], tuple(c["levels"])) for c in manifest["features"]]
-        learner, features = self._learner(read_features(cells, columns, spelling))
+        learner, features = self._learner(read_features(cells, columns, form))
         threshold = manifest["threshold"] and Threshold(**manifest["threshold"])
         # The audit scored on one thread, and more of them would round differently.
         with threadpool_limits(1):

@@ -2,21 +2,19 @@
 
 from pathlib import Path
 
-from oneout.data.tables.features import Spelling
 from oneout.data.tables.files import read_cells
+from oneout.data.tables.form import Form
 from oneout.errors import InputError
 from oneout.files import can_write_to, replacing
 from oneout.studies.saved_models import SCORE_COLUMNS, load_models
 from oneout.studies.spreadsheets import csv_bytes
 
 
-def score_file(
-    folder: Path, file: Path, out: Path, trust_model: bool, sheet: str | None, spelling: Spelling
-) -> str:
+def score_file(folder: Path, file: Path, out: Path, trust_model: bool, form: Form) -> str:
     """Write the decisions to `out`, and return a few sentences about them."""
     _check_out(out)
     models = load_models(folder, trust_model=trust_model)
-    scored = models.score_cells(read_cells(file, models.wanted, sheet), spelling)
+    scored = models.score_cells(read_cells(file, models.wanted, form), form)
     with replacing(out) as scratch:
         scratch.write_bytes(csv_bytes(scored))
     manifest, flipped = models.manifest, int((scored["flips"] > 0).sum())

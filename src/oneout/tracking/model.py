@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
+import mlflow
+
 # MLflow runs this script when it loads the model, so the model itself needs no pickle. The script
 # outlives the release that wrote it, and may therefore use only oneout's public names.
 SCRIPT = """\
@@ -30,14 +32,12 @@ mlflow.models.set_model(AuditedModel())
 @contextmanager
 def packaged_model(models: Path, libraries: dict[str, str]) -> Iterator[Path]:
     """Yield a scratch folder that `mlflow.pyfunc.load_model` can open."""
-    from mlflow import pyfunc
-
     # Given no requirements, MLflow spends seconds on finding them in another process.
     pinned = {"oneout": version("oneout"), **libraries}
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
         script = Path(scratch, "audited_model.py")
         script.write_text(SCRIPT)
-        pyfunc.save_model(
+        mlflow.pyfunc.save_model(
             Path(scratch, "model"),
             python_model=str(script),
             artifacts={"models": str(models)},

@@ -57,7 +57,7 @@ class Cells:
     def fault(self, column: str, bad: "pd.Series[bool]", problem: str) -> InputError:
         """Return an error that names the first of the bad cells."""
         row, others = bad.idxmax(), int(bad.sum()) - 1
-        cell = str(self.table.loc[row, column])[:60]
+        cell = str(self.table[column].reindex([row]).iloc[0])[:60]
         more = f" (and {others:,} more)" if others else ""
         return InputError(f"{self.source}, row {row}, column {column!r}: {cell!r}{more} {problem}")
 

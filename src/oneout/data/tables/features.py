@@ -9,16 +9,9 @@ import pandas as pd
 
 from oneout.data.tables import dates, numbers
 from oneout.data.tables.cells import Cells
+from oneout.data.tables.form import Form
 from oneout.data.tables.kinds import Column
 from oneout.data.tables.words import NUMBER_BLANKS, WORD_BLANKS, is_blank, unify
-
-
-@dataclass(frozen=True)
-class Spelling:
-    """What the user says about cells that can be read in two ways, such as 1.234 and 01/02/2024."""
-
-    decimal: str | None = None
-    dates: str | None = None
 
 
 @dataclass(frozen=True)
@@ -35,11 +28,11 @@ _GRAMMARS = {
 }
 
 
-def read_features(cells: Cells, columns: Sequence[Column], spelling: Spelling) -> pd.DataFrame:
+def read_features(cells: Cells, columns: Sequence[Column], form: Form) -> pd.DataFrame:
     """Return the columns as floats, datetimes and strings, with NaN where a value is missing."""
     names = {column.name: cells.find(column.name, "a feature") for column in columns}
     values: dict[str, pd.Series[Any]] = {}
-    for kind, given in (("number", spelling.decimal), ("date", spelling.dates)):
+    for kind, given in (("number", form.decimal), ("date", form.dates)):
         wanted = [names[column.name] for column in columns if column.kind == kind]
         values |= _read_alike(cells, wanted, _GRAMMARS[kind], given)
     for column in (column for column in columns if column.kind == "category"):

@@ -10,6 +10,7 @@ from python_calamine import CalamineError
 
 from oneout.data.tables import limits
 from oneout.data.tables.cells import Cells, cells_of_arrow, cells_of_rows
+from oneout.data.tables.form import Form
 from oneout.data.tables.workbooks import read_sheet
 from oneout.data.text import read_text
 from oneout.errors import InputError
@@ -18,7 +19,7 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 PARQUET = (".parquet", ".pq")
 
 
-def read_cells(path: Path, wanted: Sequence[str], sheet: str | None = None) -> Cells:
+def read_cells(path: Path, wanted: Sequence[str], form: Form) -> Cells:
     """Read a workbook, a Parquet file or delimited text. `wanted` names columns that it needs."""
     source = str(path)
     if not path.is_file():
@@ -26,16 +27,23 @@ def read_cells(path: Path, wanted: Sequence[str], sheet: str | None = None) -> C
     limits.check(source, path.stat().st_size, limits.BYTES, "bytes")
     try:
         if path.suffix.lower() in WORKBOOKS:
-            return cells_of_rows(source, read_sheet(path, wanted, sheet), wanted, None)
+            return cells_of_rows(source, read_sheet(path, wanted, form.sheet), wanted, None)
         if path.suffix.lower() in PARQUET:
             return _read_parquet(path)
         content = path.read_bytes()
         limits.check(source, content.count(b"\n") - 1, limits.ROWS, "rows")
-        rows, separator = read_text(content)
+        rows, separator = read_text(content, form.encoding)
         return cells_of_rows(source, rows, wanted, separator)
     except InputError:
         raise
-    except (ValueError, OSError, CalamineError, pa.ArrowException, zipfile.BadZipFile) as error:
+    except (
+        LookupError,
+        ValueError,
+        OSError,
+        CalamineError,
+        pa.ArrowException,
+        zipfile.BadZipFile,
+    ) as error:
         raise InputError(f"{source} cannot be read: {error}.") from error
 
 

@@ -10,22 +10,43 @@ from sklearn.tree import DecisionTreeClassifier
 from oneout.data.encoding import as_numbers
 
 GIVEAWAY = 0.85
+PURE = 0.9
 SAMPLE_ROWS = 20_000
 FEWEST_ROWS = 40
 
 
 def giveaways(features: pd.DataFrame, labels: NDArray[np.int64]) -> dict[str, float]:
-    """Return each column that alone reaches a balanced accuracy of GIVEAWAY, the highest first.
+    """Return the suspect columns, each with the balanced accuracy that it reaches alone.
 
-    A small tree learns from one half of the rows and is tested on the other, both ways round.
+    That is the accuracy of a small tree, which learns from one half of the rows and is tested on
+    the other, both ways round. A column is suspect if it reaches GIVEAWAY, or marks one class.
     """
     common = np.flatnonzero(np.bincount(labels)[labels] >= FEWEST_ROWS // 4)
     if len(common) < FEWEST_ROWS or len(set(labels[common])) < 2:
         return {}
     rows = np.random.RandomState(0).permutation(common)[:SAMPLE_ROWS]
-    scores = {str(c): _score(features[c].iloc[rows], labels[rows]) for c in features.columns}
-    ranked = sorted(scores.items(), key=lambda item: -item[1])
-    return {name: score for name, score in ranked if score >= GIVEAWAY}
+    sample, labels = features.iloc[rows], labels[rows]
+    scores = {str(name): _score(column, labels) for name, column in sample.items()}
+    return {
+        name: scores[name]
+        for name in sorted(scores, key=lambda name: -scores[name])
+        if scores[name] >= GIVEAWAY or _marks_one_class(sample[name], labels)
+    }
+
+
+def _marks_one_class(column: "pd.Series[Any]", labels: NDArray[np.int64]) -> bool:
+    """Whether a flag, or having a value at all, is found in hardly anyone outside one class.
+
+    Such a column tells only of some rows, as a date of default does, so its accuracy can be low.
+    """
+    codes, levels = pd.factorize(column, use_na_sentinel=False)
+    mark = codes == 0 if len(levels) == 2 else column.notna().to_numpy()
+    for marked in (mark, ~mark):
+        if max(FEWEST_ROWS, 0.02 * len(labels)) <= marked.sum() <= len(labels) / 2:
+            inside = labels == np.bincount(labels[marked]).argmax()
+            if inside[marked].mean() >= PURE and inside[~marked].mean() <= 0.5:
+                return True
+    return False
 
 
 def _score(column: "pd.Series[Any]", labels: NDArray[np.int64]) -> float:

@@ -13,8 +13,9 @@ from oneout.data.people import MISSING_GROUP, class_named
 from oneout.data.splits import hold_out, shuffled_loo_indices
 from oneout.data.tables import limits
 from oneout.data.tables.cells import Cells
-from oneout.data.tables.features import Spelling, read_features
+from oneout.data.tables.features import read_features
 from oneout.data.tables.files import read_cells
+from oneout.data.tables.form import Form
 from oneout.data.tables.roles import Roles, Selection, select_features
 from oneout.data.tables.words import BLANKS, WORD_BLANKS, in_order, is_blank, unify
 from oneout.errors import InputError
@@ -28,8 +29,7 @@ class TableSource:
     roles: Roles
     favourable: str | None
     test: Path | None
-    sheet: str | None
-    spelling: Spelling
+    form: Form
     test_share: float
     split_seed: int
 
@@ -45,14 +45,14 @@ class Table:
 
 
 def load_table(source: TableSource) -> Table:
-    cells = read_cells(source.path, source.roles.named, source.sheet)
+    cells = read_cells(source.path, source.roles.named, source.form)
     roles = source.roles.found_in(cells)
     files = [_labelled(_numbered(cells, ""), roles)]
     selection = select_features(files[0].cells, roles)
     if source.test is not None:
-        test = read_cells(source.test, roles.named, source.sheet)
+        test = read_cells(source.test, roles.named, source.form)
         files.append(_labelled(_numbered(test, "test-"), roles))
-    frames = [read_features(file.cells, selection.features, source.spelling) for file in files]
+    frames = [read_features(file.cells, selection.features, source.form) for file in files]
     words = unify(_joined(files, roles.target, "--target"), WORD_BLANKS)
     classes = _classes(files[0].cells, roles.target, words)
     labels = np.array(words.map(classes.index), np.int64)

@@ -26,7 +26,8 @@ def read_sheet(path: Path, wanted: Sequence[str], sheet: str | None) -> Rows:
     names = [s.name for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
     if sheet is not None and sheet not in names:
         raise InputError(f"{path} has no sheet {sheet!r}. Its sheets are {', '.join(names)}.")
-    sheets = [workbook.get_sheet_by_name(name) for name in (names if sheet is None else [sheet])]
+    chosen = names if sheet is None else [sheet]
+    sheets = [workbook.get_sheet_by_name(name, load_merged_cells=False) for name in chosen]
     ranks = [_rank(each, wanted) for each in sheets]
     best = [each for each, rank in zip(sheets, ranks, strict=True) if rank == max(ranks)]
     if len(best) > 1 and max(ranks)[0]:
