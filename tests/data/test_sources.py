@@ -51,6 +51,13 @@ def test_published_files_give_the_recipes_shapes(published, name, train, test, f
     assert (data.labels.sum(), len(set(data.ids))) == (positives, train + test)
 
 
+def test_the_first_removals_are_spread_over_the_training_rows():
+    data, split = load_source(source())
+    rows = [data.rows_of(index)[0] for index in range(100)]
+    assert [data.ids[row] for row in rows] == split.train[:100]
+    assert np.histogram(rows, bins=4, range=(0, 800))[0].min() > 10
+
+
 def test_only_split_seed_moves_the_split():
     usual, reseeded, resplit = (
         load_source(source(override))[1]

@@ -35,7 +35,10 @@ def load_source(source: Source) -> tuple[Dataset, Split]:
         split = draw_split(source.name, ids, source.train_rows, source.split_seed)
     else:
         split = read_split(source.split_file, source.name, ids)
-    people = split.train + split.test
+    # Rows train in the file's order. In loo_index order, the first removals would be neighbours,
+    # whose reshuffled batches are almost the same, and so no fair sample of all removals.
+    loo_indices = np.argsort(table.index.get_indexer(pd.Index(split.train)))
+    people = [split.train[index] for index in loo_indices] + split.test
     features = encode(
         table.loc[people],
         len(split.train),
@@ -51,6 +54,7 @@ def load_source(source: Source) -> tuple[Dataset, Split]:
         train_rows=len(split.train),
         noun=LAYOUTS[source.name].noun,
         unit=LAYOUTS[source.name].unit,
+        loo_indices=loo_indices,
     )
     return dataset, split
 

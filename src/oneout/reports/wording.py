@@ -73,7 +73,7 @@ def _tried(summary: Summary) -> str:
 
 def _accuracy_sentence(summary: Summary) -> str:
     left_out, accuracy = summary["settings"].get("loo_index"), summary["accuracy"]["test"]
-    model = "The model" if left_out is None else f"The model without training row {left_out}"
+    model = "The model" if left_out is None else f"The model without loo_index {left_out}"
     return (
         f"{model} decides rightly for {round(accuracy * summary['test_rows']):,} of "
         f"{summary['test_rows']:,} new {summary['wording']['noun']} ({percent(accuracy)})."
