@@ -1,54 +1,19 @@
 """Time the whole 100-removal command on one worker against 101 ordinary Lightning fits.
 
-python scripts/benchmark.py german adult
+python scripts/benchmark_sweep.py german adult
 """
 
 import argparse
 import json
-import os
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
+from cost import ENVIRONMENT, measure
 
 REMOVALS = 100
-# Runs belong in the scratch folder, whatever server the caller's shell names.
-ENVIRONMENT = {key: value for key, value in os.environ.items() if key != "MLFLOW_TRACKING_URI"}
-
-
-@dataclass(frozen=True)
-class Cost:
-    """Seconds on the clock, CPU seconds of all processes, and the largest one's peak bytes."""
-
-    wall: float
-    cpu: float
-    memory: int
-
-
-def measure(arguments: list[str]) -> Cost:
-    """Run `oneout` in an empty folder, watching it and its workers."""
-    cpu: dict[int, float] = {}
-    memory = 0
-    with tempfile.TemporaryDirectory() as folder:
-        start = time.perf_counter()
-        command = [sys.executable, "-m", "oneout", *arguments]
-        process = psutil.Popen(command, cwd=folder, env=ENVIRONMENT, stdout=subprocess.DEVNULL)
-        while process.poll() is None:
-            with suppress(psutil.NoSuchProcess):
-                for each in (process, *process.children(recursive=True)):
-                    cpu[each.pid] = sum(each.cpu_times()[:2])
-                    memory = max(memory, each.memory_info().rss)
-            time.sleep(0.05)
-        wall = time.perf_counter() - start
-    if process.returncode:
-        raise SystemExit(f"oneout {' '.join(arguments)} ended with status {process.returncode}")
-    return Cost(wall, sum(cpu.values()), memory)
 
 
 def stock_seconds(overrides: list[str], jobs: int) -> list[float]:
@@ -63,11 +28,13 @@ def compare(dataset: str, jobs: int, overrides: list[str]) -> str:
     """Return one row of the table. Stock jobs run before and after, since machines drift."""
     overrides = [f"dataset={dataset}", *overrides]
     before = stock_seconds(overrides, jobs)
-    ours = measure(["train", "-m", f"loo_index=range({REMOVALS})", "workers=1", *overrides])
+    with tempfile.TemporaryDirectory() as folder:
+        sweep = ["train", "-m", f"loo_index=range({REMOVALS})", "workers=1", *overrides]
+        ours = measure(sweep, Path(folder))
     stock = statistics.median(before + stock_seconds(overrides, jobs)) * (REMOVALS + 1)
     return (
         f"| {dataset} | {stock:.0f} s | {ours.wall:.0f} s | {stock / ours.wall:.1f}× "
-        f"| {ours.cpu:.0f} s | {stock / ours.cpu:.1f}× | {ours.memory / 1e9:.2f} GB |"
+        f"| {ours.cpu:.0f} s | {stock / ours.cpu:.1f}× | {ours.largest / 1e9:.2f} GB |"
     )
 
 
