@@ -32,7 +32,10 @@ def read_text(content: bytes, encoding: str | None = None) -> tuple[Rows, str]:
         return io.TextIOWrapper(io.BytesIO(content), encoding)
 
     head = "".join(islice(filter(str.strip, lines()), SAMPLE_LINES))
-    dialect = clevercsv.Detector().detect(head[:100_000], delimiters=SEPARATORS)
+    try:
+        dialect = clevercsv.Detector().detect(head[:100_000], delimiters=SEPARATORS)
+    except clevercsv.Error as error:
+        raise ValueError(f"it is not plain text ({error})") from error
     if dialect is None:
         raise ValueError("it has no columns")
     separator: str = dialect.delimiter or ","

@@ -1,6 +1,7 @@
 """A table whose cells are all text. Every kind of file becomes one, so all are parsed alike."""
 
 import difflib
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice, zip_longest
@@ -25,7 +26,7 @@ def spelling_key(text: str) -> str:
     >>> spelling_key(" Not  sure ") == spelling_key("NOT SURE")
     True
     """
-    return " ".join(text.split()).casefold()
+    return unicodedata.normalize("NFC", " ".join(text.split())).casefold()
 
 
 @dataclass(frozen=True)
