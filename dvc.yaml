@@ -13,12 +13,14 @@ stages:
       dataset.split_file=reports/german/split.json output_dir=reports/german/sweep
     deps:
       - reports/german/split.json
+      - conf/common.yaml
       - conf/config.yaml
       - conf/dataset/german.yaml
       - conf/model/deep.yaml
       - conf/robustness/none.yaml
       - conf/trainer/default.yaml
-      - src/oneout
+      - src
+      - train.py
     outs:
       - reports/german/sweep
 

@@ -24,7 +24,7 @@ from torch.utils.data import DataLoader, TensorDataset
 
 from oneout.cli.configs import compose
 from oneout.cli.recipes import recipe_of
-from oneout.cli.requests import source_of
+from oneout.cli.filings import source_of
 from oneout.data.dataset import Dataset
 from oneout.data.sources import load_source
 from oneout.tracking.backend import open_backend

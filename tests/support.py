@@ -78,8 +78,8 @@ class Silent:
 def toy_filing(workspace, removals, data=None, learner=None, seed=0, controls=False):
     from oneout.engine.plan import plan_audit
     from oneout.engine.setting import Setting
-    from oneout.studies.filing import Filing
-    from oneout.studies.request import MAIN, Arm, Request
+    from oneout.studies.sweep.filing import Filing
+    from oneout.studies.audit.request import MAIN, Arm, Request
 
     data = data or make_data()
     plan = plan_audit(data, seed, removals, Control if controls else ())
@@ -90,7 +90,7 @@ def toy_filing(workspace, removals, data=None, learner=None, seed=0, controls=Fa
 
 def sweep(workspace, *filings, workers=1, stack_size=None):
     from oneout.engine.pool import Resources, Workers
-    from oneout.studies.sweep import run_sweep
+    from oneout.studies.sweep.run import run_sweep
 
     with Workers(Resources(workers, stack_size), Silent().advance) as pool:
         return run_sweep(filings, pool, workspace, Silent())

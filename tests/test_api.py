@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import oneout
-from oneout.studies.explain import explain
+from oneout.studies.stored.explain import explain
 
 from support import loans
 
@@ -76,6 +76,7 @@ GOOD = {"X_train": np.eye(4), "y_train": [0, 1, 0, 1], "X_test": np.eye(4), "y_t
         ({"threshold": 70}, "between 0 and 1"),
         ({"ids": (list("abcd"), list("defg"))}, "'d' is among both"),
         ({"groups": "sex"}, "no column of X"),
+        ({"keep_models": True}, "only to the command"),
         ({"sead": 1}, "no key sead"),
         ({"batches": "held"}, "does not apply"),
         ({"estimator": LogisticRegression}, "an instance"),
@@ -140,9 +141,19 @@ def test_a_group_with_no_test_rows_has_no_rate(tmp_path):
         ([[0.1, 2.5]], {}, "from 0 to 1"),
         ([0.1, 0.9], {}, "for each removal"),
         ([[0.1, 0.9]], {"is_train": [True, False]}, "removed must give"),
+        ([[0.1, 0.9]], {"is_train": [True, False], "removed": [1]}, "no training row"),
         ([[0.1, 0.9]], {"labels": ["x", "y"], "classes": ["x", "z"]}, "'y' is not among"),
     ],
 )
 def test_bad_outside_scores_say_why(without, more, cause):
     with pytest.raises(oneout.InputError, match=cause):
         oneout.from_scores([0.2, 0.8], without, **more)
+
+
+def test_labelled_outside_scores_are_matched_by_their_labels():
+    baseline = pd.DataFrame({"no": [0.1, 0.8], "yes": [0.9, 0.2]}, index=["ann", "bo"])
+    people = oneout.from_scores(baseline, [baseline.iloc[::-1, ::-1], baseline[::-1]]).people
+    assert people[["id", "decision", "flips"]].to_numpy().tolist() == [
+        ["ann", "yes", 0],
+        ["bo", "no", 0],
+    ]

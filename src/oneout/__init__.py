@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from oneout.api import Audit, audit, from_scores
     from oneout.errors import FitError, InputError
-    from oneout.studies.saved_models import load_models
+    from oneout.studies.serving.models import load_models
 
 __all__ = ["Audit", "FitError", "InputError", "audit", "from_scores", "load_models"]
 
@@ -16,7 +16,7 @@ _HOMES = {
     "from_scores": "api",
     "FitError": "errors",
     "InputError": "errors",
-    "load_models": "studies.saved_models",
+    "load_models": "studies.serving.models",
 }
 
 

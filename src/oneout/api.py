@@ -17,11 +17,11 @@ from oneout.engine.pool import Resources, Workers
 from oneout.errors import InputError
 from oneout.reports.page import render_report
 from oneout.reports.wording import headline
-from oneout.studies.findings import Findings, measure
-from oneout.studies.folder import write_folder
-from oneout.studies.in_memory import run_in_memory
-from oneout.studies.outside import Described, outside_trials, people_of, probabilities_of
-from oneout.studies.own_model import (
+from oneout.studies.audit.findings import Findings, measure
+from oneout.studies.stored.folder import write_folder
+from oneout.studies.audit.in_memory import run_in_memory
+from oneout.studies.audit.outside import Described, by_labels, outside_trials, people_of, probabilities_of
+from oneout.studies.own.model import (
     AuditOptions,
     ModelChoice,
     first_removals,
@@ -29,6 +29,8 @@ from oneout.studies.own_model import (
     threshold_for,
 )
 from oneout.training.recipe import Recipe
+
+FILE_KEYS = ("keep_models", "output_dir", "dataset.test_share")
 
 
 class Audit(Findings):
@@ -84,6 +86,8 @@ def audit(
     [['4', 'no', 0, ''], ['5', 'no', 1, '1']]
     """
     keys = {**(settings or {}), **keys}
+    if idle := [key for key in FILE_KEYS if key in keys]:
+        raise InputError(f"The key {idle[0]} applies only to the command `oneout audit`.")
     config = audit_config(overrides_of(keys))
     data, targets = dataset_of(
         (X_train, X_test), (y_train, y_test), ids, groups, favourable, config.dataset.split_seed
@@ -140,6 +144,7 @@ def from_scores(
     [0, 1, 0]
     """
     described = Described(labels, ids, is_train, removed, groups, classes, favourable, exhaustive)
+    without, described = by_labels(baseline, without, described)
     scores = probabilities_of(baseline, without)
     people = people_of(scores[0], described)
     rule = threshold_for(threshold, people.classes, people.favourable)

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from oneout.cli.configs import compose
-from oneout.cli.requests import source_of
+from oneout.cli.filings import source_of
 from oneout.data.downloads import Download, locate
 from oneout.data.paper_encoding import encode
 from oneout.data.sources import load_source

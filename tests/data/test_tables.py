@@ -314,3 +314,39 @@ def test_compas_names_its_leaks(published):
     found = giveaways(table.data.features, table.data.labels)
     assert {"is_recid", "r_charge_degree", "r_jail_in", "is_violent_recid"} <= set(found)
     assert not {"age", "priors_count", "decile_score"} & set(found)
+
+
+def test_a_value_that_echoes_a_title_is_no_header(tmp_path):
+    frame = loans().rename(columns={"repaid": "default"}).replace({"no": "default"})
+    frame.to_csv(tmp_path / "a.csv")
+    assert len(load_file(tmp_path / "a.csv", Roles("default")).data.ids) == 240
+
+
+def test_a_row_of_totals_is_nobody(load):
+    frame = loans()
+    frame.loc[240] = ["Total", "612345.67", "360", "", "", "", "151"]
+    table = load(frame)
+    assert table.data.fingerprint == load(loans()).data.fingerprint
+    assert "from row 242" in table.notes[0]
+
+
+@pytest.mark.parametrize(("name", "save"), [("a.xlsx", "to_excel"), ("a.parquet", "to_parquet")])
+def test_a_stored_number_never_has_a_decimal_comma(tmp_path, name, save):
+    frame = loans().drop(columns="income").assign(x=[1.234, 7.0] * 120, y=["1,5", "2"] * 120)
+    getattr(frame, save)(tmp_path / name, index=False)
+    assert set(load_file(tmp_path / name).data.features["x"]) == {1.234, 7}
+
+
+def test_a_test_file_with_no_clue_is_read_like_the_first(load, tmp_path):
+    frame = loans().assign(applied="13/02/2024", income="1.234,5")
+    frame.loc[100:, ["applied", "income"]] = ["01/02/2024", "1.234"]
+    frame[200:].to_csv(tmp_path / "test.csv", sep=";", index=False)
+    last = load(frame[:200], sep=";", test=tmp_path / "test.csv").data.features.iloc[-1]
+    assert (last["income"], last["applied"].month) == (1234, 2)
+
+
+def test_several_slips_do_not_turn_numbers_into_text(load):
+    frame = loans(40)
+    frame.loc[5:8, "income"] = ["12o", "l00", "3 k", "9x"]
+    with pytest.raises(InputError, match=r"row 7, column 'income': '12o' \(and 3 more"):
+        load(frame)

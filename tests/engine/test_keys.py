@@ -103,7 +103,7 @@ def test_a_damaged_entry_counts_as_missing(tmp_path, damage):
     [
         ("oneout.cli.app", "torch numpy hydra mlflow"),
         ("oneout.engine.pool, oneout.learners.network", "torch hydra mlflow dvc"),
-        ("oneout.studies.own_model, oneout.engine.worker", "torch hydra mlflow"),
+        ("oneout.studies.own.model, oneout.engine.worker", "torch hydra mlflow"),
         ("hydra_plugins.oneout.multirun", "oneout numpy"),
     ],
 )

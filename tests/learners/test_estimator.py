@@ -12,7 +12,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
 from sklearn.svm import LinearSVC
 from xgboost import XGBClassifier
 
@@ -135,3 +135,21 @@ def test_the_key_covers_parameters_wherever_a_factory_reads_them():
         for c in (1, 1, 2)
     )
     assert first.identity() == same.identity() != other.identity()
+
+
+@pytest.mark.parametrize("encoder", [OneHotEncoder(), OrdinalEncoder()])
+def test_a_category_that_only_the_removed_row_has_is_no_crash(encoder):
+    data = with_words(make_data())
+    data.features.loc[[3, 40], "job"] = ["pilot", "diver"]
+    columns = make_column_transformer((encoder, ["job"]), remainder="passthrough")
+    learner = learner_of(make_pipeline(columns, LogisticRegression()), data)
+    assert not pilot_estimator(learner, data, 0).learner.encodes
+    assert np.isfinite(predictions(learner, data, Member(0, (3,)))[0].scores).all()
+    assert encoder.handle_unknown == "error"
+
+
+def test_two_nameless_functions_give_two_keys():
+    data = make_data()
+    steps = [FunctionTransformer(lambda x: x), FunctionTransformer(lambda x: x[:, :1])]
+    first, second = (learner_of(make_pipeline(s, LogisticRegression()), data) for s in steps)
+    assert len({str(pilot_estimator(e, data, 0).learner.identity()) for e in (first, second)}) == 2

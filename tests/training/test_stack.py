@@ -12,7 +12,7 @@ from torch import nn
 
 from oneout.cli.configs import compose
 from oneout.cli.recipes import recipe_of
-from oneout.cli.requests import source_of
+from oneout.cli.filings import source_of
 from oneout.data.sources import load_source
 from oneout.members import Control, Member
 from oneout.models.perceptron import Architecture

@@ -139,7 +139,7 @@ def score(
 ) -> None:
     """Decide about new people, and mark each decision as stable or not."""
     from oneout.data.tables.form import Form
-    from oneout.studies.scoring import score_file
+    from oneout.studies.serving.files import score_file
 
     print(score_file(folder, file, out, trust_model, Form(sheet, encoding, decimal, dates)))
 
@@ -151,7 +151,7 @@ def split(
 ) -> None:
     """Write a data set's split, for dataset.split_file to read."""
     from oneout.cli.configs import compose
-    from oneout.cli.requests import source_of
+    from oneout.cli.filings import source_of
     from oneout.data.sources import load_source
     from oneout.data.splits import write_split
 
@@ -166,7 +166,7 @@ def report(
     out: Annotated[Path, typer.Option(help="The folder to write to.")],
 ) -> None:
     """Write a stored audit's report, metrics and plot data."""
-    from oneout.studies.export import export_report
+    from oneout.studies.stored.export import export_report
 
     print(f"Report: {export_report(folder, out)}")
 

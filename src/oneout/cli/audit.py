@@ -15,11 +15,11 @@ from oneout.data.tables.roles import Roles
 from oneout.engine.pool import Resources, Workers
 from oneout.errors import InputError
 from oneout.learners.user_code import Factory
-from oneout.studies.folder import check_free
-from oneout.studies.gate import Gate
-from oneout.studies.own_model import AuditOptions, ModelChoice, first_removals, prepare
-from oneout.studies.sweep import run_sweep
-from oneout.studies.table_audit import Destination, describe_columns, filing_of
+from oneout.studies.stored.folder import check_free
+from oneout.studies.audit.gate import Gate
+from oneout.studies.own.model import AuditOptions, ModelChoice, first_removals, prepare
+from oneout.studies.sweep.run import run_sweep
+from oneout.studies.own.table import Destination, describe_columns, filing_of
 
 
 @dataclass(frozen=True)

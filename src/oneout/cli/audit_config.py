@@ -10,7 +10,7 @@ from oneout.cli.schema import AuditConfig
 from oneout.errors import InputError
 from oneout.learners.built_in import NAMES
 from oneout.learners.user_code import Factory
-from oneout.studies.own_model import ModelChoice
+from oneout.studies.own.model import ModelChoice
 from oneout.training.recipe import Recipe
 
 

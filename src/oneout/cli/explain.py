@@ -7,8 +7,8 @@ import numpy as np
 
 from oneout.members import Control
 from oneout.reports.wording import Summary, evidence, headline, percent
-from oneout.studies.explain import Explanation, explain
-from oneout.studies.origin import can_replay, runs_users_code
+from oneout.studies.stored.explain import Explanation, explain
+from oneout.studies.stored.origin import can_replay, runs_users_code
 
 LISTED_REMOVALS = 10
 BAR_WIDTH = 40
@@ -52,7 +52,8 @@ def _flips(explanation: Explanation, summary: Summary) -> list[str]:
         f"Removals of someone else that flip it: {len(flips):,} of {(~removals['own']).sum():,}."
     ]
     for flip in flips.head(LISTED_REMOVALS).to_dict("records"):
-        score = f", score {percent(flip['score'])}" if summary["probabilities"] else ""
+        score = f", with a score of {percent(flip['score'])} for “{person['decision']}”"
+        score = score if summary["probabilities"] else ""
         cause = "; this removal causes it" if flip["caused"] else ""
         lines.append(
             f"  without id {flip['id']} (loo_index {flip['loo_index']}): "

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from oneout.reports.reading import readings
 from oneout.reports.wording import evidence, headline, percent
-from oneout.studies.filing import Filing
-from oneout.studies.folder import REPORT
-from oneout.studies.sweep import Outcome
+from oneout.studies.sweep.filing import Filing
+from oneout.studies.stored.folder import REPORT
+from oneout.studies.sweep.run import Outcome
 
 
 def print_outcome(filings: Sequence[Filing], outcome: Outcome) -> None:

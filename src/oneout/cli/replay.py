@@ -8,16 +8,16 @@ from oneout.cli.configs import compose
 from oneout.cli.jobs import JobGroup
 from oneout.cli.overrides import overrides_of
 from oneout.cli.progress import progress_bar
-from oneout.cli.requests import filings_of
+from oneout.cli.filings import filings_of
 from oneout.engine.pool import Resources, Workers
 from oneout.errors import InputError, OneoutError
 from oneout.reports.wording import Summary, percent
-from oneout.studies.explain import explain
-from oneout.studies.in_memory import run_in_memory
-from oneout.studies.origin import can_replay, read_origin, runs_users_code
-from oneout.studies.own_model import AuditOptions, prepare
+from oneout.studies.stored.explain import explain
+from oneout.studies.audit.in_memory import run_in_memory
+from oneout.studies.stored.origin import can_replay, read_origin, runs_users_code
+from oneout.studies.own.model import AuditOptions, prepare
 from oneout.studies.progress import Progress
-from oneout.studies.request import Request
+from oneout.studies.audit.request import Request
 
 
 def run_replay(folder: Path, person_id: str, loo_index: int, trust_model: bool) -> None:
@@ -30,7 +30,10 @@ def run_replay(folder: Path, person_id: str, loo_index: int, trust_model: bool) 
             f"This runs the factory {summary['settings']['model']}. Pass --trust-model."
         )
     if loo_index not in set(explanations[0].removals["loo_index"]):
-        raise InputError(f"The audit in {folder} has no removal with the loo_index {loo_index}.")
+        raise InputError(
+            f"The audit in {folder} has no removal with the loo_index {loo_index}. "
+            "--without takes no id: removals.csv has each id's loo_index."
+        )
     with progress_bar() as bar, Workers(Resources(workers=1), bar.advance) as workers:
         request = _request(folder, summary, loo_index, workers, bar)
         if request.main.setting.data.fingerprint != summary["data_hash"]:
@@ -43,9 +46,9 @@ def run_replay(folder: Path, person_id: str, loo_index: int, trust_model: bool) 
         expected = (explanation.person["decision"], stored)
         predictions = (trials.baseline, *trials.without)
         for label, (scores, decisions), audited in zip(labels, predictions, expected, strict=True):
-            decision = decisions[explanation.row]
-            word, score = summary["classes"][decision], percent(scores[explanation.row, decision])
-            sure = f", with a score of {score}" if summary["probabilities"] else ""
+            word, usual = summary["classes"][decisions[explanation.row]], expected[0]
+            score = percent(scores[explanation.row, summary["classes"].index(usual)])
+            sure = f", with a score of {score} for “{usual}”" if summary["probabilities"] else ""
             print(f"{label}, id {explanation.person['id']} gets “{word}”{sure}.")
             same &= word == audited
     if not same:

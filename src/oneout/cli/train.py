@@ -52,9 +52,9 @@ def run_jobs(jobs: Sequence[Sequence[str]], compose: Compose) -> None:
 def _run(groups: Sequence[JobGroup]) -> None:
     # Importing these only now keeps --help and a mistyped key quick.
     from oneout.cli.outcome import print_outcome
-    from oneout.cli.requests import filings_of, resources_of
+    from oneout.cli.filings import filings_of, resources_of
     from oneout.engine.pool import Workers
-    from oneout.studies.sweep import run_sweep
+    from oneout.studies.sweep.run import run_sweep
 
     resources, filings = resources_of(groups), filings_of(groups)
     with progress_bar() as bar, Workers(resources, bar.advance) as workers:

@@ -12,6 +12,7 @@ from oneout.data.dataset import Dataset, Features
 from oneout.data.people import MISSING_GROUP, class_named
 from oneout.data.splits import shuffled_loo_indices
 from oneout.data.tables import limits
+from oneout.data.tables.words import as_category
 from oneout.errors import InputError
 
 Pair = tuple[Any, Any]
@@ -29,6 +30,8 @@ def dataset_of(
     """Return the data set, with its rows in the order given, and each class's own label."""
     joined = _join_features(*features)
     sizes = (len(features[0]), len(features[1]))
+    for side, rows, outcomes in zip(("train", "test"), features, labels, strict=True):
+        _check_aligned(side, rows, outcomes)
     values = _join_columns(labels, sizes, "y")
     targets, classes = classes_of(values)
     if len(set(values[: sizes[0]])) < 2:
@@ -45,7 +48,7 @@ def dataset_of(
         train_rows=sizes[0],
         noun="people" if len(set(names)) == len(names) else "cases",
         loo_indices=shuffled_loo_indices(names[: sizes[0]], split_seed),
-        groups=groups_of(_join_groups(groups, joined, sizes), sum(sizes)),
+        groups=group_columns(_join_groups(groups, joined, sizes), sum(sizes)),
         favourable=class_named(favourable, classes),
     )
     return data, targets
@@ -75,7 +78,7 @@ def as_words(values: Any) -> NDArray[np.object_]:
     return np.array([str(value) for value in values], object)
 
 
-def groups_of(groups: Any, rows: int) -> dict[str, NDArray[np.object_]]:
+def group_columns(groups: Any, rows: int) -> dict[str, NDArray[np.object_]]:
     """Take a data frame, a mapping of columns or one column."""
     if groups is None:
         return {}
@@ -85,8 +88,8 @@ def groups_of(groups: Any, rows: int) -> dict[str, NDArray[np.object_]]:
     limits.check("groups", frame.shape[1], limits.GROUP_COLUMNS, "columns")
     for name, column in frame.items():
         limits.check(f"The group column {name}", column.nunique(), limits.GROUPS, "groups")
-    words = frame.astype(object).where(frame.notna() & (frame != ""), MISSING_GROUP)
-    return {str(name): as_words(column) for name, column in words.items()}
+    words = frame.astype(object).where(frame.notna(), "").astype(str)
+    return {str(n): as_words(as_category(each).fillna(MISSING_GROUP)) for n, each in words.items()}
 
 
 def _group_frame(groups: Any) -> pd.DataFrame:
@@ -114,6 +117,19 @@ def _join_features(train: Any, test: Any) -> Features:
         shapes = " and ".join(str(array.shape) for array in arrays)
         raise InputError(f"X_train and X_test must be [row, feature] alike, got {shapes}.")
     return np.concatenate(arrays)
+
+
+def _check_aligned(side: str, features: Any, labels: Any) -> None:
+    """Rows are matched by position, which is wrong if the indexes show another order."""
+    if isinstance(features, pd.DataFrame) and isinstance(labels, pd.Series | pd.DataFrame):
+        first, second = features.index, labels.index
+        # After reset_index on one of them, the indexes say nothing about the order.
+        both_kept = not any(index.equals(pd.RangeIndex(len(index))) for index in (first, second))
+        if both_kept and not first.equals(second) and set(first) == set(second):
+            raise InputError(
+                f"X_{side} and y_{side} have the same index in different orders. "
+                f"Pass y_{side}.loc[X_{side}.index]."
+            )
 
 
 def _join_columns(pair: Pair, sizes: tuple[int, int], name: str) -> NDArray[Any]:

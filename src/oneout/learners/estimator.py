@@ -13,16 +13,21 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 
 from oneout.data.dataset import Dataset, Features
 from oneout.data.encoding import TableEncoder
 from oneout.fingerprints import code_fingerprint
-from oneout.learners.protocol import Advance
+from oneout.learners.protocol import SHARED_CODE, Advance
 from oneout.learners.user_code import UserCode
 from oneout.measures.decisions import Prediction
 from oneout.members import Member, Stream, seed_globally
 
 SEED_PARAMETERS = ("random_state", "random_seed", "seed")
+FOR_UNKNOWN: dict[type, dict[str, Any]] = {
+    OneHotEncoder: {"handle_unknown": "ignore"},
+    OrdinalEncoder: {"handle_unknown": "use_encoded_value", "unknown_value": -1},
+}
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,7 @@ class EstimatorLearner:
         return ("numpy", "pandas", "scikit-learn", "scipy", *self.code.libraries)
 
     def identity(self) -> Any:
-        code = code_fingerprint("members", "data/encoding", "learners/estimator")
+        code = code_fingerprint(*SHARED_CODE, "data/encoding", "learners/estimator")
         return [
             self.description,
             self.encodes,
@@ -137,6 +142,9 @@ def _seeded(template: Any, member: Member) -> Any:
     changes = {}
     for key, value in estimator.get_params().items():
         name = key.rpartition("__")[2]
+        # A removal can take a category's last row. For known categories this changes nothing.
+        if type(value) in FOR_UNKNOWN and value.handle_unknown == "error":
+            value.set_params(**FOR_UNKNOWN[type(value)])
         unset = name == "random_state" and value is None
         if unset or (name in SEED_PARAMETERS and value is not None and member.reseeded):
             changes[key] = member.seed

@@ -11,6 +11,7 @@ from sklearn.base import clone
 
 from oneout.data.dataset import Dataset
 from oneout.errors import InputError
+from oneout.fingerprints import fingerprint, table_fingerprint
 from oneout.learners.estimator import EstimatorLearner, Fitted
 from oneout.learners.protocol import Pilot
 from oneout.learners.user_code import code_loaded_since
@@ -30,7 +31,8 @@ def pilot_estimator(learner: EstimatorLearner, data: Dataset, seed: int) -> Pilo
     loaded, baseline = set(sys.modules), Member(seed)
     description = _describe(learner)
     with warnings.catch_warnings(record=True) as warned:
-        learner, model, first, notes = _first_fit(learner, data, baseline)
+        learner, model, notes = _first_fit(learner, data, baseline)
+    first = learner.predict(model, data.features)
     notes += list(dict.fromkeys(f"The model warns: {_first_line(w.message)}" for w in warned))
 
     def predict(member: Member) -> Prediction:
@@ -50,7 +52,8 @@ def pilot_estimator(learner: EstimatorLearner, data: Dataset, seed: int) -> Pilo
     )
     ready = replace(
         learner,
-        description=description,
+        # Two functions of one module, or a file that the model reads, show only in its scores.
+        description=fingerprint(description, *map(table_fingerprint, first)),
         code=code_loaded_since(loaded, learner.make),
         stack_size=int(np.clip(STACK_SECONDS / seconds, 1, LARGEST_STACK)),
     )
@@ -81,22 +84,22 @@ def _plain(value: object) -> object:
 
 def _first_fit(
     learner: EstimatorLearner, data: Dataset, member: Member
-) -> tuple[EstimatorLearner, Fitted, Prediction, list[str]]:
+) -> tuple[EstimatorLearner, Fitted, list[str]]:
     try:
-        model = learner.fit_one(data, member)
-        return learner, model, learner.predict(model, data.features), []
+        return learner, learner.fit_one(data, member), []
     except Exception as error:
         if learner.encodes:
             raise
         try:
-            encoded, model, prediction, _ = _first_fit(replace(learner, encodes=True), data, member)
+            encoded, model, _ = _first_fit(replace(learner, encodes=True), data, member)
         except Exception:
             raise error from None
         note = (
             "The model cannot take the columns as they are, so it gets them standardised, one-hot "
-            f"encoded and with gaps filled. It said: {_first_line(error)}"
+            "encoded and with gaps filled. To prepare them otherwise, put it in a pipeline. "
+            f"It said: {_first_line(error)}"
         )
-        return encoded, model, prediction, [note]
+        return encoded, model, [note]
 
 
 def _same(first: np.ndarray, second: np.ndarray) -> bool:

@@ -8,6 +8,9 @@ from oneout.data.dataset import Dataset, Features
 from oneout.measures.decisions import Prediction
 from oneout.members import Control, Member
 
+SHARED_CODE = ("members", "data/dataset", "measures/decisions")
+"""The modules that every learner's scores pass through."""
+
 Model = TypeVar("Model")
 Advance = Callable[[float], None]
 """Reports that so many more members have been trained. Fractions count."""

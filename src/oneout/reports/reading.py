@@ -26,6 +26,23 @@ def direction(summary: Summary) -> str:
     )
 
 
+def decision_rule(summary: Summary) -> str:
+    if "threshold" not in summary["settings"]:
+        return ""
+    outcome, least = summary["favourable"] or summary["classes"][1], summary["settings"]["threshold"]
+    return f"The decision is “{outcome}” where the model gives that a score of {least * 100:g}% or more."
+
+
+def yardstick(summary: Summary) -> str:
+    if not (counts := summary["test_labels"]):
+        return ""
+    usual = summary["classes"][counts.index(max(counts))]
+    return (
+        f"Deciding “{usual}” for all new {summary['wording']['noun']} would have an accuracy of "
+        f"{percent(max(counts) / sum(counts))}."
+    )
+
+
 def disturbance(summary: Summary) -> str:
     flipped = summary["flipped"]["test"]
     if "controls" not in summary or not flipped:

@@ -13,6 +13,7 @@ import mlflow
 # outlives the release that wrote it, and may therefore use only oneout's public names.
 SCRIPT = """\
 import mlflow
+import pandas
 
 import oneout
 
@@ -21,7 +22,7 @@ class AuditedModel(mlflow.pyfunc.PythonModel):
     def load_context(self, context):
         self.models = oneout.load_models(context.artifacts["models"], trust_model=True)
 
-    def predict(self, context, model_input, params=None):
+    def predict(self, context, model_input: pandas.DataFrame, params=None):
         return self.models.score(model_input)
 
 

@@ -1,9 +1,10 @@
 """An audit as a parent run, with a child run for each member. Logging twice changes nothing."""
 
+import math
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -67,8 +68,10 @@ class AuditRun:
         with self._backend.writing():
             earlier = self._client.get_run(self.id).data
             if earlier.tags.get(logged) != content:
-                if removals >= earlier.metrics.get("removals", 0):
-                    self._log(self.id, record, step=removals)
+                if removals >= (before := earlier.metrics.get("removals", 0)):
+                    # A smaller audit's controls must not pass for this one's.
+                    outdated = dict.fromkeys(earlier.metrics if removals > before else (), math.nan)
+                    self._log(self.id, replace(record, metrics=outdated | {**record.metrics}), removals)
                 else:
                     smaller = Record(record.params, record.metrics, {}, record.files)
                     self._log(self.id, smaller, removals, f"{removals} removals")

@@ -1,9 +1,11 @@
 """A table whose cells are all text. Every kind of file becomes one, so all are parsed alike."""
 
 import difflib
+import re
 import unicodedata
+from pathlib import Path
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice, zip_longest
 
 import numpy as np
@@ -17,6 +19,9 @@ from oneout.errors import InputError
 
 HEADER_SEARCH_ROWS = 100
 CHUNK_CELLS = 500_000
+# A stored number such as 1.234 gets one more zero, so that nothing can take its point for thousands.
+LIKE_THOUSANDS = r"^-?[1-9]\d{0,2}\.\d{3}$"
+TOTAL = r"(?i)(?:grand |sub)?(?:totals?|sum|summe|gesamt|mean|average|count):?"
 TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
@@ -72,7 +77,9 @@ def cells_of_rows(source: str, rows: Rows, wanted: Sequence[str], separator: str
     head = list(islice(rows, HEADER_SEARCH_ROWS))
     if not head:
         raise InputError(f"{source} is empty.")
-    ranks = [(header_matches(row, wanted), sum(map(bool, row))) for _, row in head]
+    # A title is narrower than the table. Among the wide rows the first wins, as data may echo a name.
+    widest = max(sum(map(bool, row)) for _, row in head)
+    ranks = [(header_matches(row, wanted), 2 * sum(map(bool, row)) > widest) for _, row in head]
     start = ranks.index(max(ranks))
     header = head[start][1]
     limits.check_shape(source, 0, len(header))
@@ -86,7 +93,7 @@ def cells_of_rows(source: str, rows: Rows, wanted: Sequence[str], separator: str
         for piece, column in zip(pieces, columns, strict=False):
             piece.append(pa.array(column[1:], pa.large_string()))
     arrays = [pa.chunked_array(piece, pa.large_string()) for piece in pieces]
-    return _assemble(source, header, arrays, lines, separator)
+    return _without_totals(_assemble(source, header, arrays, lines, separator))
 
 
 def cells_of_arrow(source: str, table: pa.Table) -> Cells:
@@ -94,7 +101,10 @@ def cells_of_arrow(source: str, table: pa.Table) -> Cells:
     names, arrays, notes = [], [], []
     for name, column in zip(table.column_names, table.columns, strict=True):
         try:
-            arrays.append(column.cast(pa.large_string()).fill_null(""))
+            text = column.cast(pa.large_string()).fill_null("")
+            if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
+                text = pc.replace_substring_regex(text, LIKE_THOUSANDS, r"\00")
+            arrays.append(text)
             names.append(name)
         except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
             notes.append(f"{name} holds {column.type}, which cannot be used.")
@@ -106,6 +116,21 @@ def cells_of_arrow(source: str, table: pa.Table) -> Cells:
 def cells_of_frame(source: str, frame: pd.DataFrame) -> Cells:
     mixed = {name: "string" for name, dtype in frame.dtypes.items() if dtype == np.dtype(object)}
     return cells_of_arrow(source, pa.Table.from_pandas(frame.astype(mixed), preserve_index=False))
+
+
+def _without_totals(cells: Cells) -> Cells:
+    """Leave out the last rows if each has a word such as Total, and no row above has it there."""
+    table, end = cells.table, len(cells.table)
+    while end > 1 and any(
+        not table[name].iloc[: end - 1].eq(cell).any()
+        for name, cell in table.iloc[end - 1].items()
+        if re.fullmatch(TOTAL, cell)
+    ):
+        end -= 1
+    if end == len(table):
+        return cells
+    note = f"Left out as totals: {Path(cells.source).name} from row {table.index[end]} on."
+    return replace(cells, table=table.iloc[:end], notes=[*cells.notes, note])
 
 
 def _check_widths(source: str, chunk: Sequence[tuple[int, list[str]]], width: int) -> None:

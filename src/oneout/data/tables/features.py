@@ -1,6 +1,6 @@
 """From text cells to a frame of numbers, dates and categories."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +9,9 @@ import pandas as pd
 
 from oneout.data.tables import dates, numbers
 from oneout.data.tables.cells import Cells
-from oneout.data.tables.form import Form
+from oneout.data.tables.form import Form, Precedent
 from oneout.data.tables.kinds import Column
-from oneout.data.tables.words import NUMBER_BLANKS, WORD_BLANKS, is_blank, unify
+from oneout.data.tables.words import NUMBER_BLANKS, as_category, is_blank
 
 
 @dataclass(frozen=True)
@@ -28,38 +28,47 @@ _GRAMMARS = {
 }
 
 
-def read_features(cells: Cells, columns: Sequence[Column], form: Form) -> pd.DataFrame:
+def read_features(
+    cells: Cells, columns: Sequence[Column], form: Form, precedent: Precedent | None = None
+) -> tuple[pd.DataFrame, Precedent]:
     """Return the columns as floats, datetimes and strings, with NaN where a value is missing."""
     names = {column.name: cells.find(column.name, "a feature") for column in columns}
+    precedent = precedent or Precedent()
+    # A file with another separator was saved in another way, and may have another decimal mark.
+    earlier_decimal = precedent.decimal if precedent.separator == cells.separator else None
+    hints = {"number": (form.decimal, earlier_decimal), "date": (form.dates, precedent.dates)}
     values: dict[str, pd.Series[Any]] = {}
-    for kind, given in (("number", form.decimal), ("date", form.dates)):
+    usual = {}
+    for kind, (given, earlier) in hints.items():
+        grammar = _GRAMMARS[kind]
         wanted = [names[column.name] for column in columns if column.kind == kind]
-        values |= _read_alike(cells, wanted, _GRAMMARS[kind], given)
+        possible = {name: _readings(cells, name, grammar) for name in wanted}
+        usual[kind] = given or _settled(possible.values()) or earlier
+        values |= {n: _read(cells, n, grammar, each, usual[kind]) for n, each in possible.items()}
     for column in (column for column in columns if column.kind == "category"):
         name = names[column.name]
-        values[name] = unify(cells.table[name], WORD_BLANKS, column.levels)
+        values[name] = as_category(cells.table[name], column.levels)
     frame = pd.DataFrame({name: values[found] for name, found in names.items()}, copy=False)
-    return frame.reset_index(drop=True)
+    return frame.reset_index(drop=True), Precedent(cells.separator, usual["number"], usual["date"])
 
 
-def _read_alike(
-    cells: Cells, names: Sequence[str], grammar: _Grammar, given: str | None
-) -> dict[str, "pd.Series[Any]"]:
-    """Read columns of one kind. Those that allow only one reading settle it for the others."""
-    possible = {name: _readings(cells, name, grammar) for name in names}
-    settled = {readings[0] for readings in possible.values() if len(readings) == 1}
-    usual = given or (settled.pop() if len(settled) == 1 else None)
-    read = {}
-    for name, readings in possible.items():
-        chosen = [r for r in readings if r == (usual or _presumed(cells, name))] or readings
-        first, *others = (grammar.parse(_filled(cells, name), reading) for reading in chosen)
-        if others and not first.equals(others[0]):
-            problem = f"can be read in two ways. Say which with {grammar.advice}."
-            raise cells.fault(name, first != others[0], problem)
-        if (impossible := first.isna() | first.isin([np.inf, -np.inf])).any():
-            raise cells.fault(name, impossible, f"is not a possible {grammar.noun}.")
-        read[name] = first.reindex(cells.table.index)
-    return read
+def _settled(possible: Iterable[list[str]]) -> str | None:
+    """Columns that allow only one reading settle it for the others, if they agree."""
+    only = {readings[0] for readings in possible if len(readings) == 1}
+    return only.pop() if len(only) == 1 else None
+
+
+def _read(
+    cells: Cells, name: str, grammar: _Grammar, readings: list[str], usual: str | None
+) -> "pd.Series[Any]":
+    chosen = [r for r in readings if r == (usual or _presumed(cells, name))] or readings
+    first, *others = (grammar.parse(_filled(cells, name), reading) for reading in chosen)
+    if others and not first.equals(others[0]):
+        problem = f"can be read in two ways. Say which with {grammar.advice}."
+        raise cells.fault(name, first != others[0], problem)
+    if (impossible := first.isna() | first.isin([np.inf, -np.inf])).any():
+        raise cells.fault(name, impossible, f"is not a possible {grammar.noun}.")
+    return first.reindex(cells.table.index)
 
 
 def _filled(cells: Cells, name: str) -> "pd.Series[str]":

@@ -13,6 +13,7 @@ from oneout.data.tables.words import NUMBER_BLANKS, WORD_BLANKS, is_blank, unify
 Kind = Literal["number", "date", "category"]
 
 FEW_LEVELS = 20
+FEW_SLIPS = 8
 RARE = 0.05
 _NAMES_SOMEONE = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid|(first|last|sur|full)?name|e?mail|phone|ssn|iban)$)|[a-z]I[Dd]$"
@@ -48,7 +49,7 @@ def _mostly(filled: "pd.Series[str]", fitting: "pd.Series[bool]") -> bool:
     # Words that recur among a few numbers, as in 0, 1, 2, 3+, are levels and not slips.
     if filled.nunique() <= FEW_LEVELS:
         return bool(others.is_unique and len(others) <= RARE * len(filled))
-    return len(others) <= RARE * len(filled) or others.nunique() <= 3
+    return len(others) <= RARE * len(filled) or others.nunique() <= FEW_SLIPS
 
 
 def reason_to_leave_out(name: str, cells: "pd.Series[str]", kind: Kind) -> str | None:

@@ -15,9 +15,9 @@ from oneout.data.tables import limits
 from oneout.data.tables.cells import Cells
 from oneout.data.tables.features import read_features
 from oneout.data.tables.files import read_cells
-from oneout.data.tables.form import Form
+from oneout.data.tables.form import Form, Precedent
 from oneout.data.tables.roles import Roles, Selection, select_features
-from oneout.data.tables.words import BLANKS, WORD_BLANKS, in_order, is_blank, unify
+from oneout.data.tables.words import BLANKS, WORD_BLANKS, as_category, in_order, is_blank, unify
 from oneout.errors import InputError
 
 
@@ -41,6 +41,7 @@ class Table:
     data: Dataset
     roles: Roles
     selection: Selection
+    precedent: Precedent
     notes: list[str]
 
 
@@ -49,10 +50,12 @@ def load_table(source: TableSource) -> Table:
     roles = source.roles.found_in(cells)
     files = [_labelled(_numbered(cells, ""), roles)]
     selection = select_features(files[0].cells, roles)
+    frame, precedent = read_features(files[0].cells, selection.features, source.form)
+    frames = [frame]
     if source.test is not None:
         test = read_cells(source.test, roles.named, source.form)
         files.append(_labelled(_numbered(test, "test-"), roles))
-    frames = [read_features(file.cells, selection.features, source.form) for file in files]
+        frames.append(read_features(files[1].cells, selection.features, source.form, precedent)[0])
     words = unify(_joined(files, roles.target, "--target"), WORD_BLANKS)
     classes = _classes(files[0].cells, roles.target, words)
     labels = np.array(words.map(classes.index), np.int64)
@@ -75,7 +78,8 @@ def load_table(source: TableSource) -> Table:
         groups={name: _group(files, name)[order] for name in roles.groups},
         favourable=class_named(source.favourable, classes),
     )
-    return Table(data, roles, selection, [note for file in files for note in file.cells.notes])
+    notes = [note for file in files for note in file.cells.notes]
+    return Table(data, roles, selection, precedent, notes)
 
 
 @dataclass(frozen=True)
@@ -134,7 +138,7 @@ def _ids(files: Sequence[_File], roles: Roles) -> NDArray[np.object_]:
 
 
 def _group(files: Sequence[_File], name: str) -> NDArray[np.object_]:
-    words = unify(_joined(files, name, "--group"), BLANKS).fillna(MISSING_GROUP)
+    words = as_category(_joined(files, name, "--group")).fillna(MISSING_GROUP)
     limits.check(f"The --group column {name}", words.nunique(), limits.GROUPS, "groups")
     return words.to_numpy(object)
 

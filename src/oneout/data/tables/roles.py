@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from oneout.data.tables import limits
 from oneout.data.tables.cells import Cells
 from oneout.data.tables.kinds import Column, kind_of, reason_to_leave_out
-from oneout.data.tables.words import WORD_BLANKS, in_order, unify
+from oneout.data.tables.words import as_category, in_order
 from oneout.errors import InputError
 
 
@@ -69,7 +69,7 @@ def select_features(cells: Cells, roles: Roles) -> Selection:
         if reason is not None:
             selection.left_out[name] = reason
         elif kind == "category":
-            levels = in_order(unify(column, WORD_BLANKS))
+            levels = in_order(as_category(column))
             limits.check(f"The column {name}", len(levels), limits.CATEGORIES, "categories")
             selection.features.append(Column(name, kind, levels))
         else:

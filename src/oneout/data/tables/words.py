@@ -1,7 +1,7 @@
 """Categories, classes and groups: cells whose spellings may differ in case or spaces."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -44,12 +44,25 @@ def unify(
     """Spell each word one way, as in `known` or else its commonest way. Blanks become NaN."""
     codes, spellings = pd.factorize(cells)
     usual: dict[str, object] = {word_key(word): word for word in known}
-    usual |= dict.fromkeys(blanks, np.nan)
+    # A spreadsheet or pandas turns the code 01 into 1.
+    usual = {str(int(key)): word for key, word in usual.items() if key.isdecimal()} | usual
+    usual = dict.fromkeys(blanks, np.nan) | usual
     keys = [word_key(spelling) for spelling in spellings]
     for position in np.argsort(-np.bincount(codes), kind="stable"):
         usual.setdefault(keys[position], spellings[position])
     words = np.array([usual[key] for key in keys], dtype=object)
     return pd.Series(words[codes], cells.index, dtype=object)
+
+
+def as_category(cells: "pd.Series[str]", known: Sequence[str] = ()) -> "pd.Series[str]":
+    """Unify a feature or a group. NA is missing, except among other short codes in capitals.
+
+    >>> as_category(pd.Series(["EU", "NA"])).tolist(), as_category(pd.Series(["F", "NA"])).tolist()
+    (['EU', 'NA'], ['F', nan])
+    """
+    others = known or [word for word in cells.unique() if word.lower() not in WORD_BLANKS]
+    are_codes = len(others) > 0 and all(re.fullmatch("[A-Z]{2,5}", word) for word in others)
+    return unify(cells, BLANKS if are_codes else WORD_BLANKS, known)
 
 
 def in_order(words: "pd.Series[str]") -> tuple[str, ...]:

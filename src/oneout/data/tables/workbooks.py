@@ -10,7 +10,7 @@ from pathlib import Path
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
 from oneout.data.tables import limits
-from oneout.data.tables.cells import HEADER_SEARCH_ROWS, header_matches
+from oneout.data.tables.cells import HEADER_SEARCH_ROWS, LIKE_THOUSANDS, header_matches
 from oneout.data.text import Rows
 from oneout.errors import InputError
 
@@ -54,7 +54,9 @@ def _text(value: object) -> str:
         return str(value).upper()
     if isinstance(value, datetime.timedelta):
         return _text(value.total_seconds())
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return re.sub(LIKE_THOUSANDS, r"\g<0>0", str(value).removesuffix(".0"))
+    return str(value)
 
 
 def _check_size(path: Path) -> None:

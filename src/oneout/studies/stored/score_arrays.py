@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oneout.studies.findings import Findings
+from oneout.studies.audit.findings import Findings
 
 
 def write_scores(findings: Findings, path: Path) -> None:

@@ -9,9 +9,9 @@ from oneout.engine.setting import Setting
 from oneout.engine.store import Store
 from oneout.fingerprints import fingerprint
 from oneout.members import Member
-from oneout.studies.filing import Filing
-from oneout.studies.folder import MODELS, write_folder
-from oneout.studies.records import MemberRecords, audit_record
+from oneout.studies.sweep.filing import Filing
+from oneout.studies.stored.folder import MODELS, write_folder
+from oneout.studies.sweep.records import MemberRecords, audit_record
 from oneout.tracking.backend import Backend
 from oneout.tracking.runs import AuditRun
 

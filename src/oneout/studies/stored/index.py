@@ -9,7 +9,7 @@ from typing import Any
 from oneout.errors import InputError
 from oneout.files import write_json
 from oneout.fingerprints import fingerprint
-from oneout.studies.folder import stored_summary
+from oneout.studies.stored.folder import stored_summary
 
 FORMAT = 1
 KIND = "oneout index"

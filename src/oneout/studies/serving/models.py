@@ -25,8 +25,8 @@ from oneout.learners.network import NetworkLearner
 from oneout.learners.protocol import Learner
 from oneout.learners.user_code import Factory
 from oneout.measures.decisions import Prediction, Threshold, confidence, is_nearly_constant
-from oneout.studies.folder import MANIFEST, MODELS
-from oneout.studies.own_model import Prepared
+from oneout.studies.stored.folder import MANIFEST, MODELS
+from oneout.studies.own.model import Prepared
 from oneout.training.recipe import Recipe
 
 FORMAT = 1

@@ -19,9 +19,9 @@ from oneout.learners.estimator_pilot import pilot_estimator
 from oneout.learners.network import NetworkLearner
 from oneout.learners.protocol import Pilot
 from oneout.measures.decisions import Threshold
-from oneout.studies.findings import HELD
+from oneout.studies.audit.findings import HELD
 from oneout.studies.progress import Progress
-from oneout.studies.request import MAIN, Arm, Request
+from oneout.studies.audit.request import MAIN, Arm, Request
 from oneout.training.recipe import Recipe
 
 REFERENCE = "logistic"

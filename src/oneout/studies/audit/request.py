@@ -9,8 +9,8 @@ from oneout.engine.plan import Plan
 from oneout.engine.setting import Setting
 from oneout.measures.decisions import Prediction, Threshold
 from oneout.members import Member
-from oneout.studies.findings import Findings, measure
-from oneout.studies.trials import Trials, trials_of
+from oneout.studies.audit.findings import Findings, measure
+from oneout.studies.audit.trials import Trials, trials_of
 
 Load = Callable[[Setting, Member], Prediction]
 MAIN = ""

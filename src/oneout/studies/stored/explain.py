@@ -10,8 +10,8 @@ import pandas as pd
 
 from oneout.errors import InputError
 from oneout.measures.blame import is_caused
-from oneout.studies.folder import SCORES, read_folder
-from oneout.studies.score_file import read_rows
+from oneout.studies.stored.folder import SCORES, read_folder
+from oneout.studies.stored.score_arrays import read_rows
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from oneout.errors import InputError
 from oneout.files import replacing, write_json
 from oneout.reports.page import render_report
 from oneout.reports.series import confidence_bands, removal_curve
-from oneout.studies.folder import REPORT, SCORES, SUMMARY, read_folder, stored_summary
-from oneout.studies.index import audits_in
-from oneout.studies.spreadsheets import csv_bytes
+from oneout.studies.stored.folder import REPORT, SCORES, SUMMARY, read_folder, stored_summary
+from oneout.studies.stored.index import audits_in
+from oneout.studies.stored.spreadsheets import csv_bytes
 
 METRICS = "metrics.json"
 HEADLINE_MEASURES = ("removals", "exhaustive", "accuracy", "luf", "luf_paper")

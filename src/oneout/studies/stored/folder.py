@@ -10,9 +10,9 @@ import pandas as pd
 from oneout.errors import InputError
 from oneout.files import STAGING_PREFIX, can_write_to, ignore_in_git, staging_folder, write_json
 from oneout.reports.page import render_report
-from oneout.studies.findings import FORMAT, KIND, Findings
-from oneout.studies.score_file import write_scores
-from oneout.studies.spreadsheets import csv_bytes, read_csv
+from oneout.studies.audit.findings import FORMAT, KIND, Findings
+from oneout.studies.stored.score_arrays import write_scores
+from oneout.studies.stored.spreadsheets import csv_bytes, read_csv
 
 SUMMARY = "summary.json"
 REPORT = "report.html"
@@ -41,6 +41,8 @@ def check_free(folder: Path) -> None:
             f"{folder} holds something other than an audit of format {FORMAT}, and is left as it "
             "is. Move it, or choose another place."
         )
+    if folder.resolve() == Path.cwd().resolve() and stored_summary(folder) is None:
+        raise InputError(f"{folder} is the working folder. An audit needs a folder of its own.")
     if (folder / MODELS).exists() and not (folder / MODELS / MANIFEST).exists():
         raise InputError(f"{folder / MODELS} is not an audit's. Move it, or choose another place.")
 
@@ -64,6 +66,8 @@ def write_folder(
         if not folder.exists():
             staged.rename(folder)
             return
+        if (folder / ".gitignore").exists():
+            (staged / ".gitignore").unlink()
         # An earlier audit's models must not outlive it.
         for earlier in filter(Path.exists, (folder / MODELS, folder / ORIGIN)):
             earlier.rename(scratch / earlier.name)

@@ -1,17 +1,18 @@
 """Trials from the predictions of models that were trained elsewhere."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from oneout.data.arrays import as_words, groups_of, one_for_each
+from oneout.data.arrays import as_words, group_columns, one_for_each
 from oneout.data.people import People, class_named
 from oneout.errors import InputError
 from oneout.measures.decisions import Prediction, Scores, Threshold, decide
-from oneout.studies.trials import Removal, Trials
+from oneout.studies.audit.trials import Removal, Trials
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,36 @@ class Described:
     classes: Sequence[Any] | None
     favourable: object
     exhaustive: bool
+
+
+def by_labels(baseline: Any, without: Any, described: Described) -> tuple[Any, Described]:
+    """Put labelled scores in the baseline's order, and take ids and classes from its labels."""
+    if not isinstance(baseline, pd.Series | pd.DataFrame):
+        return without, described
+    if isinstance(without, pd.DataFrame):
+        # With one column for each removal, the people are in the index, as in the baseline.
+        has_people = set(without.index) == set(baseline.index) != set(without.columns)
+        without = [each for _, each in (without.items() if has_people else without.iterrows())]
+    if described.ids is None and baseline.index.is_unique:
+        described = replace(described, ids=baseline.index)
+    if described.classes is None and _names_classes(baseline, described.labels):
+        described = replace(described, classes=list(baseline.columns))
+    return [_ordered_like(baseline, each) for each in without], described
+
+
+def _names_classes(baseline: Any, labels: Any) -> bool:
+    if baseline.ndim == 1 or baseline.shape[1] == 1:
+        return False
+    return labels is None or set(np.ravel(labels)) <= set(baseline.columns)
+
+
+def _ordered_like(baseline: Any, scores: Any) -> Any:
+    if type(scores) is not type(baseline):
+        return scores
+    for axis, (ours, theirs) in enumerate(zip(baseline.axes, scores.axes, strict=True)):
+        if not ours.equals(theirs) and ours.is_unique and set(ours) == set(theirs):
+            scores = scores.reindex(ours, axis=axis)
+    return scores
 
 
 def probabilities_of(baseline: Any, without: Any) -> tuple[Scores, Scores]:
@@ -76,7 +107,7 @@ def people_of(scores: Scores, described: Described) -> People:
         labels=None if labels is None else np.array([known.index(label) for label in labels]),
         is_train=is_train.astype(bool),
         classes=classes,
-        groups=groups_of(described.groups, rows),
+        groups=group_columns(described.groups, rows),
         favourable=class_named(described.favourable, classes),
         noun="people" if len(set(names)) == rows else "cases",
     )
@@ -107,5 +138,9 @@ def _removals(people: People, removed: Any, count: int) -> list[Removal]:
     if len(set(names)) < count:
         raise InputError("removed names an id twice.")
     ids: NDArray[np.object_] = np.array(people.ids, object)
+    if unseen := sorted(set(names) & set(ids[~people.is_train])):
+        raise InputError(f"removed names the id {unseen[0]!r}, which is no training row.")
+    if people.is_train.any() and set(names).isdisjoint(ids):
+        raise InputError(f"removed names none of the ids: {names[0]!r} against {ids[0]!r}.")
     rows = (tuple(np.flatnonzero(people.is_train & (ids == name)).tolist()) for name in names)
     return [Removal(index, *pair) for index, pair in enumerate(zip(names, rows, strict=True))]

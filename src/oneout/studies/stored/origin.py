@@ -8,7 +8,7 @@ from typing import Any
 from oneout.errors import InputError
 from oneout.files import write_json
 from oneout.reports.wording import Summary
-from oneout.studies.folder import ORIGIN
+from oneout.studies.stored.folder import ORIGIN
 
 FORMAT = 1
 

@@ -18,9 +18,9 @@ from oneout.engine.setting import Setting
 from oneout.errors import InputError
 from oneout.learners.network import NetworkLearner
 from oneout.members import Control
-from oneout.studies.filing import Filing
-from oneout.studies.index import folder_name
-from oneout.studies.request import MAIN, Arm, Request
+from oneout.studies.sweep.filing import Filing
+from oneout.studies.stored.index import folder_name
+from oneout.studies.audit.request import MAIN, Arm, Request
 
 
 def source_of(dataset: DatasetConfig) -> Source:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oneout.engine.store import Store
-from oneout.studies.request import Request
+from oneout.studies.audit.request import Request
 
 
 @dataclass(frozen=True)

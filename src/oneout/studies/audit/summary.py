@@ -11,7 +11,7 @@ from oneout.measures.flips import Flips
 from oneout.measures.groups import groups_of
 from oneout.measures.multiplicity import disagreement, discrepancy
 from oneout.measures.shares import Population
-from oneout.studies.trials import Trials
+from oneout.studies.audit.trials import Trials
 
 
 def everyone(people: People) -> Population:
@@ -28,6 +28,7 @@ def scope(trials: Trials) -> dict[str, Any]:
         "favourable": None if people.favourable is None else people.classes[people.favourable],
         "train_rows": int(people.is_train.sum()),
         "test_rows": int((~people.is_train).sum()),
+        "people": len(set(people.ids)),
         "removals": len(trials.removals),
         "possible_removals": trials.possible_removals,
         "exhaustive": exhaustive,
@@ -49,11 +50,12 @@ def quality(trials: Trials) -> dict[str, Any]:
     """How good the baseline is."""
     people, (scores, decisions) = trials.people, trials.baseline
     right, unseen = accuracy(people, decisions, trials.unused), ~people.is_train
-    usual, share = commonest_decision(decisions[unseen])
+    (usual, share), count = commonest_decision(decisions[unseen]), len(people.classes)
     labels = None if people.labels is None else people.labels[unseen]
     return {
         "accuracy": right,
         "generalisation_error": right["train"] - right["test"] if "train" in right else None,
+        "test_labels": None if labels is None else np.bincount(labels, minlength=count).tolist(),
         "commonest_decision": {"class": people.classes[usual], "share": share},
         "nearly_constant": is_nearly_constant(decisions[unseen], labels),
         "probabilities": not np.isin(scores, (0, 1)).all(),

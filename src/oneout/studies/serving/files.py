@@ -6,8 +6,8 @@ from oneout.data.tables.files import read_cells
 from oneout.data.tables.form import Form
 from oneout.errors import InputError
 from oneout.files import can_write_to, replacing
-from oneout.studies.saved_models import SCORE_COLUMNS, load_models
-from oneout.studies.spreadsheets import csv_bytes
+from oneout.studies.serving.models import SCORE_COLUMNS, load_models
+from oneout.studies.stored.spreadsheets import csv_bytes
 
 
 def score_file(folder: Path, file: Path, out: Path, trust_model: bool, form: Form) -> str:

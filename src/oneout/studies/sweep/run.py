@@ -13,11 +13,11 @@ from oneout.engine.store import Store
 from oneout.errors import OneoutError
 from oneout.members import Member
 from oneout.reports.wording import duration
-from oneout.studies.filing import Filing
-from oneout.studies.folder import check_free
-from oneout.studies.index import check_index, write_index
+from oneout.studies.sweep.filing import Filing
+from oneout.studies.stored.folder import check_free
+from oneout.studies.stored.index import check_index, write_index
 from oneout.studies.progress import Progress
-from oneout.studies.request import pooled_members
+from oneout.studies.audit.request import pooled_members
 
 # What logging one member, and each of its rows, adds to the time that is announced.
 MEMBER_SECONDS = 0.1
@@ -88,7 +88,7 @@ def _follow(
     workspace: Path,
 ) -> tuple[list[dict[str, Any]], list[str]]:
     # MLflow takes seconds to import, which here pass while the workers are busy.
-    from oneout.studies.ledger import Ledger
+    from oneout.studies.sweep.ledger import Ledger
     from oneout.tracking.backend import open_backend
 
     backend = open_backend(workspace)

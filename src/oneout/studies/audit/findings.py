@@ -13,8 +13,8 @@ from oneout.measures.blame import is_caused
 from oneout.measures.decisions import Decisions, Prediction, Threshold, confidence
 from oneout.measures.flips import NEVER, Flips, count_flips
 from oneout.measures.multiplicity import score_range
-from oneout.studies.summary import comparison, everyone, quality, scope, unfairness
-from oneout.studies.trials import Trials
+from oneout.studies.audit.summary import comparison, everyone, quality, scope, unfairness
+from oneout.studies.audit.trials import Trials
 
 FORMAT = 1
 KIND = "oneout audit"

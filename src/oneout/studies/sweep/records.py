@@ -12,11 +12,11 @@ from oneout.measures.decisions import Prediction
 from oneout.measures.flips import count_flips
 from oneout.members import Member
 from oneout.reports.wording import headline
-from oneout.studies.findings import decision_table
-from oneout.studies.folder import REPORT, SUMMARY
-from oneout.studies.request import Arm
-from oneout.studies.spreadsheets import csv_bytes
-from oneout.studies.summary import accuracy
+from oneout.studies.audit.findings import decision_table
+from oneout.studies.stored.folder import REPORT, SUMMARY
+from oneout.studies.audit.request import Arm
+from oneout.studies.stored.spreadsheets import csv_bytes
+from oneout.studies.audit.summary import accuracy
 from oneout.tracking.runs import Record
 
 PLAIN_PREDICTION_ROWS = 20_000

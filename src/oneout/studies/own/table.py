@@ -13,13 +13,13 @@ from oneout.data.tables.loading import Table
 from oneout.engine.store import Store
 from oneout.errors import InputError
 from oneout.reports.columns import column_lines, giveaway_sentence
-from oneout.studies.filing import Filing
-from oneout.studies.folder import MODELS
-from oneout.studies.index import folder_name
-from oneout.studies.origin import write_origin
-from oneout.studies.own_model import Prepared
+from oneout.studies.sweep.filing import Filing
+from oneout.studies.stored.folder import MODELS
+from oneout.studies.stored.index import folder_name
+from oneout.studies.stored.origin import write_origin
+from oneout.studies.own.model import Prepared
 from oneout.studies.progress import Progress
-from oneout.studies.saved_models import save_models
+from oneout.studies.serving.models import save_models
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,10 @@ def describe_columns(table: Table, progress: Progress) -> dict[str, Any]:
         "giveaways": giveaways(data.take(train), data.labels[train]),
         "notes": table.notes,
     }
+    sizes = [f"{name} ({np.sum(data.labels == k):,})" for k, name in enumerate(data.classes)]
     progress.say(
         f"{data.train_rows:,} rows to train on and {len(data.labels) - data.train_rows:,} to test; "
-        f"{table.roles.target} is {' or '.join(data.classes)}."
+        f"{table.roles.target} is {' or '.join(sizes)}."
     )
     for line in column_lines(columns):
         progress.say(line)

@@ -5,9 +5,9 @@ from oneout.engine.setting import Setting
 from oneout.engine.stacks import Trained
 from oneout.measures.decisions import Prediction
 from oneout.members import Member
-from oneout.studies.findings import Findings
+from oneout.studies.audit.findings import Findings
 from oneout.studies.progress import Progress
-from oneout.studies.request import Request, pooled_members
+from oneout.studies.audit.request import Request, pooled_members
 
 
 def run_in_memory(request: Request, workers: Workers, progress: Progress) -> Findings:

@@ -1,0 +1,1 @@
+"""One audit: from its members to its findings."""

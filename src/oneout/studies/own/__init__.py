@@ -1,0 +1,1 @@
+"""Planning the audit of a user's own data and model."""

@@ -1,0 +1,1 @@
+"""Keeping an audit's models, and deciding about new people with them."""

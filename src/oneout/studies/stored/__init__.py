@@ -1,0 +1,1 @@
+"""The folders that audits are kept in."""

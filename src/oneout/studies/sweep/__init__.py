@@ -1,0 +1,1 @@
+"""Making audits with the store and MLflow."""
