@@ -2,6 +2,8 @@ stages:
   split:
     cmd: python -m oneout split dataset=german --out reports/german/split.json
     deps:
+      - conf/common.yaml
+      - conf/sweep.yaml
       - conf/dataset/german.yaml
       - src/oneout/data
     outs:
@@ -15,6 +17,7 @@ stages:
       - reports/german/split.json
       - conf/common.yaml
       - conf/config.yaml
+      - conf/sweep.yaml
       - conf/dataset/german.yaml
       - conf/model/deep.yaml
       - conf/robustness/none.yaml

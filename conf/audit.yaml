@@ -4,16 +4,13 @@ defaults:
   - common
   - model: deep
   - trainer: default
+  - robustness: none
   - _self_
 
 dataset:
-  split_seed: 0
   test_share: 0.25
-  # The built-in network. With no number of epochs, it is chosen for the number of rows.
-  recipe:
-    hidden: [64, 32]
-    epochs: null
-    batch_size: 64
+  # For a folder of images: the side in pixels. null takes their own, up to 32.
+  image_size: null
 
 # null runs the noise controls if the model has randomness.
 controls: null

@@ -1,4 +1,4 @@
-# The keys that `oneout train` and `oneout audit` share.
+# The keys that `oneout train` and `oneout audit` share. A group's option holds only differences.
 
 # Initial weights, batch order and a model's other randomness. It never moves the split.
 seed: 0
@@ -8,3 +8,48 @@ batches: reshuffled
 workers: null
 stack_size: null
 output_dir: audits
+
+dataset:
+  split_seed: 0
+  # The data set's own network. With no number of epochs, it is chosen for the number of rows.
+  recipe:
+    hidden: [64, 32]
+    filters: []
+    dropout: 0.0
+    epochs: null
+    batch_size: 64
+    # Keras's defaults, which the paper used.
+    optimiser: adam
+    learning_rate: 1.0e-3
+  # Its settings for robust training. With no radius, the paper's rule finds one.
+  robust:
+    norm: l2
+    radius: null
+    batch_size: ${dataset.recipe.batch_size}
+    weight: 1.0
+    draws: 1000
+    variance: 0.1
+
+model:
+  hidden: []
+  filters: []
+  dropout: 0.0
+  pretrained: null
+
+robustness:
+  # The attack of pgd and trades. Its ball also serves to measure accuracy under attack.
+  norm: ${dataset.robust.norm}
+  radius: ${dataset.robust.radius}
+  steps: 10
+  # Each step's length, as a share of the radius.
+  step_size: 0.25
+  # pgd: the share of the loss that is on the rows as they are.
+  clean_share: 0.5
+  # trades: the weight of the divergence.
+  weight: ${dataset.robust.weight}
+  # smoothing
+  draws: ${dataset.robust.draws}
+  variance: ${dataset.robust.variance}
+  # A method of your own: module:function, and the keywords that it takes.
+  objective: null
+  options: {}

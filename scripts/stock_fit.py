@@ -23,8 +23,8 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader, TensorDataset
 
 from oneout.cli.configs import compose
-from oneout.cli.recipes import recipe_of
 from oneout.cli.filings import source_of
+from oneout.cli.recipes import recipe_of
 from oneout.data.dataset import Dataset
 from oneout.data.sources import load_source
 from oneout.tracking.backend import open_backend

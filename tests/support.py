@@ -78,8 +78,8 @@ class Silent:
 def toy_filing(workspace, removals, data=None, learner=None, seed=0, controls=False):
     from oneout.engine.plan import plan_audit
     from oneout.engine.setting import Setting
-    from oneout.studies.sweep.filing import Filing
     from oneout.studies.audit.request import MAIN, Arm, Request
+    from oneout.studies.sweep.filing import Filing
 
     data = data or make_data()
     plan = plan_audit(data, seed, removals, Control if controls else ())

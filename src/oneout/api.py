@@ -8,29 +8,41 @@ from typing import Any
 from markupsafe import escape
 from sklearn.base import clone
 
-from oneout.cli.audit_config import audit_config, model_settings, named_model
+from oneout.cli.audit_config import (
+    audit_config,
+    model_settings,
+    named_model,
+    network_of,
+    options_of,
+)
 from oneout.cli.overrides import overrides_of
 from oneout.cli.progress import progress_bar
-from oneout.cli.recipes import recipe_of
+from oneout.cli.schema import AuditConfig
 from oneout.data.arrays import Pair, dataset_of
+from oneout.data.dataset import Dataset
 from oneout.engine.pool import Resources, Workers
 from oneout.errors import InputError
 from oneout.reports.page import render_report
 from oneout.reports.wording import headline
 from oneout.studies.audit.findings import Findings, measure
-from oneout.studies.stored.folder import write_folder
 from oneout.studies.audit.in_memory import run_in_memory
-from oneout.studies.audit.outside import Described, by_labels, outside_trials, people_of, probabilities_of
+from oneout.studies.audit.outside import (
+    Described,
+    by_labels,
+    outside_trials,
+    people_of,
+    probabilities_of,
+)
 from oneout.studies.own.model import (
-    AuditOptions,
-    ModelChoice,
+    Estimator,
+    Model,
     first_removals,
     prepare,
     threshold_for,
 )
-from oneout.training.recipe import Recipe
+from oneout.studies.stored.folder import write_folder
 
-FILE_KEYS = ("keep_models", "output_dir", "dataset.test_share")
+FILE_KEYS = ("keep_models", "output_dir", "dataset.test_share", "dataset.image_size")
 
 
 class Audit(Findings):
@@ -49,7 +61,9 @@ class Audit(Findings):
         return f"<Audit: {headline(self.summary)}>"
 
     def _repr_html_(self) -> str:
-        page = escape(render_report(self.summary, self.people, self.removals).decode())
+        page = escape(
+            render_report(self.summary, self.people, self.removals, self.exhibits).decode()
+        )
         frame = 'title="Audit" sandbox="allow-scripts" width="100%" height="700" frameborder="0"'
         return f'<iframe {frame} srcdoc="{page}"></iframe>'
 
@@ -76,8 +90,8 @@ def audit(
     data frame. `ids` is a pair, for the training and the test rows; rows with one id are removed
     together. `groups` is such a pair too, or names columns of X.
 
-    The keywords `seed`, `controls`, `reference`, `batches`, `workers` and `stack_size` are the keys
-    of `oneout audit`. `settings` takes those with dots, as in `{"trainer.max_epochs": 5}`.
+    The keywords `seed`, `controls`, `reference`, `batches`, `robustness`, `workers` and `stack_size`
+    are the keys of `oneout audit`. `settings` takes those with dots: `{"trainer.max_epochs": 5}`.
 
     >>> from sklearn.neighbors import KNeighborsClassifier
     >>> X, y = [[0.0], [2.0], [3.0], [5.0]], ["no", "no", "yes", "yes"]
@@ -92,27 +106,24 @@ def audit(
     data, targets = dataset_of(
         (X_train, X_test), (y_train, y_test), ids, groups, favourable, config.dataset.split_seed
     )
-    recipe = recipe_of(config, data.train_rows)
-    if isinstance(estimator, str):
-        model = named_model(estimator, recipe, Path.cwd())
-    else:
-        model = _own_model(estimator, targets, recipe)
-    described = model_settings(model, config, keys)
-    loo_indices = first_removals(removals, data)
-    options = AuditOptions(loo_indices, config.seed, config.controls, config.reference, threshold)
+    model = _model(estimator, targets, config, data)
+    described = model_settings(model, config, data, keys)
+    options = options_of(config, first_removals(removals, data), threshold, keeps_models=False)
     resources = Resources(config.workers, config.stack_size)
     with progress_bar() as bar, Workers(resources, bar.advance, model.preload) as workers:
         prepared = prepare(data, model, options, described, workers, bar)
         return Audit(**vars(run_in_memory(prepared.request, workers, bar)))
 
 
-def _own_model(estimator: Any, targets: tuple[Any, ...], recipe: Recipe) -> ModelChoice:
+def _model(estimator: Any, targets: tuple[Any, ...], config: AuditConfig, data: Dataset) -> Model:
+    if isinstance(estimator, str):
+        return named_model(estimator, config, data, Path.cwd())
     if hasattr(estimator, "get_params") and not isinstance(estimator, type):
-        return ModelChoice(
-            type(estimator).__name__, None, partial(clone, clone(estimator)), targets
-        )
+        return Estimator(type(estimator).__name__, partial(clone, clone(estimator)), targets)
     if callable(estimator) and not hasattr(estimator, "fit") and not hasattr(estimator, "_modules"):
-        return ModelChoice(getattr(estimator, "__name__", "network"), recipe, estimator)
+        return network_of(
+            getattr(estimator, "__name__", "network"), config, data, Path.cwd(), estimator
+        )
     raise InputError(
         "The model must be an instance of a scikit-learn classifier, a built-in model's name, or a "
         f"function (n_features, n_classes) that builds a new torch module; got {estimator!r:.80}."

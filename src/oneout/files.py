@@ -33,12 +33,12 @@ def write_json(path: Path, value: Any) -> None:
         scratch.write_text(text + "\n", "utf-8", newline="\n")
 
 
-def ignore_in_git(folder: Path) -> None:
+def ignore_in_git(folder: Path, pattern: str = "*") -> None:
     """Create `folder`, and keep what it holds about people out of any repository around it."""
     marker = folder / ".gitignore"
     if not marker.exists():
         with replacing(marker) as scratch:
-            scratch.write_text("*\n", "utf-8", newline="\n")
+            scratch.write_text(f"{pattern}\n", "utf-8", newline="\n")
 
 
 def can_write_to(path: Path) -> bool:

@@ -16,6 +16,10 @@ class Stream(IntEnum):
     NUDGE = 3
     CONTROL = 4
     NOISE = 5
+    NORMAL = 6
+    UNIFORM = 7
+    SMOOTHING = 8
+    PAIRS = 9
 
 
 class Control(StrEnum):
@@ -45,7 +49,7 @@ class Member:
     def is_control(self) -> bool:
         return self.order > 0 or self.nudge is not None or self.reseeded
 
-    def random(self, stream: Stream, *key: int) -> np.random.Generator:
+    def random(self, stream: int, *key: int) -> np.random.Generator:
         """Return a generator that depends on the seed, the stream and the key alone."""
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=(stream, *key)))
 

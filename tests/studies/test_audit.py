@@ -12,7 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from oneout.errors import InputError
 from oneout.reports.wording import evidence, headline
-from oneout.studies.stored.export import export_report
+from oneout.studies.export import export_report
 from oneout.studies.stored.folder import read_folder, write_folder
 from oneout.studies.stored.spreadsheets import csv_bytes, read_csv
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from torch import nn
 
 from oneout.cli.configs import compose
-from oneout.cli.recipes import recipe_of
 from oneout.cli.filings import source_of
+from oneout.cli.recipes import recipe_of
 from oneout.data.sources import load_source
 from oneout.members import Control, Member
 from oneout.models.perceptron import Architecture

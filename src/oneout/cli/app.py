@@ -48,9 +48,11 @@ def train(context: typer.Context) -> None:
 
 @app.command()
 def audit(
-    file: Annotated[Path, typer.Argument(help="A CSV, TSV, Excel or Parquet file.")],
-    target: Annotated[str, _column("The column with the outcome to predict.")],
+    file: Annotated[
+        Path, typer.Argument(help="A CSV, TSV, Excel or Parquet file, or a folder of images.")
+    ],
     overrides: Overrides = None,
+    target: Annotated[str | None, _column("The column with the outcome to predict.")] = None,
     favourable: Annotated[str | None, typer.Option(help="The outcome that people want.")] = None,
     id_column: Annotated[str | None, _column("Names each row's person.", "--id")] = None,
     group: Annotated[list[str] | None, _column("Report LUF for each of its groups.")] = None,
@@ -77,11 +79,11 @@ def audit(
     decimal: Decimal = None,
     dates: Dates = None,
 ) -> None:
-    """Audit your own table and model.
+    """Audit your own table or images, and your own model.
 
     Keys: seed, controls, reference, keep_models, workers, stack_size, output_dir,
-    dataset.split_seed and dataset.test_share. For a network also batches, model.hidden,
-    trainer.max_epochs, trainer.batch_size and trainer.learning_rate.
+    dataset.split_seed, dataset.test_share and dataset.image_size. For a network also batches,
+    robustness, model.hidden, trainer.max_epochs, trainer.batch_size and trainer.learning_rate.
     """
     from oneout.cli.audit import AuditCommand, run_audit
 
@@ -129,7 +131,7 @@ def replay(
 @app.command()
 def score(
     folder: AuditFolder,
-    file: Annotated[Path, typer.Argument(help="New people, with the audit's feature columns.")],
+    file: Annotated[Path, typer.Argument(help="A table of new people, or a folder of new images.")],
     out: Annotated[Path, typer.Option(help="The CSV file to write.")],
     trust_model: TrustModel = False,
     sheet: Sheet = None,
@@ -162,11 +164,11 @@ def split(
 
 @app.command()
 def report(
-    folder: Annotated[Path, typer.Argument(help="An audit's folder, or one that holds just one.")],
+    folder: Annotated[Path, typer.Argument(help="An audit's folder, or one that holds audits.")],
     out: Annotated[Path, typer.Option(help="The folder to write to.")],
 ) -> None:
-    """Write a stored audit's report, metrics and plot data."""
-    from oneout.studies.stored.export import export_report
+    """Write a stored audit's report, metrics and plot data, or compare several."""
+    from oneout.studies.export import export_report
 
     print(f"Report: {export_report(folder, out)}")
 

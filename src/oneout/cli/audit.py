@@ -1,25 +1,33 @@
-"""`oneout audit`: a user's file and model."""
+"""`oneout audit`: a user's file or folder of images, and their model."""
 
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from oneout.cli.audit_config import audit_config, model_settings, named_model
+from oneout.cli.audit_config import (
+    audit_config,
+    model_settings,
+    named_model,
+    network_of,
+    options_of,
+)
 from oneout.cli.outcome import print_outcome
 from oneout.cli.progress import progress_bar
-from oneout.cli.recipes import recipe_of
 from oneout.cli.schema import AuditConfig
+from oneout.data.dataset import Dataset
+from oneout.data.images.folders import load_folder
 from oneout.data.tables.form import Form
-from oneout.data.tables.loading import Table, TableSource, load_table
+from oneout.data.tables.loading import TableSource, load_table
 from oneout.data.tables.roles import Roles
 from oneout.engine.pool import Resources, Workers
 from oneout.errors import InputError
 from oneout.learners.user_code import Factory
-from oneout.studies.stored.folder import check_free
 from oneout.studies.audit.gate import Gate
-from oneout.studies.own.model import AuditOptions, ModelChoice, first_removals, prepare
+from oneout.studies.own.data import OwnData, own_images, own_table
+from oneout.studies.own.filing import Destination, filing_of
+from oneout.studies.own.model import Model, first_removals, prepare
+from oneout.studies.stored.folder import check_free
 from oneout.studies.sweep.run import run_sweep
-from oneout.studies.own.table import Destination, describe_columns, filing_of
 
 
 @dataclass(frozen=True)
@@ -31,7 +39,7 @@ class AuditCommand:
 
     folder: str
     file: str
-    target: str
+    target: str | None
     favourable: str | None
     id: str | None
     groups: list[str]
@@ -49,38 +57,47 @@ class AuditCommand:
         """Look in the working folder for a file that is no longer where it was."""
         return self if self._path(self.file).exists() else replace(self, folder=str(Path.cwd()))
 
-    def table(self, config: AuditConfig) -> Table:
-        named = (self.groups, self.features, self.drop, self.categories)
-        source = TableSource(
-            path=self._path(self.file),
-            roles=Roles(self.target, self.id, *map(tuple, named)),
-            favourable=self.favourable,
-            test=None if self.test is None else self._path(self.test),
-            form=Form(**self.form),
-            test_share=config.dataset.test_share,
-            split_seed=config.dataset.split_seed,
-        )
-        return load_table(source)
+    def config(self) -> AuditConfig:
+        return audit_config(self.overrides, for_images=self._path(self.file).is_dir())
 
-    def choice(self, config: AuditConfig, table: Table) -> ModelChoice:
-        recipe = recipe_of(config, table.data.train_rows)
+    def load(self, config: AuditConfig) -> OwnData:
+        path, dataset = self._path(self.file), config.dataset
+        test = None if self.test is None else self._path(self.test)
+        split = (dataset.test_share, dataset.split_seed)
+        named = (self.groups, self.features, self.drop, self.categories)
+        if path.is_dir():
+            if any((self.target, self.id, *named, *self.form.values())):
+                raise InputError(
+                    f"{path} is a folder of images, whose sub-folders are the classes. It takes no flag about columns or cells."
+                )
+            return own_images(load_folder(path, test, self.favourable, dataset.image_size, *split))
+        if not path.exists():
+            raise InputError(f"There is no file {path}, and no such folder.")
+        if self.target is None:
+            raise InputError("A table needs --target, the column with the outcome to predict.")
+        if dataset.image_size is not None:
+            raise InputError("The key dataset.image_size applies only to a folder of images.")
+        roles = Roles(self.target, self.id, *map(tuple, named))
+        return own_table(
+            load_table(TableSource(path, roles, self.favourable, test, Form(**self.form), *split))
+        )
+
+    def choice(self, config: AuditConfig, data: Dataset) -> Model:
         if self.network is None:
-            return named_model(self.model or "network", recipe, Path(self.folder))
+            return named_model(self.model or "network", config, data, Path(self.folder))
         if self.model not in (None, "network"):
             raise InputError("--model and --network each name the model. Give one of them.")
         factory = Factory.named(self.network, Path(self.folder))
-        return ModelChoice(str(factory), recipe, factory)
+        return network_of(str(factory), config, data, Path(self.folder), factory)
 
-    def settings(self, config: AuditConfig, table: Table, model: ModelChoice) -> dict[str, Any]:
-        roles, data = table.roles, table.data
+    def settings(self, config: AuditConfig, own: OwnData, model: Model) -> dict[str, Any]:
+        data, keys = own.data, [each.partition("=")[0] for each in self.overrides]
         settings = {
-            "target": roles.target,
+            **own.settings,
             "favourable": None if data.favourable is None else data.classes[data.favourable],
-            "id": roles.id,
-            "groups": list(roles.groups) or None,
             "test": self.test and Path(self.test).name,
             "dataset.test_share": None if self.test else config.dataset.test_share,
-            **model_settings(model, config, [each.partition("=")[0] for each in self.overrides]),
+            **model_settings(model, config, data, keys),
         }
         return {key: value for key, value in settings.items() if value is not None}
 
@@ -91,32 +108,25 @@ class AuditCommand:
 def run_audit(
     command: AuditCommand, removals: str, max_luf: float | None, out: Path | None, log_model: bool
 ) -> None:
-    config = audit_config(command.overrides)
+    config = command.config()
     if log_model and not config.keep_models:
         raise InputError("--log-model needs the models, so keep_models must be true.")
     if out is not None:
         check_free(out)
-    table = command.table(config)
-    model, loo_indices = command.choice(config, table), first_removals(removals, table.data)
-    settings = command.settings(config, table, model)
-    gate = (
-        None if max_luf is None else Gate(max_luf, len(loo_indices), table.data.possible_removals)
-    )
-    options = AuditOptions(
-        loo_indices,
-        config.seed,
-        config.controls,
-        config.reference,
-        command.threshold,
-        config.keep_models,
-    )
-    destination = Destination(out, Path(config.output_dir).expanduser(), log_model, asdict(command))
+    own = command.load(config)
+    model, loo_indices = command.choice(config, own.data), first_removals(removals, own.data)
+    settings = command.settings(config, own, model)
+    gate = None if max_luf is None else Gate(max_luf, len(loo_indices), own.data.possible_removals)
+    options = options_of(config, loo_indices, command.threshold, config.keep_models)
+    output_dir = Path(config.output_dir).expanduser()
+    destination = Destination(out, output_dir, config.keep_models, log_model, asdict(command))
     resources = Resources(config.workers, config.stack_size)
     with progress_bar() as bar, Workers(resources, bar.advance, model.preload) as workers:
-        columns = describe_columns(table, bar)
-        prepared = prepare(table.data, model, options, settings, workers, bar)
-        filing = filing_of(table, columns, prepared, destination)
-        outcome = run_sweep([filing], workers, Path.cwd(), bar)
+        bar.say("\n".join(own.lines))
+        filing = filing_of(
+            own, prepare(own.data, model, options, settings, workers, bar), destination
+        )
+        outcome = run_sweep([filing], workers, Path.cwd(), bar, announces=True)
     print()
     print_outcome([filing], outcome)
     if gate is not None:

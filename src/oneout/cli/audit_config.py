@@ -1,43 +1,67 @@
 """The keys and the model of an audit of a user's data, on the command line or in Python."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from oneout.cli.configs import compose_as
-from oneout.cli.recipes import recipe_settings
+from oneout.cli.recipes import recipe_of, recipe_settings, refuse_idle, robustness_of
 from oneout.cli.schema import AuditConfig
+from oneout.data.dataset import Dataset
 from oneout.errors import InputError
 from oneout.learners.built_in import NAMES
 from oneout.learners.user_code import Factory
-from oneout.studies.own.model import ModelChoice
-from oneout.training.recipe import Recipe
+from oneout.studies.own.model import AuditOptions, Estimator, Model, Network
 
 
-def audit_config(overrides: Sequence[str]) -> AuditConfig:
-    return compose_as(AuditConfig, "audit", overrides)
+def audit_config(overrides: Sequence[str], for_images: bool = False) -> AuditConfig:
+    return compose_as(AuditConfig, "audit_images" if for_images else "audit", overrides)
 
 
-def named_model(name: str, recipe: Recipe, folder: Path) -> ModelChoice:
+def options_of(
+    config: AuditConfig, loo_indices: Sequence[int], threshold: float | None, keeps_models: bool
+) -> AuditOptions:
+    return AuditOptions(
+        loo_indices, config.seed, config.controls, config.reference, threshold, keeps_models
+    )
+
+
+def named_model(name: str, config: AuditConfig, data: Dataset, folder: Path) -> Model:
     """Return a built-in model, or the estimator of a `module:factory` that lies in the folder."""
     if ":" in name:
         factory = Factory.named(name, folder)
-        return ModelChoice(str(factory), factory=factory)
+        return Estimator(str(factory), factory)
     if name not in ("network", *NAMES):
         known = ", ".join(("network", *NAMES))
         raise InputError(f"The model must be {known} or module:factory; got {name}.")
-    return ModelChoice(name, recipe if name == "network" else None)
+    if name != "network":
+        return Estimator(name)
+    return network_of(
+        name if config.model.name == "deep" else config.model.name, config, data, folder
+    )
 
 
-def model_settings(model: ModelChoice, config: AuditConfig, keys: Iterable[str]) -> dict[str, Any]:
+def network_of(
+    name: str,
+    config: AuditConfig,
+    data: Dataset,
+    folder: Path,
+    factory: Callable[[int, int], Any] | None = None,
+) -> Network:
+    return Network(name, recipe_of(config, data), robustness_of(config, folder), factory)
+
+
+def model_settings(
+    model: Model, config: AuditConfig, data: Dataset, keys: Iterable[str]
+) -> dict[str, Any]:
     """Return the keys that can change the model's results. A given key that cannot is refused."""
-    idle: tuple[str, ...] = ()
-    if model.recipe is None:
-        idle = ("batches", "model", "trainer", "dataset.recipe")
-    elif model.factory is not None:
-        idle = ("model", "dataset.recipe.hidden")
+    idle: tuple[str, ...] = ("batches", "model", "trainer", "robustness", "dataset.r")
+    settings = {"dataset.split_seed": config.dataset.split_seed}
+    if isinstance(model, Network):
+        idle = () if model.factory is None else ("model", "dataset.recipe.hidden")
+        settings |= recipe_settings(model.recipe, data)
     if unused := [key for key in keys if key.startswith(idle)]:
         raise InputError(f"The key {unused[0]} does not apply to the model {model.name}.")
-    network = {} if model.recipe is None else recipe_settings(model.recipe)
-    settings = {"dataset.split_seed": config.dataset.split_seed, **network}
+    if isinstance(model, Network):
+        refuse_idle(keys, [*settings, *model.robustness.settings])
     return {key: value for key, value in settings.items() if not key.startswith(idle)}

@@ -1,37 +1,42 @@
-"""From typed configs to what the studies take."""
+"""From the typed configs of a sweep to the audits that it makes."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, cast
 
 from oneout.cli.jobs import JobGroup
-from oneout.cli.recipes import recipe_of, recipe_settings
-from oneout.cli.schema import Config, DatasetConfig
+from oneout.cli.recipes import recipe_of, recipe_settings, refuse_idle, robustness_of
+from oneout.cli.schema import Config, SourceConfig
+from oneout.data.dataset import Dataset
 from oneout.data.downloads import Download
 from oneout.data.paper_encoding import Scaling
-from oneout.data.sources import Source, load_source
-from oneout.engine.plan import plan_audit, plan_one_model
-from oneout.engine.pool import Resources
-from oneout.engine.setting import Setting
+from oneout.data.source import PairMode, Source
+from oneout.data.sources import load_source
+from oneout.engine.plan import Plan, plan_audit, plan_one_model
+from oneout.engine.pool import Resources, Workers
 from oneout.errors import InputError
 from oneout.learners.network import NetworkLearner
+from oneout.learners.user_code import Factory
 from oneout.members import Control
-from oneout.studies.sweep.filing import Filing
-from oneout.studies.stored.index import folder_name
 from oneout.studies.audit.request import MAIN, Arm, Request
+from oneout.studies.stored.index import folder_name
+from oneout.studies.sweep.filing import Filing
 
 
-def source_of(dataset: DatasetConfig) -> Source:
+def source_of(dataset: SourceConfig) -> Source:
     return Source(
         name=dataset.name,
-        download=Download(**asdict(dataset.download)),
+        downloads=tuple(Download(**asdict(each)) for each in dataset.downloads),
         train_rows=dataset.train_rows,
+        test_rows=dataset.test_rows,
         split_seed=dataset.split_seed,
         split_file=None if dataset.split_file is None else Path(dataset.split_file).expanduser(),
-        scaling=cast(Scaling, dataset.scaling),
+        scaling=cast(Scaling | None, dataset.scaling),
         drop_first_level=dataset.drop_first_level,
+        pairs=cast(PairMode | None, dataset.pairs),
+        loader=None if dataset.loader is None else Factory.named(dataset.loader, Path.cwd()),
     )
 
 
@@ -44,51 +49,89 @@ def resources_of(groups: Sequence[JobGroup]) -> Resources:
 
 def filings_of(groups: Sequence[JobGroup]) -> list[Filing]:
     """Load the data and plan each audit. A group with no removals is one model, trained alone."""
-    load = cache(load_source)
-    filings = {}
+    load, filings = cache(load_source), {}
+    checked: dict[str, NetworkLearner] = {}
     # Where a sweep asks for one audit both with and without controls, the later one stands.
     for group in sorted(groups, key=lambda group: group.config.controls):
         config = group.config
         data, split = load(source_of(config.dataset))
-        recipe = recipe_of(config, data.train_rows)
-        settings = _settings(config, split.seed, data.train_rows) | recipe_settings(recipe)
-        if group.loo_indices:
-            plan = plan_audit(
-                data, config.seed, group.loo_indices, Control if config.controls else ()
-            )
-        elif config.controls:
-            raise InputError(
-                "controls=true trains as many controls as removals, and there are none. "
-                "Add -m loo_index=0:100."
-            )
-        else:
-            plan = plan_one_model(data, config.seed, config.loo_index)
+        recipe, robustness = (
+            recipe_of(config, data),
+            robustness_of(config, Path.cwd()).for_data(data),
+        )
+        settings = (
+            _settings(config, split.seed, data)
+            | recipe_settings(recipe, data)
+            | robustness.settings
+        )
+        if not group.loo_indices:
             settings["loo_index"] = config.loo_index
+        plan = _plan(group, data)
+        learner = NetworkLearner(recipe, data.shape, len(data.classes), method=robustness.method)
+        if robustness.objective is not None:
+            key = str([data.fingerprint, learner.identity()])
+            learner = checked[key] = checked.get(key) or _checked(learner, data, robustness.name)
+        # A ResNet's weights would take 100 MB for each member.
+        setting = robustness.setting(
+            data, learner, "no models" if recipe.pretrained else "all models"
+        )
+        request = Request(
+            {MAIN: Arm(setting, plan)}, settings, attacked=robustness.attacked(setting)
+        )
         folder = Path(config.output_dir).expanduser() / folder_name(settings, data.fingerprint)
-        learner = NetworkLearner(recipe, data.features.shape[1], len(data.classes))
-        request = Request({MAIN: Arm(Setting.here(data, learner), plan)}, settings)
         filings[folder] = Filing(request, _label(group), folder)
+    given = [override.partition("=")[0] for group in groups for override in group.overrides]
+    refuse_idle(given, {key for filing in filings.values() for key in filing.request.settings})
     return list(filings.values())
 
 
-def _settings(config: Config, split_seed: int, train_rows: int) -> dict[str, Any]:
+def _plan(group: JobGroup, data: Dataset) -> Plan:
+    config = group.config
+    if group.loo_indices:
+        return plan_audit(data, config.seed, group.loo_indices, Control if config.controls else ())
+    if config.controls:
+        raise InputError(
+            "controls=true trains as many controls as removals, and there are none. "
+            "Add -m loo_index=0:100."
+        )
+    return plan_one_model(data, config.seed, config.loo_index)
+
+
+def _checked(learner: NetworkLearner, data: Dataset, name: str) -> NetworkLearner:
+    """Try a user's objective in a fresh process, where all that it imports can be seen."""
+    with Workers(Resources(workers=1), lambda _: None) as workers:
+        (pilot,) = workers.try_out([(f"with {name}", partial(learner.pilot, data, 0))])
+    return cast(NetworkLearner, pilot.learner)
+
+
+def _settings(config: Config, split_seed: int, data: Dataset) -> dict[str, Any]:
     """Return the keys that can change a result, as a user would type them."""
-    return {
+    own = ("loader", "test_rows", "scaling", "drop_first_level", "pairs")
+    settings = {
         "dataset": config.dataset.name,
         "model": config.model.name,
         "robustness": config.robustness.name,
         "seed": config.seed,
-        "dataset.train_rows": train_rows,
+        "scale": config.scale,
+        "dataset.train_rows": data.train_rows,
         "dataset.split_seed": split_seed,
-        "dataset.scaling": config.dataset.scaling,
-        "dataset.drop_first_level": config.dataset.drop_first_level,
+        **{f"dataset.{key}": getattr(config.dataset, key) for key in own},
     }
+    return {key: value for key, value in settings.items() if value is not None}
 
 
 def _label(group: JobGroup) -> str:
-    """Name an audit by its data, model and seed, and whatever else the user set."""
+    """Name an audit by its data, model, method and seed, and whatever else the user set."""
     config = group.config
-    telling = ("batches=", "robustness=", "dataset.", "model.", "trainer.")
-    silent = ("dataset.split_file=", "dataset.download.", "trainer.accelerator=")
+    telling = ("batches=", "robustness.", "dataset.", "model.", "trainer.")
+    silent = ("dataset.split_file=", "dataset.downloads", "dataset.study.", "trainer.accelerator=")
     changes = [o for o in group.overrides if o.startswith(telling) and not o.startswith(silent)]
-    return ", ".join([config.dataset.name, config.model.name, f"seed {config.seed}", *changes])
+    words = [
+        config.dataset.name,
+        config.dataset.pairs,
+        config.model.name,
+        config.robustness.name,
+        config.scale,
+    ]
+    told = [word for word in words if word and word not in ("redrawn", "none", "paper")]
+    return ", ".join([*told, f"seed {config.seed}", *changes])

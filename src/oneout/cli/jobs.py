@@ -1,16 +1,19 @@
 """From the jobs of a multirun to audits: jobs that differ only in loo_index are one audit."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from omegaconf import DictConfig, OmegaConf, open_dict
 
 from oneout.cli.configs import refuse_shadowed, typed
+from oneout.cli.overrides import expand
 from oneout.cli.schema import Config
 from oneout.errors import InputError
 
 Compose = Callable[[list[str]], DictConfig]
+REMOVAL_KEYS = ("loo_index=", "controls=")
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ def group_jobs(jobs: Sequence[Sequence[str]], compose: Compose) -> list[JobGroup
     """Compose once for all seeds and removals of a setting: Hydra takes 70 ms each time."""
     grouped: dict[tuple[str, ...], dict[str | None, list[str | None]]]
     grouped = defaultdict(lambda: defaultdict(list))
-    for job in jobs:
+    for job in _cells(jobs, compose):
         values = dict(override.split("=", 1) for override in job)
         seed, loo_index = values.pop("seed", None), values.pop("loo_index", None)
         grouped[tuple(map("=".join, values.items()))][seed].append(loo_index)
@@ -42,6 +45,32 @@ def group_jobs(jobs: Sequence[Sequence[str]], compose: Compose) -> list[JobGroup
             rows = [_loo_index(config, value) for value in loo_indices]
             groups.append(JobGroup(config, overrides, [row for row in rows if row is not None]))
     return groups
+
+
+def _cells(jobs: Sequence[Sequence[str]], compose: Compose) -> Iterator[Sequence[str]]:
+    """Put an experiment's jobs in the place of each job that names one.
+
+    What the user gave stands, except that a cell with no removals gets none, and no controls.
+    """
+
+    @cache
+    def cells_of(overrides: tuple[str, ...]) -> list[dict[str, str]]:
+        cells = typed(_without_hydra(compose(list(overrides))), Config).experiment or []
+        return [dict(each.split("=", 1) for each in cell.split()) for cell in cells]
+
+    @cache
+    def jobs_of(*cell: tuple[str, str]) -> list[tuple[str, ...]]:
+        return expand([], dict(cell))
+
+    for job in jobs:
+        given = dict(override.split("=", 1) for override in job)
+        if given.get("experiment", "null") == "null":
+            yield job
+            continue
+        for cell in cells_of(tuple(each for each in job if not each.startswith("loo_index="))):
+            own = [each for each in job if "loo_index" in cell or not each.startswith(REMOVAL_KEYS)]
+            others = ((key, value) for key, value in cell.items() if key not in given)
+            yield from ((*own, *more) for more in jobs_of(*others))
 
 
 def _without_hydra(composed: DictConfig) -> DictConfig:

@@ -4,13 +4,18 @@ from collections.abc import Sequence
 
 from oneout.reports.reading import readings
 from oneout.reports.wording import evidence, headline, percent
-from oneout.studies.sweep.filing import Filing
 from oneout.studies.stored.folder import REPORT
+from oneout.studies.sweep.filing import Filing
 from oneout.studies.sweep.run import Outcome
+
+MOST_LISTED = 10
+"""In a larger sweep, models that were trained alone appear only in the comparison."""
 
 
 def print_outcome(filings: Sequence[Filing], outcome: Outcome) -> None:
     for filing, summary, run_id in zip(filings, outcome.summaries, outcome.run_ids, strict=True):
+        if not summary["removals"] and len(filings) > MOST_LISTED:
+            continue
         accuracy = f" Test accuracy is {percent(summary['accuracy']['test'])}."
         lines = [
             headline(summary),
@@ -20,4 +25,6 @@ def print_outcome(filings: Sequence[Filing], outcome: Outcome) -> None:
             f"Report: {filing.folder / REPORT}",
         ]
         print(*([f"[{filing.label}]", *lines, ""] if len(filings) > 1 else lines), sep="\n")
+    if outcome.comparison is not None:
+        print(f"Comparison: {outcome.comparison}")
     print(f"trained {outcome.trained}, reused {outcome.reused}")

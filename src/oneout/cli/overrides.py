@@ -65,7 +65,7 @@ def _normalise(argument: str, multirun: bool) -> str:
 
 
 def expand(
-    arguments: Sequence[str], defaults: Mapping[str, str], loader: ConfigLoader
+    arguments: Sequence[str], defaults: Mapping[str, str], loader: ConfigLoader | None = None
 ) -> list[tuple[str, ...]]:
     """Return the overrides of each job. `defaults` are the sweeps that a config file sets."""
     given = normalise([f"{key}={value}" for key, value in defaults.items()], multirun=True)

@@ -17,18 +17,18 @@ class Bar:
     def say(self, message: str) -> None:
         print(message, flush=True)
 
-    def start(self, members: int) -> None:
-        self._task = self._display.add_task("Training", total=members, visible=members > 0)
+    def start(self) -> None:
+        self._task = self._display.add_task("Training", total=1)
 
-    def advance(self, members: float) -> None:
-        self._display.advance(self._task, members)
+    def advance(self, share: float) -> None:
+        self._display.advance(self._task, share)
 
 
 @contextmanager
 def progress_bar() -> Iterator[Bar]:
     console = Console(stderr=True)
     with progress.Progress(
-        progress.TextColumn("Training {task.total:,} models"),
+        progress.TextColumn("Training"),
         progress.BarColumn(),
         progress.TaskProgressColumn(),
         progress.TimeRemainingColumn(),

@@ -1,28 +1,89 @@
-"""A network's recipe, from a config and back to its keys."""
+"""A network's recipe and robustness, from a config and back to its keys."""
 
+from collections.abc import Collection, Iterable
+from dataclasses import asdict
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, cast
 
 from oneout.cli.schema import CommonConfig
-from oneout.training.recipe import Batches, Recipe, epochs_for
+from oneout.data.dataset import Dataset
+from oneout.data.downloads import Download, check_bytes
+from oneout.errors import InputError
+from oneout.learners.user_code import Factory
+from oneout.studies.audit.robustness import Robustness
+from oneout.training.recipe import Batches, OptimiserName, Recipe, epochs_for
+
+TABLE_STEPS, IMAGE_STEPS = 3_000, 600
 
 
-def recipe_of(config: CommonConfig, train_rows: int) -> Recipe:
-    return Recipe(
-        hidden=tuple(config.model.hidden),
-        epochs=config.trainer.max_epochs or epochs_for(train_rows, config.trainer.batch_size),
-        batch_size=config.trainer.batch_size,
-        learning_rate=config.trainer.learning_rate,
-        adam_epsilon=config.trainer.adam_epsilon,
+def recipe_of(config: CommonConfig, data: Dataset) -> Recipe:
+    model, trainer = config.model, config.trainer
+    steps = IMAGE_STEPS if data.image_shape else TABLE_STEPS
+    recipe = Recipe(
+        hidden=tuple(model.hidden),
+        epochs=trainer.max_epochs or epochs_for(data.train_rows, trainer.batch_size, steps),
+        batch_size=trainer.batch_size,
+        learning_rate=trainer.learning_rate,
+        adam_epsilon=trainer.adam_epsilon,
         batches=cast(Batches, config.batches),
+        optimiser=cast(OptimiserName, trainer.optimiser),
+        dropout=model.dropout,
+        filters=tuple(model.filters),
+        pretrained=None if model.pretrained is None else Download(**asdict(model.pretrained)),
     )
+    if not recipe.is_perceptron and data.image_shape is None:
+        raise InputError(f"The model {model.name} has convolutions, and {data.name} has no images.")
+    if recipe.pretrained is not None:
+        if find_spec("torchvision") is None:
+            raise InputError(f"{model.name} needs torchvision: install oneout's `resnet` extra.")
+        check_bytes(recipe.pretrained)
+    return recipe
 
 
-def recipe_settings(recipe: Recipe) -> dict[str, Any]:
+def recipe_settings(recipe: Recipe, data: Dataset) -> dict[str, Any]:
+    layers = {
+        "model.hidden": list(recipe.hidden),
+        **({"model.filters": list(recipe.filters)} if data.image_shape else {}),
+        "model.dropout": recipe.dropout,
+    }
     return {
         "batches": recipe.batches,
-        "model.hidden": list(recipe.hidden),
+        **({} if recipe.pretrained else layers),
         "trainer.max_epochs": recipe.epochs,
         "trainer.batch_size": recipe.batch_size,
+        "trainer.optimiser": recipe.optimiser,
         "trainer.learning_rate": recipe.learning_rate,
         "trainer.adam_epsilon": recipe.adam_epsilon,
     }
+
+
+def robustness_of(config: CommonConfig, folder: Path) -> Robustness:
+    """A user's objective is looked for in the folder."""
+    named = config.robustness.objective
+    return Robustness(
+        **asdict(config.robustness) | {"objective": named and Factory.named(named, folder)}
+    )
+
+
+def refuse_idle(given: Iterable[str], used: Collection[str]) -> None:
+    """A key for a method or a kind of data that is not in use would be ignored in silence."""
+    optional = (
+        "robustness.",
+        "model.",
+        "dataset.scaling",
+        "dataset.drop_first_level",
+        "dataset.pairs",
+    )
+    always = (
+        "robustness.name",
+        "robustness.norm",
+        "robustness.radius",
+        "robustness.options",
+        "model.name",
+    )
+    for key in given:
+        if key.startswith(optional) and key not in (*used, *always) and "pretrained" not in key:
+            raise InputError(
+                f"The key {key} applies to no data set, model or method in this command."
+            )

@@ -1,33 +1,35 @@
 """`oneout replay`: train two members of a stored audit afresh."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from oneout.cli.audit import AuditCommand
-from oneout.cli.audit_config import audit_config
-from oneout.cli.configs import compose
+from oneout.cli.configs import CONF, compose
+from oneout.cli.filings import filings_of
 from oneout.cli.jobs import JobGroup
 from oneout.cli.overrides import overrides_of
 from oneout.cli.progress import progress_bar
-from oneout.cli.filings import filings_of
 from oneout.engine.pool import Resources, Workers
 from oneout.errors import InputError, OneoutError
 from oneout.reports.wording import Summary, percent
-from oneout.studies.stored.explain import explain
 from oneout.studies.audit.in_memory import run_in_memory
-from oneout.studies.stored.origin import can_replay, read_origin, runs_users_code
+from oneout.studies.audit.request import Request
 from oneout.studies.own.model import AuditOptions, prepare
 from oneout.studies.progress import Progress
-from oneout.studies.audit.request import Request
+from oneout.studies.stored.explain import explain
+from oneout.studies.stored.origin import can_replay, read_origin, runs_users_code
 
 
 def run_replay(folder: Path, person_id: str, loo_index: int, trust_model: bool) -> None:
     """Print the person's two decisions. It is an error if they are not the audit's."""
     summary, explanations = explain(folder, person_id)
     if not can_replay(folder, summary):
-        raise InputError(f"The audit in {folder} was made in Python, and holds no data or model.")
+        raise InputError(
+            f"The audit in {folder} was made in Python or with configs of your own, and cannot be rebuilt from its folder."
+        )
     if runs_users_code(folder) and not trust_model:
         raise InputError(
-            f"This runs the factory {summary['settings']['model']}. Pass --trust-model."
+            f"This runs the code that the audit in {folder} names. Pass --trust-model."
         )
     if loo_index not in set(explanations[0].removals["loo_index"]):
         raise InputError(
@@ -64,13 +66,13 @@ def _request(
 ) -> Request:
     origin, settings = read_origin(folder), dict(summary["settings"])
     if origin is None:
-        settings["model.name"] = settings.pop("model")
+        if not (CONF / "model" / f"{settings['model']}.yaml").exists():
+            settings["model.name"] = settings.pop("model")
         group = JobGroup(compose(overrides_of(settings)), (), [loo_index])
-        return filings_of([group])[0].request
+        return replace(filings_of([group])[0].request, attacked=None)
     command = AuditCommand(**origin).here_if_moved()
-    config = audit_config(command.overrides)
-    table = command.table(config)
+    config = command.config()
+    data = command.load(config).data
     options = AuditOptions([loo_index], config.seed, False, False, command.threshold)
-    return prepare(
-        table.data, command.choice(config, table), options, {}, workers, progress
-    ).request
+    prepared = prepare(data, command.choice(config, data), options, {}, workers, progress)
+    return replace(prepared.request, attacked=None)

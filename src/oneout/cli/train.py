@@ -16,10 +16,12 @@ from oneout.cli.overrides import MULTIRUN_FLAGS, normalise
 from oneout.cli.progress import progress_bar
 from oneout.cli.schema import Config
 
+PRELOAD = ("oneout.learners.network_pilot",)
+
 
 def train(arguments: Sequence[str]) -> None:
     """Run Hydra on these arguments. With -m it calls `run_jobs`, through oneout's launcher."""
-    multirun = any(flag in arguments for flag in MULTIRUN_FLAGS)
+    multirun = any(a in MULTIRUN_FLAGS or a.startswith("experiment=") for a in arguments)
     rest = normalise([a for a in arguments if a not in MULTIRUN_FLAGS], multirun)
     # Hydra reads sys.argv, and wants no -m among the overrides.
     sys.argv = ["oneout train", *(["-m"] if multirun else []), *rest]
@@ -36,13 +38,8 @@ def train(arguments: Sequence[str]) -> None:
         compose()
         for config, hydra_config in single:
             refuse_shadowed(hydra_config)
-            _run(
-                [
-                    JobGroup(
-                        typed(config, Config), tuple(hydra_config.overrides.task), loo_indices=[]
-                    )
-                ]
-            )
+            overrides = tuple(hydra_config.overrides.task)
+            _run([JobGroup(typed(config, Config), overrides, loo_indices=[])])
 
 
 def run_jobs(jobs: Sequence[Sequence[str]], compose: Compose) -> None:
@@ -51,12 +48,12 @@ def run_jobs(jobs: Sequence[Sequence[str]], compose: Compose) -> None:
 
 def _run(groups: Sequence[JobGroup]) -> None:
     # Importing these only now keeps --help and a mistyped key quick.
-    from oneout.cli.outcome import print_outcome
     from oneout.cli.filings import filings_of, resources_of
+    from oneout.cli.outcome import print_outcome
     from oneout.engine.pool import Workers
     from oneout.studies.sweep.run import run_sweep
 
     resources, filings = resources_of(groups), filings_of(groups)
-    with progress_bar() as bar, Workers(resources, bar.advance) as workers:
+    with progress_bar() as bar, Workers(resources, bar.advance, PRELOAD) as workers:
         outcome = run_sweep(filings, workers, Path.cwd(), bar)
     print_outcome(filings, outcome)

@@ -8,11 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oneout.data.people import People
+from oneout.data.people import People, Removal
 from oneout.fingerprints import fingerprint, table_fingerprint
+from oneout.members import Member, Stream
 
 Features = Any
-"""[person, feature]: float32 for a network; any array, or a data frame, for an estimator."""
+"""[person, feature]. A network takes float32, or pixels as bytes; an estimator also a data frame."""
+
+EMPTY = -1
+"""A place in a batch that holds no example."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +24,8 @@ class Dataset:
     """Everyone who is scored: first the training rows, then the test rows.
 
     `loo_indices` gives, for each training row, the `loo_index` that removes it; by default that is
-    its position. `People` explains the other fields.
+    its position. With an `image_shape`, each row is a flat [channel, height, width]. `shown` has
+    the raw columns that a local report may show. `People` explains the other fields.
     """
 
     name: str
@@ -34,6 +39,8 @@ class Dataset:
     loo_indices: NDArray[np.int64] | None = None
     groups: Mapping[str, NDArray[np.object_]] = field(default_factory=dict)
     favourable: int | None = None
+    image_shape: tuple[int, int, int] | None = None
+    shown: Mapping[str, NDArray[Any]] = field(default_factory=dict)
 
     @property
     def people(self) -> People:
@@ -41,23 +48,59 @@ class Dataset:
         described = (self.classes, self.groups, self.favourable, self.noun, self.unit)
         return People(self.ids, self.labels, is_train, *described)
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of one row."""
+        return self.image_shape or self.features.shape[1:]
+
     @cached_property
     def possible_removals(self) -> int:
         return self.train_rows if self.loo_indices is None else int(self.loo_indices.max()) + 1
 
     def rows_of(self, loo_index: int) -> tuple[int, ...]:
-        """Return the training rows that one removal takes out."""
+        """Return the training rows that one removal takes out: its member's `left_out`."""
         if self.loo_indices is None:
             return (loo_index,)
         return tuple(np.flatnonzero(self.loo_indices == loo_index).tolist())
 
+    def removal(self, loo_index: int) -> Removal:
+        rows = self.rows_of(loo_index)
+        return Removal(loo_index, self.ids[rows[0]], rows)
+
     def take(self, rows: NDArray[np.int64]) -> Features:
         """Return the features of some rows."""
-        is_array = isinstance(self.features, np.ndarray)
-        return self.features[rows] if is_array else self.features.iloc[rows]
+        return getattr(self.features, "iloc", self.features)[rows]
+
+    def epoch_order(self, member: Member, epoch: int, held: bool) -> NDArray[np.int64]:
+        """Return the examples in the order that the member meets them in one epoch.
+
+        The left-out rows are deleted before the shuffle. With `held`, all rows are shuffled as for
+        the baseline, and the places of the left-out ones are EMPTY.
+        """
+        rows = np.arange(self.train_rows)
+        if held:
+            rows[list(member.left_out)] = EMPTY
+        else:
+            rows = np.delete(rows, member.left_out)
+        return member.random(Stream.ORDER, member.order, epoch, len(rows)).permutation(rows)
+
+    def features_of(self, examples: NDArray[np.int64]) -> NDArray[Any]:
+        """Return a new array. What it holds for an EMPTY place does not matter."""
+        features: NDArray[Any] = self.features.take(examples, axis=0)
+        return features
+
+    def labels_of(self, examples: NDArray[np.int64]) -> NDArray[np.int64]:
+        return self.labels[examples]
+
+    def picture_of(self, loo_index: int) -> NDArray[np.uint8]:
+        """Return an image that the removal takes out, flat."""
+        picture: NDArray[np.uint8] = self.features[self.rows_of(loo_index)[0]]
+        return picture
 
     @cached_property
     def fingerprint(self) -> str:
-        tables = (self.features, self.labels, self.loo_indices)
-        hashes = [table_fingerprint(table) for table in tables if table is not None]
-        return fingerprint(hashes, self.ids, self.classes, self.train_rows)
+        hashes = [table_fingerprint(table) for table in self._tables() if table is not None]
+        return fingerprint(hashes, self.ids, self.classes, self.train_rows, self.image_shape)
+
+    def _tables(self) -> tuple[Any, ...]:
+        return self.features, self.labels, self.loo_indices

@@ -13,7 +13,7 @@ Scaling = Literal["standard", "minmax"]
 
 
 def encode(
-    table: pd.DataFrame, train_rows: int, *, scaling: Scaling, drop_first_level: bool
+    table: pd.DataFrame, train_rows: int, scaling: Scaling | None, drop_first_level: bool
 ) -> NDArray[np.float32]:
     """Return [row, feature], with every scale fitted on the first `train_rows` rows alone.
 
@@ -28,7 +28,7 @@ def encode(
     )
     encoder = make_pipeline(
         make_column_transformer((one_hot, categorical), remainder="passthrough"),
-        StandardScaler() if scaling == "standard" else MinMaxScaler(),
+        MinMaxScaler() if scaling == "minmax" else StandardScaler(),
     )
     features = encoder.fit(table.iloc[:train_rows]).transform(table)
     return np.ascontiguousarray(features, dtype=np.float32)

@@ -30,6 +30,15 @@ class People:
     unit: str = "person"
 
 
+@dataclass(frozen=True)
+class Removal:
+    """One person left out, with their rows among those that are scored."""
+
+    loo_index: int
+    id: str
+    rows: tuple[int, ...]
+
+
 def class_named(name: object, classes: Sequence[str]) -> int | None:
     """Return the position of the favourable class, if the user names one."""
     from oneout.data.tables.words import word_key

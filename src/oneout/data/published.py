@@ -1,10 +1,16 @@
-"""The layout of each published data file, and reading one into a checked table."""
+"""The paper's three tables: the layout of each published file, and reading and checking one."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from oneout.data.dataset import Dataset
+from oneout.data.downloads import reading
+from oneout.data.paper_encoding import encode
+from oneout.data.source import Source, arranged
+from oneout.data.splits import Split
 from oneout.data.text import read_text
 from oneout.fingerprints import fingerprint
 
@@ -15,7 +21,8 @@ class Layout:
 
     `kinds` has one letter for each column: `i` an id, `n` a whole number, `c` a category and `y`
     the label. `labels` gives the class of each label in the file. `content` is the fingerprint of
-    the published cells: it holds however a mirror or an editor has saved them.
+    the published cells: it holds however a mirror or an editor has saved them. `titles` names
+    the first features, for reports.
     """
 
     kinds: str
@@ -23,11 +30,16 @@ class Layout:
     labels: dict[str, str]
     content: str
     noun: str
+    titles: tuple[str, ...]
     unit: str = "person"
 
     @property
     def classes(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self.labels.values()))
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
 
 
 LAYOUTS = {
@@ -37,6 +49,11 @@ LAYOUTS = {
         labels={"2": "bad", "1": "good"},
         content="b1f159874f30397952d6c8d338817d38d4010080bb6e06ec557eabb07d3a6a27",
         noun="applicants",
+        titles=_words(
+            "account months history purpose amount savings employment instalment status_and_sex "
+            "guarantors residence property age other_plans housing credits job dependants "
+            "telephone foreign"
+        ),
     ),
     "adult": Layout(
         kinds="ncncncccccnnncy",
@@ -44,6 +61,10 @@ LAYOUTS = {
         labels={"<=50K": "<=50K", ">50K": ">50K"},
         content="b8b7dda821cca6a789bffbf3f4f90916f86e35170b0237def07668c3a9eaddcc",
         noun="people",
+        titles=_words(
+            "age workclass fnlwgt education education_num marital_status occupation relationship "
+            "race sex capital_gain capital_loss hours_per_week native_country"
+        ),
     ),
     "seizure": Layout(
         kinds="i" + "n" * 178 + "y",
@@ -51,10 +72,33 @@ LAYOUTS = {
         labels={**dict.fromkeys("2345", "no seizure"), "1": "seizure"},
         content="2dc9a6344185daa2eef877273481e1f1437e1b67ce5ff54e9076beaec85eb616",
         noun="EEG segments",
+        titles=tuple(f"X{number}" for number in range(1, 11)),
         unit="segment",
     ),
 }
 MISSING = "?"
+
+
+def load_published(source: Source) -> tuple[Dataset, Split]:
+    layout = LAYOUTS[source.name]
+    with reading(source.downloads[0]) as path:
+        table, labels = read_published(path, layout)
+    split = source.split(list(table.index))
+    rows, loo_indices = arranged(list(table.index), split)
+    table = table.iloc[rows]
+    data = Dataset(
+        name=source.name,
+        features=encode(table, len(split.train), source.scaling, bool(source.drop_first_level)),
+        labels=np.array(labels.iloc[rows], np.int64),
+        ids=tuple(table.index),
+        classes=layout.classes,
+        train_rows=len(split.train),
+        noun=layout.noun,
+        unit=layout.unit,
+        loo_indices=loo_indices,
+        shown={title: table.iloc[:, n].to_numpy() for n, title in enumerate(layout.titles)},
+    )
+    return data, split
 
 
 def read_published(path: Path, layout: Layout) -> tuple[pd.DataFrame, "pd.Series[int]"]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from oneout.data.dataset import Dataset
+from oneout.data.people import Removal
 from oneout.errors import InputError
 from oneout.members import Control, Member
 
@@ -15,7 +16,12 @@ class Entry:
     name: str
     role: str
     member: Member
-    loo_index: int | None = None
+    removal: Removal | None = None
+
+    @property
+    def own_rows(self) -> tuple[int, ...]:
+        """The scored rows of the person who is left out."""
+        return self.removal.rows if self.removal else ()
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,5 @@ def _entry(data: Dataset, seed: int, loo_index: int | None) -> Entry:
             f"loo_index must be from 0 to {data.possible_removals - 1}, as {data.name} has "
             f"{data.possible_removals:,} possible removals; got {loo_index}."
         )
-    return Entry(
-        f"without {loo_index}", "removal", Member(seed, data.rows_of(loo_index)), loo_index
-    )
+    member = Member(seed, data.rows_of(loo_index))
+    return Entry(f"without {loo_index}", "removal", member, data.removal(loo_index))

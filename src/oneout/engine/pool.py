@@ -2,11 +2,12 @@
 
 import os
 import threading
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from typing import Self
@@ -16,15 +17,17 @@ import loky
 from oneout.engine import worker
 from oneout.engine.setting import Setting
 from oneout.engine.stacks import Stack, Trained, cut_stacks
+from oneout.engine.store import Shelf
+from oneout.engine.worker import Result
 from oneout.errors import FitError
-from oneout.learners.protocol import Advance, Pilot
+from oneout.learners.protocol import Advance
 from oneout.members import Member
 
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), "1"
 )
 
-Keep = Callable[[Setting, Member, Trained], None]
+Members = Mapping[Setting, Sequence[Member]]
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class Resources:
 class Workers:
     """Processes of one thread, which start with their first task and stop at the block's end.
 
-    Each begins by importing the modules in `preload`.
+    Each begins by importing the modules in `preload`. `advance` gets shares of the whole work.
     """
 
     def __init__(self, resources: Resources, advance: Advance, preload: Sequence[str] = ()) -> None:
@@ -56,64 +59,92 @@ class Workers:
             self._executor.shutdown(kill_workers=True)
             self._sender.close()
 
-    def try_out(self, pilots: Mapping[str, Callable[[], Pilot]]) -> list[Pilot]:
+    def try_out(self, pilots: Iterable[tuple[str, Callable[[], Result]]]) -> list[Result]:
         """Run the named models' trial fits, side by side."""
-        executor = self._started(self.count)
+        executor = self._started()
         with _deaths_named():
-            futures = [executor.submit(worker.try_out, run, name) for name, run in pilots.items()]
+            futures = [executor.submit(worker.try_out, run, name) for name, run in pilots]
             return [future.result() for future in futures]
 
-    def train(self, members: Mapping[Setting, Sequence[Member]], keep: Keep) -> Iterator[Stack]:
-        """Start training at once, and return an iterator over the stacks as they are kept.
+    def seconds(self, members: Members) -> dict[Setting, float]:
+        """Estimate the time for one member of each setting that has some."""
+        settings = [setting for setting, waiting in members.items() if waiting]
+        if not settings:
+            return {}
+        if self._executor is None:
+            self.count = min(self.count, len(cut_stacks(members, self.count, self._stack_size)))
+        timed = [
+            (f"on {s.data.name}", partial(s.learner.seconds, s.data, not s.base)) for s in settings
+        ]
+        return dict(zip(settings, self.try_out(timed), strict=True))
 
-        The workers go on while the caller deals with a stack.
+    def train(
+        self, members: Members, shelf: Shelf, seconds: Mapping[Setting, float]
+    ) -> Iterator[Stack]:
+        """Start training at once, and return an iterator over the stacks as they reach the shelf.
+
+        The workers go on while the caller deals with a stack. Progress is weighed by `seconds`.
         """
         stacks = cut_stacks(members, self.count, self._stack_size)
         if not stacks:
             return iter(())
-        executor = self._started(min(self.count, len(stacks)))
-        return _Queue(executor, stacks, 2 * self.count).finished(keep)
+        work = sum(seconds[setting] * len(members[setting]) for setting in seconds)
+        shares = {setting: each / work for setting, each in seconds.items()}
+        return _Queue(self._started(), stacks, 2 * self.count, shelf, shares).finished()
 
-    def _started(self, count: int) -> loky.ProcessPoolExecutor:
+    def _started(self) -> loky.ProcessPoolExecutor:
         if self._executor is None:
             receiver, self._sender = Pipe(duplex=False)
             arguments = (os.getpid(), self._sender, self._preload)
             self._executor = loky.ProcessPoolExecutor(
-                count, initializer=worker.start, initargs=arguments, env=ONE_THREAD
+                self.count, initializer=worker.start, initargs=arguments, env=ONE_THREAD
             )
             threading.Thread(target=_relay, args=(receiver, self._advance), daemon=True).start()
         return self._executor
 
 
+@dataclass
 class _Queue:
     """Keeps only `depth` stacks under way, so that results cannot pile up in memory."""
 
-    def __init__(self, executor: loky.ProcessPoolExecutor, stacks: list[Stack], depth: int) -> None:
-        self.executor = executor
-        self.waiting = deque(stacks)
-        self.running: dict[Future[list[Trained]], Stack] = {}
-        for _ in range(depth):
-            self._submit()
+    executor: loky.ProcessPoolExecutor
+    waiting: list[Stack]
+    depth: int
+    shelf: Shelf
+    shares: Mapping[Setting, float]
 
-    def finished(self, keep: Keep) -> Iterator[Stack]:
+    def __post_init__(self) -> None:
+        self.running: dict[Future[list[Trained]], Stack] = {}
+        self.untrained = {(stack.setting, m) for stack in self.waiting for m in stack.members}
+        self._fill()
+
+    def finished(self) -> Iterator[Stack]:
         with _deaths_named():
             while self.running:
                 done, _ = wait(self.running, return_when=FIRST_COMPLETED)
                 # Stacks that ended well are kept before one that failed ends the run.
                 for future in sorted(done, key=lambda future: future.exception() is not None):
-                    yield self._collect(future, keep)
+                    yield self._collect(future)
 
-    def _collect(self, future: Future[list[Trained]], keep: Keep) -> Stack:
+    def _collect(self, future: Future[list[Trained]]) -> Stack:
         stack = self.running.pop(future)
         for member, trained in zip(stack.members, future.result(), strict=True):
-            keep(stack.setting, member, trained)
-        self._submit()
+            self.shelf.save(stack.setting, member, trained)
+            self.untrained.remove((stack.setting, member))
+        self._fill()
         return stack
 
-    def _submit(self) -> None:
-        if self.waiting:
-            stack = self.waiting.popleft()
-            self.running[self.executor.submit(worker.train, stack)] = stack
+    def _fill(self) -> None:
+        ready = list(islice(filter(self._is_ready, self.waiting), self.depth - len(self.running)))
+        for stack in ready:
+            self.waiting.remove(stack)
+            scored = stack.members if stack.setting.base else ()
+            models = tuple(self.shelf.load_model(stack.setting, member) for member in scored)
+            task = (replace(stack, models=models), self.shares[stack.setting])
+            self.running[self.executor.submit(worker.train, *task)] = stack
+
+    def _is_ready(self, stack: Stack) -> bool:
+        return all((stack.setting.base, member) not in self.untrained for member in stack.members)
 
 
 @contextmanager

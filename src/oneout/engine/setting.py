@@ -1,34 +1,55 @@
 """A setting is all that the members of a stack share."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from oneout.data.dataset import Dataset
 from oneout.engine.environment import numeric_environment
 from oneout.fingerprints import fingerprint
 from oneout.learners.protocol import Learner
+from oneout.members import Member
+
+Keeping = Literal["no models", "all but controls", "all models"]
 
 
 @dataclass(frozen=True)
 class Setting:
     """A learner on a data set, in one numeric environment. Settings with one key are equal.
 
-    With `keeps_models`, the store holds the models as well as their scores, except for controls.
+    `keeping` says which models the store holds beside their scores. A setting with a `base` trains
+    nothing: its learner scores the models of the base in another way.
     """
 
     key: str
     data: Dataset = field(compare=False)
     learner: Learner[Any] = field(compare=False)
     environment: dict[str, str] = field(compare=False)
-    keeps_models: bool = field(compare=False)
+    keeping: Keeping = field(compare=False)
+    base: "Setting | None" = field(compare=False)
 
     @classmethod
-    def here(cls, data: Dataset, learner: Learner[Any], keeps_models: bool = False) -> "Setting":
+    def here(
+        cls,
+        data: Dataset,
+        learner: Learner[Any],
+        keeping: Keeping = "no models",
+        base: "Setting | None" = None,
+    ) -> "Setting":
         """Return the setting as this process would train it."""
         environment = numeric_environment(learner.libraries)
-        key = fingerprint(data.fingerprint, learner.identity(), environment, keeps_models)
-        return cls(key, data, learner, environment, keeps_models)
+        identity = (data.fingerprint, learner.identity(), environment, keeping, base and base.key)
+        return cls(fingerprint(*identity), data, learner, environment, keeping, base)
+
+    @property
+    def trained(self) -> "Setting":
+        """The setting that holds this one's models."""
+        return self.base or self
 
     @property
     def versions(self) -> dict[str, str]:
         return {library: self.environment[library] for library in self.learner.libraries}
+
+    def keeps(self, member: Member) -> bool:
+        return self.keeping == "all models" or (
+            self.keeping != "no models" and not member.is_control
+        )

@@ -1,7 +1,7 @@
 """Cutting members into stacks, and training one."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,8 +15,11 @@ from oneout.members import Member
 
 @dataclass(frozen=True)
 class Stack:
+    """Members that one worker takes at once, with their `models` if the setting has a base."""
+
     setting: Setting
     members: tuple[Member, ...]
+    models: tuple[bytes, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -32,10 +35,10 @@ def cut_stacks(
 ) -> list[Stack]:
     """Cut each setting's members, in order. By default the workers get even shares."""
     stacks = []
-    busy = {setting: waiting for setting, waiting in members.items() if waiting}
-    for setting, waiting in busy.items():
-        workers_each = math.ceil(workers / len(busy))
-        size = stack_size or _even_size(len(waiting), setting.learner.stack_size, workers_each)
+    for setting, waiting in members.items():
+        if not waiting:
+            continue
+        size = stack_size or _even_size(len(waiting), setting.learner.stack_size, workers)
         stacks += [
             Stack(setting, tuple(waiting[start : start + size]))
             for start in range(0, len(waiting), size)
@@ -56,10 +59,13 @@ def _even_size(members: int, largest: int, workers: int) -> int:
 def train_stack(stack: Stack, advance: Advance) -> list[Trained]:
     """Fit and score a stack in this process. Anything short of finite scores is a FitError."""
     setting = stack.setting
-    if Setting.here(setting.data, setting.learner, setting.keeps_models) != setting:
+    if Setting.here(setting.data, setting.learner, setting.keeping, setting.base) != setting:
         raise FitError("The training code or a library changed during the run. Run it again.")
     try:
-        models = setting.learner.fit(setting.data, stack.members, advance)
+        if setting.base is None:
+            models: Iterable[object] = setting.learner.fit(setting.data, stack.members, advance)
+        else:
+            models = _loaded(stack, advance)
         return [_finish(setting, *pair) for pair in zip(stack.members, models, strict=True)]
     except SystemExit as stop:
         # Lightning turns SIGTERM into an exit with status 0, which must not pass for success.
@@ -71,6 +77,12 @@ def train_stack(stack: Stack, advance: Advance) -> list[Trained]:
         raise FitError(f"Training on {setting.data.name} failed: {cause}") from error
 
 
+def _loaded(stack: Stack, advance: Advance) -> Iterator[object]:
+    for stored in stack.models:
+        yield stack.setting.learner.load(stored)
+        advance(1)
+
+
 def _finish(setting: Setting, member: Member, model: object) -> Trained:
     data, learner = setting.data, setting.learner
     prediction = learner.predict(model, data.features)
@@ -80,5 +92,4 @@ def _finish(setting: Setting, member: Member, model: object) -> Trained:
             f"Training on {data.name} {which} gave scores that are not finite. If a network "
             "diverged, lower trainer.learning_rate."
         )
-    kept = setting.keeps_models and not member.is_control
-    return Trained(prediction, learner.dump(model) if kept else b"")
+    return Trained(prediction, learner.dump(model) if setting.keeps(member) else b"")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Protocol
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
@@ -17,6 +18,32 @@ from oneout.measures.decisions import Prediction
 from oneout.members import Member
 
 FORMAT = 1
+
+
+class Shelf(Protocol):
+    """Where trained members are put, and found again."""
+
+    def save(self, setting: Setting, member: Member, trained: Trained) -> None: ...
+
+    def load(self, setting: Setting, member: Member) -> Prediction: ...
+
+    def load_model(self, setting: Setting, member: Member) -> bytes: ...
+
+
+class Memory:
+    """A shelf that writes nothing."""
+
+    def __init__(self) -> None:
+        self._trained: dict[tuple[Setting, Member], Trained] = {}
+
+    def save(self, setting: Setting, member: Member, trained: Trained) -> None:
+        self._trained[setting, member] = trained
+
+    def load(self, setting: Setting, member: Member) -> Prediction:
+        return self._trained[setting, member].prediction
+
+    def load_model(self, setting: Setting, member: Member) -> bytes:
+        return self._trained[setting.trained, member].model
 
 
 @dataclass(frozen=True)
@@ -38,7 +65,7 @@ class Store:
             return Prediction(stored["scores"], stored["decisions"].astype(np.int64))
 
     def load_model(self, setting: Setting, member: Member) -> bytes:
-        with np.load(self._path(setting, member)) as stored:
+        with np.load(self._path(setting.trained, member)) as stored:
             return bytes(stored["model"])
 
     def save(self, setting: Setting, member: Member, trained: Trained) -> None:

@@ -7,10 +7,13 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from multiprocessing.connection import Connection
+from typing import TypeVar
 
 from oneout.engine.stacks import Stack, Trained, train_stack
 from oneout.errors import InputError
-from oneout.learners.protocol import Pilot
+
+REPORT_SECONDS = 0.2
+Result = TypeVar("Result")
 
 _progress: Connection
 
@@ -27,11 +30,23 @@ def start(parent: int, progress: Connection, preload: Sequence[str]) -> None:
         importlib.import_module(module)
 
 
-def train(stack: Stack) -> list[Trained]:
-    return train_stack(stack, _progress.send)
+def train(stack: Stack, share: float) -> list[Trained]:
+    """Train a stack, each of whose members is this `share` of the command's work."""
+    unsent, last = 0.0, time.monotonic()
+
+    def advance(members: float) -> None:
+        nonlocal unsent, last
+        unsent += members
+        if time.monotonic() - last > REPORT_SECONDS:
+            _progress.send(unsent * share)
+            unsent, last = 0, time.monotonic()
+
+    trained = train_stack(stack, advance)
+    _progress.send(unsent * share)
+    return trained
 
 
-def try_out(pilot: Callable[[], Pilot], name: str) -> Pilot:
+def try_out(pilot: Callable[[], Result], name: str) -> Result:
     """A model that fails its very first fits is bad input."""
     try:
         return pilot()

@@ -23,6 +23,8 @@ from oneout.learners.user_code import UserCode
 from oneout.measures.decisions import Prediction
 from oneout.members import Member, Stream, seed_globally
 
+STACK_SECONDS = 2
+LARGEST_STACK = 32
 SEED_PARAMETERS = ("random_state", "random_seed", "seed")
 FOR_UNKNOWN: dict[type, dict[str, Any]] = {
     OneHotEncoder: {"handle_unknown": "ignore"},
@@ -42,16 +44,25 @@ class Fitted:
 class EstimatorLearner:
     """`make` returns the estimator, and `targets` gives the label that it gets for each class.
 
-    With `encodes`, a TableEncoder goes before it, and is refitted for each member too.
-    `description` stands for the estimator and its parameters in the store's key.
+    With `encodes`, a TableEncoder goes before it, and is refitted for each member too. With
+    `takes_pixels`, the features are bytes, and it gets them from 0 to 1.
+    `description` stands for the estimator and its parameters in the store's key, and
+    `fit_seconds` is the time that its pilot took to fit and score one member.
     """
 
     make: Callable[[], Any]
     targets: tuple[Any, ...]
     encodes: bool = False
+    takes_pixels: bool = False
     description: str = ""
     code: UserCode = field(default_factory=UserCode)
-    stack_size: int = 1
+    fit_seconds: float = STACK_SECONDS
+
+    model_ending = "pickle.z"
+
+    @property
+    def stack_size(self) -> int:
+        return int(np.clip(STACK_SECONDS / self.fit_seconds, 1, LARGEST_STACK))
 
     @property
     def libraries(self) -> tuple[str, ...]:
@@ -80,7 +91,7 @@ class EstimatorLearner:
         rows = np.delete(np.arange(data.train_rows), member.left_out)
         if member.order:
             rows = member.random(Stream.ORDER, member.order).permutation(rows)
-        features, labels = data.take(rows), data.labels[rows]
+        features, labels = self._scaled(data.take(rows)), data.labels[rows]
         present = np.unique(labels).tolist()
         try:
             return self._fit(member, features, labels, {self.targets[k]: k for k in present})
@@ -107,7 +118,7 @@ class EstimatorLearner:
 
     def predict(self, model: Fitted, features: Features) -> Prediction:
         """Take decisions from `predict`, since a model may have a threshold of its own."""
-        estimator, last = model.estimator, model.estimator
+        estimator, last, features = model.estimator, model.estimator, self._scaled(features)
         with warnings.catch_warnings(action="ignore"):
             if self.encodes:
                 features, last = estimator[0].transform(features), estimator[-1]
@@ -122,6 +133,12 @@ class EstimatorLearner:
             else:
                 scores[np.arange(len(decisions)), decisions] = 1
         return Prediction(scores, decisions)
+
+    def _scaled(self, features: Features) -> Features:
+        return features / np.float32(255) if self.takes_pixels else features
+
+    def seconds(self, data: Dataset, trains: bool) -> float:
+        return self.fit_seconds
 
     def dump(self, model: Fitted) -> bytes:
         return zlib.compress(cloudpickle.dumps((model.estimator, model.class_of)), level=1)

@@ -19,8 +19,6 @@ from oneout.measures.decisions import Prediction
 from oneout.members import Control, Member, seed_globally
 
 CONTROLS = (Control.ORDER, Control.SEED)
-STACK_SECONDS = 2
-LARGEST_STACK = 32
 
 
 def pilot_estimator(learner: EstimatorLearner, data: Dataset, seed: int) -> Pilot:
@@ -55,10 +53,10 @@ def pilot_estimator(learner: EstimatorLearner, data: Dataset, seed: int) -> Pilo
         # Two functions of one module, or a file that the model reads, show only in its scores.
         description=fingerprint(description, *map(table_fingerprint, first)),
         code=code_loaded_since(loaded, learner.make),
-        stack_size=int(np.clip(STACK_SECONDS / seconds, 1, LARGEST_STACK)),
+        fit_seconds=seconds,
     )
     size, has_probabilities = len(learner.dump(model)), hasattr(model.estimator, "predict_proba")
-    return Pilot(ready, seconds, size, CONTROLS, is_random, has_probabilities, notes)
+    return Pilot(ready, size, CONTROLS, is_random, has_probabilities, notes)
 
 
 def _describe(learner: EstimatorLearner) -> str:

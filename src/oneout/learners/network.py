@@ -1,97 +1,133 @@
 """The learner for networks. Only a process that trains or scores imports torch."""
 
-import sys
-import time
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field, replace
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from oneout.data.dataset import Dataset, Features
-from oneout.errors import InputError
 from oneout.fingerprints import code_fingerprint
-from oneout.learners.protocol import Advance, Pilot
-from oneout.learners.user_code import UserCode, code_loaded_since
+from oneout.learners.protocol import SHARED_CODE, Advance, Pilot
+from oneout.learners.scoring import Plain, Scoring
+from oneout.learners.user_code import Factory, UserCode
 from oneout.measures.decisions import Prediction, decide
-from oneout.members import Control, Member
+from oneout.members import Member
 from oneout.training.recipe import Recipe
 
 if TYPE_CHECKING:
     from oneout.models.stack import StackedNetwork
+
+CODE = ("data/images/pairs", "models", "training", "learners/network", "learners/scoring")
+LARGEST_BATCH = 4_000_000
+"""The most numbers in one step of a stack."""
+
+
+@dataclass(frozen=True)
+class Method:
+    """A function that takes these options and returns an objective."""
+
+    factory: Factory
+    options: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
 class NetworkLearner:
     """Trains all the members that it is given inside one Lightning fit.
 
-    A `factory` of torch modules takes the place of the recipe's perceptron.
+    `shape` is that of one row. A `factory` of torch modules takes the place of the recipe's
+    network, and a `method` that of the cross-entropy. `probe` is a hash of what a user's code
+    gave in its pilot.
     """
 
     recipe: Recipe
-    features: int
+    shape: tuple[int, ...]
     classes: int
     factory: Callable[[int, int], Any] | None = None
+    method: Method | None = None
+    scoring: Scoring = field(default_factory=Plain)
     code: UserCode = field(default_factory=UserCode)
+    probe: str = ""
+
+    model_ending = "safetensors"
 
     @property
     def stack_size(self) -> int:
+        if self.factory is not None or not self.recipe.is_perceptron:
+            return 8 if len(self.shape) == 1 else 1
         # Smaller stacks pay more of Lightning's cost for each step; larger ones spill the cache.
-        return 26 if self.factory is None else 8
+        fastest = 26 if self.recipe.batch_size >= 16 else 56
+        return max(
+            min(fastest, LARGEST_BATCH // (self.recipe.batch_size * math.prod(self.shape))), 2
+        )
 
     @property
     def libraries(self) -> tuple[str, ...]:
-        return ("numpy", "pytorch-lightning", "torch", *self.code.libraries)
+        vision = ["torchvision"] if self.recipe.pretrained else []
+        return ("numpy", "pytorch-lightning", "torch", *vision, *self.code.libraries)
 
     def identity(self) -> Any:
-        code = code_fingerprint("members", "models", "training", "learners/network")
-        factory = getattr(self.factory, "__qualname__", str(self.factory))
-        return [asdict(self.recipe), code, factory, self.code.identity()]
+        return [
+            asdict(self.recipe),
+            code_fingerprint(*SHARED_CODE, *CODE),
+            getattr(self.factory, "__qualname__", str(self.factory)),
+            self.method and [str(self.method.factory), self.method.options],
+            repr(self.scoring),
+            self.code.identity(),
+            self.probe,
+        ]
 
     def fit(
         self, data: Dataset, members: Sequence[Member], advance: Advance
     ) -> list["StackedNetwork"]:
-        from oneout.training.fit import fit_stack
+        one_step = len(members) / self.steps(data)
+        return self.fit_steps(data, members, lambda: advance(one_step))
 
-        one_epoch = len(members) / self.recipe.epochs
-        return fit_stack(data, self.recipe, members, lambda: advance(one_epoch), self.factory)
+    def steps(self, data: Dataset) -> int:
+        return self.recipe.epochs * math.ceil(data.train_rows / self.recipe.batch_size)
+
+    def fit_steps(
+        self,
+        data: Dataset,
+        members: Sequence[Member],
+        after_step: Callable[[], None],
+        most_steps: int | None = None,
+    ) -> list["StackedNetwork"]:
+        """`most_steps` cuts each epoch short."""
+        from oneout.training.fit import fit_stack
+        from oneout.training.objectives import cross_entropy
+
+        objective = self.method.factory(**self.method.options) if self.method else cross_entropy
+        return fit_stack(
+            data, self.recipe, members, after_step, self.factory, objective, most_steps
+        )
 
     def predict(self, model: "StackedNetwork", features: Features) -> Prediction:
-        from oneout.training.fit import score_people
-
-        scores = score_people(model, features)
+        scores = self.scoring(model, features)
         return Prediction(scores, decide(scores))
+
+    def seconds(self, data: Dataset, trains: bool) -> float:
+        from oneout.learners.network_pilot import scoring_seconds, training_seconds
+
+        return (training_seconds(self, data) if trains else 0) + scoring_seconds(self, data)
+
+    def pilot(self, data: Dataset, seed: int) -> Pilot:
+        from oneout.learners.network_pilot import pilot_network
+
+        return pilot_network(self, data, seed)
+
+    def untrained(self) -> "StackedNetwork":
+        from oneout.training.networks import new_stack
+
+        return new_stack(self.shape, self.classes, self.recipe, [Member(0)], self.factory)
 
     def dump(self, model: "StackedNetwork") -> bytes:
         from safetensors.torch import save
 
-        return save(
-            {name: tensor.clone().contiguous() for name, tensor in model.state_dict().items()}
-        )
+        return save({name: each.contiguous().clone() for name, each in model.state_dict().items()})
 
     def load(self, stored: bytes) -> "StackedNetwork":
         from safetensors.torch import load
 
-        from oneout.training.fit import new_stack
-
-        model = new_stack(self.features, self.classes, self.recipe, [Member(0)], self.factory)
+        model = self.untrained()
         model.load_state_dict(load(stored))
-        return model.eval()
-
-    def pilot(self, data: Dataset, seed: int) -> Pilot:
-        """Train one epoch of a stack of baselines, which must all come out the same."""
-        import oneout.training.fit  # noqa: F401 (its imports are not the user's, and take no time)
-
-        loaded, brief = set(sys.modules), replace(self, recipe=replace(self.recipe, epochs=1))
-        (first,) = brief.fit(data, [Member(seed)], lambda _: None)
-        expected = self.predict(first, data.features).scores
-        start = time.perf_counter()
-        *_, last = brief.fit(data, [Member(seed)] * self.stack_size, lambda _: None)
-        seconds = (time.perf_counter() - start) * self.recipe.epochs / self.stack_size
-        if not np.array_equal(self.predict(last, data.features).scores, expected, equal_nan=True):
-            raise InputError(
-                "Two trainings of the network with one seed gave different scores. It draws from a "
-                "generator other than torch's own, or its copies share a layer or other state."
-            )
-        learner = replace(self, code=code_loaded_since(loaded, self.factory))
-        return Pilot(learner, seconds, len(self.dump(first)), tuple(Control), is_random=True)
+        return model

@@ -35,6 +35,9 @@ class Learner(Protocol[Model]):
 
     def predict(self, model: Model, features: Features) -> Prediction: ...
 
+    def seconds(self, data: Dataset, trains: bool) -> float:
+        """Estimate the time to score everyone with one member, and if it `trains`, to fit it."""
+
     def dump(self, model: Model) -> bytes: ...
 
     def load(self, stored: bytes) -> Model:
@@ -45,12 +48,11 @@ class Learner(Protocol[Model]):
 class Pilot:
     """What a few trial fits showed of a user's model.
 
-    `learner` is ready to audit. `seconds` and `model_bytes` are for one member. `controls` are
-    those that apply to it, and `is_random` says whether they are worth running unasked.
+    `learner` is ready to audit. `model_bytes` is for one member. `controls` are those
+    that apply to it, and `is_random` says whether they are worth running unasked.
     """
 
     learner: Learner[Any]
-    seconds: float
     model_bytes: int
     controls: tuple[Control, ...]
     is_random: bool

@@ -3,12 +3,18 @@
 import importlib
 import sys
 import sysconfig
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib.metadata import packages_distributions
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from oneout.errors import InputError
+
+_IMPORTS = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -17,7 +23,7 @@ class Factory:
 
     module: str
     name: str
-    folder: str
+    folder: str | None = None
 
     @classmethod
     def named(cls, text: str, folder: Path) -> "Factory":
@@ -33,12 +39,12 @@ class Factory:
         return f"{self.module}:{self.name}"
 
     def imported(self) -> Any:
-        if self.folder not in sys.path:
+        if self.folder is not None and self.folder not in sys.path:
             sys.path.insert(0, self.folder)
         return getattr(importlib.import_module(self.module), self.name)
 
-    def __call__(self, *arguments: Any) -> Any:
-        return self.imported()(*arguments)
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        return self.imported()(*arguments, **options)
 
 
 @dataclass(frozen=True)
@@ -52,14 +58,15 @@ class UserCode:
         return {path: source.hex() for path, source in self.sources.items()}
 
 
-def code_loaded_since(before: set[str], factory: object) -> UserCode:
-    """Describe what a factory and its model imported, given the modules that were there before."""
-    if not isinstance(factory, Factory):
+def code_loaded_since(before: set[str], *factories: object) -> UserCode:
+    """Describe what some factories imported, given the modules that were there before."""
+    modules = {each.module for each in factories if isinstance(each, Factory) and each.folder}
+    if not modules:
         return UserCode()
     files = {
         name: Path(file)
         for name, module in sys.modules.copy().items()
-        if name == factory.module or name not in before
+        if name in modules or name not in before
         if isinstance(file := vars(module).get("__file__"), str) and Path(file).is_absolute()
         if name.partition(".")[0] != "oneout"
     }
@@ -68,12 +75,30 @@ def code_loaded_since(before: set[str], factory: object) -> UserCode:
         for name, file in files.items()
         if file.suffix == ".py" and not _is_installed(file)
     }
-    if factory.module in files and _is_installed(files[factory.module]):
-        # A package's version need not change with its code. This copy cannot be imported.
-        sources[f"{factory.module}.txt"] = files[factory.module]
+    # A package's version need not change with its code. These copies cannot be imported.
+    sources |= {f"{n}.txt": files[n] for n in modules & set(files) if _is_installed(files[n])}
     distributions = packages_distributions()
     libraries = {d for name in files for d in distributions.get(name, ())}
     return UserCode({path: f.read_bytes() for path, f in sources.items()}, tuple(sorted(libraries)))
+
+
+@contextmanager
+def importing_from(folder: Path) -> Iterator[None]:
+    """Let the folder's modules stand in for any of the same names, for this block only."""
+    names = {entry.name.removesuffix(".py") for entry in folder.glob("*")}
+
+    def take_out() -> dict[str, ModuleType]:
+        return {n: sys.modules.pop(n) for n in list(sys.modules) if n.partition(".")[0] in names}
+
+    with _IMPORTS:
+        path, others = sys.path.copy(), take_out()
+        sys.path.insert(0, str(folder))
+        try:
+            yield
+        finally:
+            take_out()
+            sys.path[:] = path
+            sys.modules.update(others)
 
 
 def _is_installed(file: Path) -> bool:

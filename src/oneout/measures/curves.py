@@ -29,3 +29,14 @@ def luf_by_confidence(
     (array([1, 0]), array([2, 1]))
     """
     return np.histogram(confidence[luf], edges)[0], np.histogram(confidence, edges)[0]
+
+
+def flipped_above(
+    confidence: NDArray[np.float64], flipped: NDArray[np.bool_], levels: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """Return the share of everyone who is flipped and has at least each level of confidence.
+
+    >>> flipped_above(np.array([0.1, 0.4]), np.array([True, True]), np.array([0, 0.25, 0.5]))
+    array([1. , 0.5, 0. ])
+    """
+    return np.array([np.mean(flipped & (confidence >= level)) for level in levels])

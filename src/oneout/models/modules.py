@@ -1,6 +1,9 @@
-"""A stack of a user's own modules. They run one after another, as no two can share a product."""
+"""A stack of ordinary torch modules. They run one after another, as no two share a product."""
 
+import copy
+import math
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,67 +14,95 @@ from oneout.members import Member, Stream, seed_globally
 from oneout.models.stack import StackedNetwork, Step
 
 ModuleFactory = Callable[[int, int], nn.Module]
-"""Given the numbers of features and classes, returns a module from [row, feature] to logits."""
+"""Given the numbers of features and classes, returns a module from rows to logits."""
+
+
+class Traits(NamedTuple):
+    """The shape of a module's rows, its logits for each, and whether it uses batch statistics."""
+
+    shape: tuple[int, ...]
+    logits: int
+    mixes_rows: bool
 
 
 class ModuleStack(StackedNetwork):
-    """Each module sees only its member's rows, so an empty place is in no batch statistic."""
+    """An empty place stays in its batch, so that the other rows keep their dropout.
 
-    def __init__(
-        self, modules: Sequence[nn.Module], members: Sequence[Member], logits: int
-    ) -> None:
+    A module with batch statistics gets the filled places only.
+    """
+
+    def __init__(self, modules: Sequence[nn.Module], traits: Traits) -> None:
         super().__init__()
         self.networks = nn.ModuleList(modules)
-        self.members = members
-        self.logits = logits
-        if any(isinstance(layer, _BatchNorm) for layer in self.modules()):
-            self.fewest_rows = 2
+        self.traits = traits
+        self.fewest_rows = 2 if traits.mixes_rows else 1
 
     @classmethod
     def of(
-        cls, factory: ModuleFactory, features: int, classes: int, members: Sequence[Member]
+        cls, factory: ModuleFactory, shape: tuple[int, ...], classes: int, members: Sequence[Member]
     ) -> "ModuleStack":
-        built = [_build(factory, features, classes, member) for member in members]
-        return cls([module for module, _ in built], members, logits=built[0][1])
+        modules = [_build(factory, shape, classes, member) for member in members]
+        return cls(modules, _traits(modules[0], shape, classes))
 
     def alone(self, slot: int) -> "ModuleStack":
-        return ModuleStack([self.networks[slot]], [self.members[slot]], self.logits)
+        return ModuleStack([self.networks[slot]], self.traits)
 
     def forward(self, features: Tensor, step: Step | None = None) -> Tensor:
-        logits = features.new_zeros(*features.shape[:2], self.logits)
-        for slot, (module, member) in enumerate(zip(self.networks, self.members, strict=True)):
+        logits = features.new_zeros(*features.shape[:2], self.traits.logits)
+        for slot, module in enumerate(self.networks):
+            if module.training != (step is not None):
+                module.train(step is not None)
             places = np.arange(features.shape[1])
             if step is not None:
-                places = places[step.filled[slot]]
-                noise = member.random(Stream.NOISE, step.epoch, step.number)
+                if not step.filled[slot].any():
+                    continue
+                places = places[step.filled[slot]] if self.traits.mixes_rows else places
+                noise = step.members[slot].random(Stream.NOISE, step.epoch, step.number)
                 torch.default_generator.manual_seed(int(noise.integers(2**63)))
-            if len(places):
-                logits[slot, places] = module(features[slot, places]).reshape(len(places), -1)
+            rows = features[slot].index_select(0, torch.from_numpy(places))
+            logits[slot, places] = module(rows.view(-1, *self.traits.shape)).reshape(len(rows), -1)
         return logits
 
 
 def _build(
-    factory: ModuleFactory, features: int, classes: int, member: Member
-) -> tuple[nn.Module, int]:
-    """Return the member's module, and how many logits it gives a row."""
+    factory: ModuleFactory, shape: tuple[int, ...], classes: int, member: Member
+) -> nn.Module:
     seed = int(member.random(Stream.WEIGHTS).integers(2**32))
     seed_globally(seed)
     torch.default_generator.manual_seed(seed)
-    module = factory(features, classes)
+    module = factory(math.prod(shape), classes)
     if not isinstance(module, nn.Module):
         raise TypeError(f"the factory must return a torch.nn.Module, got {type(module).__name__}")
     with torch.no_grad():
-        output = module.eval()(torch.zeros(2, features))
-        shapes = [(2, classes), *([(2, 1), (2,)] if classes == 2 else [])]
-        if tuple(output.shape) not in shapes:
-            raise TypeError(f"two rows must give logits of shape {shapes[0]}, got {output.shape}")
-        _refuse_probabilities(module)
+        # Lazy layers make their weights at their first call.
+        module.eval()(torch.zeros(2, *shape))
         if member.nudge is not None:
             weights = next(p for p in module.parameters() if p.requires_grad and p.any())
-            member.flip_last_bit(weights.detach().view(-1).numpy())
-    return module.train(), output.numel() // 2
+            moved = weights.flatten().clone()
+            member.flip_last_bit(moved.numpy())
+            weights.copy_(moved.view(weights.shape))
+    return module
 
 
-def _refuse_probabilities(module: nn.Module) -> None:
+@torch.no_grad()
+def _traits(module: nn.Module, shape: tuple[int, ...], classes: int) -> Traits:
     if isinstance(module, nn.Sequential) and isinstance(module[-1], nn.Sigmoid | nn.Softmax):
         raise TypeError(f"the module must return logits, so drop its last layer, {module[-1]}")
+    rows = torch.rand(4, *shape, generator=torch.Generator().manual_seed(0))
+    output, shapes = module(rows[:2]), [(2, classes), *([(2, 1), (2,)] if classes == 2 else [])]
+    if tuple(output.shape) not in shapes:
+        raise TypeError(f"two rows must give logits of shape {shapes[0]}, got {output.shape}")
+    if not torch.equal(output, module(rows[:2])):
+        raise TypeError("it is random outside training too: give dropout training=self.training")
+    changed = torch.cat([rows[:3], rows[3:] + 1])
+    first, second = (_in_training(module, batch)[:3] for batch in (rows, changed))
+    is_norm = (
+        isinstance(layer, _BatchNorm) and layer.training for layer in module.train().modules()
+    )
+    return Traits(shape, output.numel() // 2, any(is_norm) or not torch.equal(first, second))
+
+
+def _in_training(module: nn.Module, rows: Tensor) -> Tensor:
+    torch.default_generator.manual_seed(0)
+    output: Tensor = copy.deepcopy(module).train()(rows)
+    return output

@@ -1,28 +1,32 @@
 """A stack of multilayer perceptrons, computed as batched matrix products."""
 
 import math
-from collections.abc import Sequence
-from itertools import count, pairwise
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from oneout.members import Member, Stream
-from oneout.models.stack import StackedNetwork, Step
+from oneout.models.stack import Slope, StackedNetwork, Step
 
 # Vector loops finish their tails with scalar code that rounds differently, and BLAS picks its
-# kernel by alignment. Blocks of this many floats give every slot of a stack the same arithmetic.
+# kernel by alignment. Whole blocks of this many floats give every slot the same arithmetic.
 BLOCK = 32
-CACHE_LINE = 16
+# With both sides a multiple of this, a matrix fills whole cache lines.
+SIDE = 4
+
+Layers = list[tuple[Tensor, Tensor]]
 
 
-def padded(size: int) -> int:
+def padded(size: int, block: int = BLOCK) -> int:
     """Round up to whole blocks.
 
     >>> padded(32), padded(33)
     (32, 64)
     """
-    return -(-size // BLOCK) * BLOCK
+    return -(-size // block) * block
 
 
 class Architecture:
@@ -30,23 +34,20 @@ class Architecture:
 
     Two classes share one logit. With no hidden layers this is logistic regression.
 
-    A layer whose matrix would not fill whole cache lines gets spare units, because BLAS writes the
-    gradients of a stack back to back. Their weights are zero, so they have no output and no
-    gradient, and stay zero.
+    BLAS writes the products of a stack back to back, so each layer gets spare units up to a
+    multiple of SIDE. Their weights are zero, so they have no output and no gradient, and stay zero.
     """
 
     def __init__(self, features: int, hidden: Sequence[int], classes: int) -> None:
         self.widths = [features, *hidden, 1 if classes == 2 else classes]
-        stored = [features]
-        for width in self.widths[1:]:
-            stored.append(next(m for m in count(width) if stored[-1] * m % CACHE_LINE == 0))
+        self.stored = [padded(width, SIDE) for width in self.widths]
         if classes == 2:
-            stored[-1] = 1
-        self._shapes = [shape for n, m in pairwise(stored) for shape in ((n, m), (1, m))]
+            self.stored[-1] = 1
+        self._shapes = [shape for n, m in pairwise(self.stored) for shape in ((n, m), (1, m))]
         sizes = [math.prod(shape) for shape in self._shapes]
         self._pieces = [piece for size in sizes for piece in (size, padded(size) - size)]
 
-    def unpack(self, weights: Tensor) -> list[tuple[Tensor, Tensor]]:
+    def unpack(self, weights: Tensor) -> Layers:
         """View [member, weight] as each layer's matrix [member, in, out], bias [member, 1, out]."""
         pieces = weights.split_with_sizes(self._pieces, dim=1)[::2]
         views = [piece.view(-1, *shape) for piece, shape in zip(pieces, self._shapes, strict=True)]
@@ -66,19 +67,66 @@ class Architecture:
 class PerceptronStack(StackedNetwork):
     """Perceptrons with ReLU that share an architecture and nothing else."""
 
-    def __init__(self, architecture: Architecture, weights: Sequence[Tensor]) -> None:
+    def __init__(
+        self, architecture: Architecture, weights: Sequence[Tensor], dropout: float = 0.0
+    ) -> None:
         super().__init__()
         self.architecture = architecture
         self.weights = nn.Parameter(torch.stack(list(weights)))
+        self.dropout = dropout
+        # The weights change in place, so these views serve wherever autograd is not needed.
+        self._layers = architecture.unpack(self.weights.detach())
 
     def alone(self, slot: int) -> "PerceptronStack":
         return PerceptronStack(self.architecture, [self.weights.detach()[slot]])
 
     def forward(self, features: Tensor, step: Step | None = None) -> Tensor:
-        *hidden, (matrix, bias) = self.architecture.unpack(self.weights)
-        for hidden_matrix, hidden_bias in hidden:
-            features = torch.baddbmm(hidden_bias, features, hidden_matrix).relu_()
+        *hidden, last = self.architecture.unpack(self.weights)
+        units = _widened(features, self.architecture.stored[0])
+        for depth, (matrix, bias) in enumerate(hidden):
+            units = torch.baddbmm(bias, units, matrix).relu_()
+            if step is not None and self.dropout:
+                kept = step.uniform(units.shape[-1], depth) >= self.dropout
+                units = units * (kept / (1 - self.dropout))
+        return self._logits(units, *last)
+
+    def pair(self, first: Tensor, second: Tensor, step: Step) -> tuple[Tensor, Tensor]:
+        if self.dropout:
+            return super().pair(first, second, step)
+        # One pass writes the weights' gradient once, which is most of a small batch's cost.
+        logits, others = self(torch.cat([first, second], dim=1)).chunk(2, dim=1)
+        return logits.contiguous(), others.contiguous()
+
+    def input_gradient(self, features: Tensor, slope: Slope) -> Tensor:
+        """Written out, since autograd's bookkeeping would take longer than a small batch does."""
+        *hidden, (last, last_bias) = self._layers
+        units = [_widened(features, self.architecture.stored[0])]
+        for matrix, bias in hidden:
+            units.append(torch.baddbmm(bias, units[-1], matrix).relu_())
+        gradient = _widened(slope(self._logits(units[-1], last, last_bias)), last.shape[-1])
+        gradient = gradient * last.mT if last.shape[-1] == 1 else gradient.bmm(last.mT)
+        for matrix, _ in reversed(hidden):
+            gradient = torch.ops.aten.threshold_backward(gradient, units.pop(), 0).bmm(matrix.mT)
+        return gradient[..., : features.shape[-1]]
+
+    def noisy_logits(self, people: Tensor, noise: Tensor) -> Iterator[Tensor]:
+        """The first layer is linear, so it meets the noise once and each person once."""
+        (first, first_bias), *rest = ((matrix[0], bias[0]) for matrix, bias in self._layers)
+        moved = _widened(noise, len(first)) @ first
+        for centre in torch.addmm(first_bias, _widened(people, len(first)), first):
+            units = moved + centre
+            for matrix, bias in rest:
+                units = torch.addmm(bias, units.relu_(), matrix)
+            yield units[:, : self.architecture.widths[-1]]
+
+    def _logits(self, units: Tensor, matrix: Tensor, bias: Tensor) -> Tensor:
         if matrix.shape[-1] == 1:
             # A batched product with one column is several times slower than this.
-            return (features * matrix.mT).sum(dim=-1, keepdim=True) + bias
-        return torch.baddbmm(bias, features, matrix)[..., : self.architecture.widths[-1]]
+            return (units * matrix.mT).sum(dim=-1, keepdim=True) + bias
+        return torch.baddbmm(bias, units, matrix)[..., : self.architecture.widths[-1]]
+
+
+def _widened(units: Tensor, width: int) -> Tensor:
+    return (
+        units if units.shape[-1] == width else functional.pad(units, (0, width - units.shape[-1]))
+    )

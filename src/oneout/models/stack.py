@@ -1,19 +1,45 @@
-"""What every stack of networks offers to training."""
+"""What every stack of networks offers to training and scoring."""
 
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.nn import functional
+
+from oneout.members import Member, Stream
+
+Slope = Callable[[Tensor], Tensor]
+"""Given logits, returns the gradient of some loss with respect to them."""
 
 
 class Step(NamedTuple):
     """Where training stands, which keys any noise, and which [member, place] holds a row."""
 
+    members: Sequence[Member]
     epoch: int
     number: int
     filled: NDArray[np.bool_]
+
+    def normal(self, width: int, use: int = 0) -> Tensor:
+        """Return standard normal noise as [member, place, width]. Each `use` gets other noise."""
+        return self._draw(np.random.Generator.standard_normal, width, Stream.NORMAL, use)
+
+    def uniform(self, width: int, use: int = 0) -> Tensor:
+        """Return noise from 0 to 1, likewise."""
+        return self._draw(np.random.Generator.random, width, Stream.UNIFORM, use)
+
+    def _draw(self, draw: Callable[..., object], width: int, *key: int) -> Tensor:
+        shape, by_seed = (self.filled.shape[1], width), {m.seed: m for m in self.members}
+        drawn = {
+            seed: draw(member.random(*key, self.epoch, self.number), shape, np.float32)
+            for seed, member in by_seed.items()
+        }
+        if len(drawn) == 1:
+            return torch.from_numpy(drawn.popitem()[1]).expand(len(self.members), -1, -1)
+        return torch.from_numpy(np.array([drawn[member.seed] for member in self.members]))
 
 
 class StackedNetwork(nn.Module):
@@ -23,12 +49,31 @@ class StackedNetwork(nn.Module):
     """The smallest batch that a member can learn from."""
 
     def forward(self, features: Tensor, step: Step | None = None) -> Tensor:
-        """Map [member, place, feature] to logits [member, place, logit]. Scoring has no step."""
+        """Map [member, place, feature] to logits [member, place, logit].
+
+        Without a step, as in scoring and attacking, there is no dropout and no batch statistic.
+        """
         raise NotImplementedError
 
     def alone(self, slot: int) -> "StackedNetwork":
         """Return one member's network as a stack of one."""
         raise NotImplementedError
+
+    def pair(self, first: Tensor, second: Tensor, step: Step) -> tuple[Tensor, Tensor]:
+        """Return the logits of two versions of a batch, under the same dropout."""
+        return self(first, step), self(second, step)
+
+    def input_gradient(self, features: Tensor, slope: Slope) -> Tensor:
+        """Return the gradient of a loss with respect to the features."""
+        with torch.enable_grad():
+            features = features.detach().requires_grad_()
+            logits = self(features)
+        return torch.autograd.grad(logits, features, slope(logits.detach()))[0]
+
+    def noisy_logits(self, people: Tensor, noise: Tensor) -> Iterator[Tensor]:
+        """Yield [draw, logit] for each of [person, feature] plus [draw, feature]. Needs one slot."""
+        for person in people:
+            yield torch.cat([self((person + some)[None])[0] for some in noise.split(256)])
 
 
 def probabilities(logits: Tensor) -> Tensor:
@@ -36,3 +81,10 @@ def probabilities(logits: Tensor) -> Tensor:
     if logits.shape[-1] == 1:
         return torch.cat([-logits, logits], dim=-1).sigmoid()
     return logits.softmax(dim=-1)
+
+
+def log_probabilities(logits: Tensor) -> Tensor:
+    """Their logarithms, which stay finite where a probability rounds to 0."""
+    if logits.shape[-1] == 1:
+        return functional.logsigmoid(torch.cat([-logits, logits], dim=-1))
+    return logits.log_softmax(dim=-1)

@@ -1,6 +1,7 @@
 """The figures of an audit's report."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -115,4 +116,22 @@ def groups_figure(groups: Sequence[Summary], overall: float, noun: str) -> Figur
     axes.set_xlim(left=0)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.set_xlabel(f"New {noun} flipped (dotted: everyone)")
+    return figure
+
+
+@as_svg
+def boundary_figure(
+    points: list[list[float]], labels: list[int], removed: int, grids: list[Any]
+) -> Figure:
+    """Draw the scores over the plane with and without one point, as in the paper's Figure 1."""
+    figure = Figure(figsize=(7.6, 4))
+    side, (x, y) = np.linspace(-1, 1, len(grids[0])), np.transpose(points)
+    titles = ("With the ringed point", "Without it")
+    for axes, grid, title in zip(figure.subplots(1, 2), grids, titles, strict=True):
+        axes.contourf(side, side, grid, np.linspace(-0.001, 1.001, 11), cmap="PuOr", alpha=0.6)
+        axes.scatter(
+            x, y, 14, np.array(["white", "black"])[labels], edgecolors="black", linewidths=0.5
+        )
+        axes.scatter(x[removed], y[removed], 150, "none", edgecolors="red", linewidths=2)
+        axes.set(title=title, xticks=[], yticks=[], aspect="equal")
     return figure

@@ -1,41 +1,41 @@
 """An audit's report: one HTML file that needs nothing else."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from oneout.reports import reading, wording
 from oneout.reports.columns import column_lines, giveaway_sentence
+from oneout.reports.html import render
 from oneout.reports.series import confidence_bands, removal_curve
 
 LISTED_PEOPLE = 2_000
 LISTED_GROUPS = 40
 
 
-def render_report(summary: wording.Summary, people: pd.DataFrame, removals: pd.DataFrame) -> bytes:
+def render_report(
+    summary: wording.Summary,
+    people: pd.DataFrame,
+    removals: pd.DataFrame,
+    exhibits: Mapping[str, Any] | None = None,
+) -> bytes:
     """Return the page as UTF-8. The same audit gives the same bytes."""
-    templates = Environment(
-        loader=PackageLoader("oneout.reports"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters |= {"percent": wording.percent, "number": "{:,}".format}
-    templates.globals |= {
-        "reading": reading,
-        "wording": wording,
-        "giveaways": giveaway_sentence,
-        "column_lines": column_lines,
-    }
-    findings = _findings(summary, people, removals) if len(removals) else {}
-    page = templates.get_template("audit.html")
-    return page.render(summary=summary, **summary["wording"], **findings).encode()
+    findings = _findings(summary, people, removals, exhibits or {}) if len(removals) else {}
+    sentences = {"giveaways": giveaway_sentence, "column_lines": column_lines}
+    return render("audit.html", summary=summary, **summary["wording"], **sentences, **findings)
+
+
+def pictured(exhibits: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Return the examples that hold images."""
+    return [example for example in exhibits.get("examples", []) if "pictures" in example]
 
 
 def _findings(
-    summary: wording.Summary, people: pd.DataFrame, removals: pd.DataFrame
+    summary: wording.Summary,
+    people: pd.DataFrame,
+    removals: pd.DataFrame,
+    exhibits: Mapping[str, Any],
 ) -> dict[str, Any]:
     # matplotlib is slow to import, and a sweep should not wait for it before it starts to train.
     from oneout.reports import figures
@@ -52,10 +52,14 @@ def _findings(
         groupings.append({"title": title, "groups": groups, "shown": shown, "figure": figure})
     return {
         "groupings": groupings,
+        "pictured": pictured(exhibits),
         "bands": bands.to_dict("records"),
         "removal_flips": removals["test_flips"].tolist(),
         "listed": flipped.head(LISTED_PEOPLE).to_dict("records"),
         "figures": {
+            "boundary": figures.boundary_figure(**exhibits["boundary"])
+            if "boundary" in exhibits
+            else None,
             "confidence": figures.confidence_figure(bands, summary),
             "removals": figures.removals_figure(removals, noun),
             "growth": figures.growth_figure(removal_curve(people, len(removals)), noun),

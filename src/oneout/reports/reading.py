@@ -2,18 +2,25 @@
 
 from collections import defaultdict
 
-from oneout.reports.wording import Summary, percent
+from oneout.reports.wording import Summary, attack, percent
 
 COMPARABLE_SIZE = 30
 
 
 def readings(summary: Summary) -> list[str]:
     """Return each sentence that the audit has the figures for."""
-    if not summary["removals"]:
-        return []
-    sentences = [direction(summary), disturbance(summary), blame(summary), reference(summary)]
-    sentences += [gap(title, groups) for title, groups in groupings(summary).items()]
+    sentences = [robustness(summary)]
+    if summary["removals"]:
+        sentences += [direction(summary), disturbance(summary), blame(summary), reference(summary)]
+        sentences += [gap(title, groups) for title, groups in groupings(summary).items()]
     return [sentence for sentence in sentences if sentence]
+
+
+def robustness(summary: Summary) -> str:
+    if "under_attack" not in summary or summary["settings"].get("robustness") == "none":
+        return ""
+    found = summary["under_attack"]
+    return f"Under attack ({attack(found)}), its accuracy is {percent(found['accuracy'])}."
 
 
 def direction(summary: Summary) -> str:
@@ -29,7 +36,10 @@ def direction(summary: Summary) -> str:
 def decision_rule(summary: Summary) -> str:
     if "threshold" not in summary["settings"]:
         return ""
-    outcome, least = summary["favourable"] or summary["classes"][1], summary["settings"]["threshold"]
+    outcome, least = (
+        summary["favourable"] or summary["classes"][1],
+        summary["settings"]["threshold"],
+    )
     return f"The decision is “{outcome}” where the model gives that a score of {least * 100:g}% or more."
 
 

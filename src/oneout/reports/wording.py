@@ -5,6 +5,8 @@ from typing import Any
 
 Summary = Mapping[str, Any]
 
+SMALL_SCALE = "This ran at scale=small, with fewer rows, epochs, removals or draws than the paper."
+
 
 def percent(share: float) -> str:
     """Write a share so that few never reads as none, nor most as all.
@@ -56,6 +58,17 @@ def flip_sentence(summary: Summary) -> str:
 
 def evidence(summary: Summary) -> str:
     """Say what the figures rest on."""
+    return _removals_tried(summary) + (
+        f" {SMALL_SCALE}" if summary["settings"].get("scale") == "small" else ""
+    )
+
+
+def attack(under_attack: Summary) -> str:
+    norm = {"l2": "ℓ2", "linf": "ℓ∞"}[under_attack["norm"]]
+    return f"{under_attack['steps']} steps of PGD within an {norm} radius of {under_attack['radius']:.3g}"
+
+
+def _removals_tried(summary: Summary) -> str:
     if not summary["removals"]:
         return "No removals were compared with it, so this says nothing about its stability."
     if summary["exhaustive"]:

@@ -7,8 +7,8 @@ class Progress(Protocol):
     def say(self, message: str) -> None:
         """Something that the user should know before the results."""
 
-    def start(self, members: int) -> None:
-        """So many members have to be trained."""
+    def start(self) -> None:
+        """Training begins."""
 
-    def advance(self, members: float) -> None:
-        """So many more have been trained. Called from another thread."""
+    def advance(self, share: float) -> None:
+        """So much more of the work is done, out of 1. Called from another thread."""

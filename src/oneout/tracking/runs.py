@@ -71,7 +71,9 @@ class AuditRun:
                 if removals >= (before := earlier.metrics.get("removals", 0)):
                     # A smaller audit's controls must not pass for this one's.
                     outdated = dict.fromkeys(earlier.metrics if removals > before else (), math.nan)
-                    self._log(self.id, replace(record, metrics=outdated | {**record.metrics}), removals)
+                    self._log(
+                        self.id, replace(record, metrics=outdated | {**record.metrics}), removals
+                    )
                 else:
                     smaller = Record(record.params, record.metrics, {}, record.files)
                     self._log(self.id, smaller, removals, f"{removals} removals")

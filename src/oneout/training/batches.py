@@ -9,34 +9,18 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from oneout.members import Member, Stream
-from oneout.models.perceptron import padded
+from oneout.data.dataset import EMPTY, Dataset
+from oneout.members import Member
 from oneout.models.stack import Step
 from oneout.training.recipe import Batches
-
-EMPTY = -1
-
-
-def epoch_order(member: Member, rows: int, epoch: int, batches: Batches) -> NDArray[np.int64]:
-    """Return the training rows in the order that the member meets them in one epoch.
-
-    `reshuffled` deletes the left-out rows and then shuffles. `held` shuffles all rows, as the
-    baseline does, and then puts EMPTY in the places of the left-out ones.
-    """
-    places = np.arange(rows)
-    if batches == "held":
-        places[list(member.left_out)] = EMPTY
-    else:
-        places = np.delete(places, member.left_out)
-    return member.random(Stream.ORDER, member.order, epoch, len(places)).permutation(places)
 
 
 class Batch(NamedTuple):
     """One step of a whole stack.
 
     `features` is [member, place, feature]. `labels` and `shares` are [member, place]: a row's share
-    is its weight in the member's mean, and 0 in an empty place. `active` says which members have
-    rows to learn from in this step.
+    is its weight in the member's mean, and 0 in an empty place, whose features are zeros. `active`
+    says which members have rows to learn from in this step.
     """
 
     features: Tensor
@@ -44,49 +28,58 @@ class Batch(NamedTuple):
     shares: Tensor
     active: list[bool]
     step: Step
+    are_pixels: bool = False
+
+    def mean(self, values: Tensor) -> Tensor:
+        """Average [member, place] over each member's rows."""
+        return (values * self.shares).sum(dim=1)
 
 
 @dataclass
 class Schedule:
-    """The batches of a stack. Each pass over it is the epoch that `epoch` names.
+    """The batches of a stack, each padded to `places`. Each pass over it is the next `epoch`.
 
     A member sits out a step in which it has under `fewest_rows` rows.
     """
 
-    features: Tensor
-    labels: Tensor
+    data: Dataset
     members: Sequence[Member]
     batch_size: int
+    places: int
     batches: Batches
     fewest_rows: int = 1
     epoch: int = 0
 
-    def __post_init__(self) -> None:
-        # Empty places read this row of zeros, so no value of a left-out row is ever touched.
-        self._features = torch.cat([self.features, torch.zeros_like(self.features[:1])])
-        self._labels = torch.cat([self.labels, torch.zeros_like(self.labels[:1])])
-
     def __len__(self) -> int:
-        return -(-len(self.labels) // self.batch_size)
+        return -(-self.data.train_rows // self.batch_size)
 
     def __iter__(self) -> Iterator[Batch]:
-        places = self._places()
-        places[(places != EMPTY).sum(axis=2) < self.fewest_rows] = EMPTY
-        filled = places != EMPTY
+        examples = self._examples()
+        examples[(examples != EMPTY).sum(axis=2) < self.fewest_rows] = EMPTY
+        filled = examples != EMPTY
         counts = filled.sum(axis=2, keepdims=True)
         shares = torch.from_numpy((filled / np.maximum(counts, 1)).astype(np.float32))
-        rows = torch.from_numpy(np.where(filled, places, len(self.labels)))
-        labels, active = self._labels[rows], (counts[..., 0] > 0).tolist()
-        for n, step_rows in enumerate(rows):
-            features = self._features.index_select(0, step_rows.view(-1)).view(*step_rows.shape, -1)
-            yield Batch(features, labels[n], shares[n], active[n], Step(self.epoch, n, filled[n]))
+        labels = torch.from_numpy(self.data.labels_of(examples) * filled)
+        active, are_pixels = (counts[..., 0] > 0).tolist(), self.data.image_shape is not None
+        for n, step_examples in enumerate(examples):
+            features = self.data.features_of(step_examples)
+            features[~filled[n]] = 0
+            step = Step(self.members, self.epoch, n, filled[n])
+            yield Batch(as_tensor(features), labels[n], shares[n], active[n], step, are_pixels)
 
-    def _places(self) -> NDArray[np.int64]:
-        """Return the epoch's rows as [step, member, place], with each batch padded to blocks."""
-        places = np.full((len(self), len(self.members), padded(self.batch_size)), EMPTY)
+    def _examples(self) -> NDArray[np.int64]:
+        """Return the epoch as [step, member, place]."""
+        examples = np.full((len(self), len(self.members), self.places), EMPTY)
         for slot, member in enumerate(self.members):
-            order = epoch_order(member, len(self.labels), self.epoch, self.batches)
-            spare = len(self) * self.batch_size - len(order)
-            whole = np.concatenate([order, np.full(spare, EMPTY)])
-            places[:, slot, : self.batch_size] = whole.reshape(len(self), self.batch_size)
-        return places
+            order = self.data.epoch_order(member, self.epoch, held=self.batches == "held")
+            whole = np.concatenate(
+                [order, np.full(len(self) * self.batch_size - len(order), EMPTY)]
+            )
+            examples[:, slot, : self.batch_size] = whole.reshape(len(self), self.batch_size)
+        return examples
+
+
+def as_tensor(features: NDArray[np.float32] | NDArray[np.uint8]) -> Tensor:
+    """Copy features to memory with torch's alignment. Pixels go from bytes to the range 0 to 1."""
+    tensor = torch.from_numpy(features)
+    return tensor.float().div_(255) if tensor.dtype == torch.uint8 else tensor.clone()

@@ -6,13 +6,13 @@ import torch
 from pytorch_lightning import LightningModule
 
 from oneout.models.stack import StackedNetwork
-from oneout.training.adam import Optimiser
 from oneout.training.batches import Batch, Schedule
 from oneout.training.objectives import Objective
+from oneout.training.optimisers import Optimiser
 
 
 class StackModule(LightningModule):
-    """Steps every member on its own batch, with its own Adam state and step count."""
+    """Steps every member on its own batch, with its own optimiser state and step count."""
 
     def __init__(
         self,
@@ -20,7 +20,7 @@ class StackModule(LightningModule):
         schedule: Schedule,
         objective: Objective,
         optimiser: Optimiser,
-        after_epoch: Callable[[], None],
+        after_step: Callable[[], None],
     ) -> None:
         super().__init__()
         self.automatic_optimization = False
@@ -28,7 +28,7 @@ class StackModule(LightningModule):
         self.schedule = schedule
         self.objective = objective
         self.optimiser = optimiser
-        self.after_epoch = after_epoch
+        self.after_step = after_step
 
     def configure_optimizers(self) -> None:
         """Lightning gets none: `training_step` steps the optimiser itself."""
@@ -39,6 +39,7 @@ class StackModule(LightningModule):
     def training_step(self, batch: Batch) -> None:
         if any(batch.active):
             self.optimiser.step(self.objective(self.network, batch).sum(), batch.active)
+        self.after_step()
 
     def transfer_batch_to_device(
         self, batch: Batch, device: torch.device, dataloader_idx: int
@@ -48,4 +49,3 @@ class StackModule(LightningModule):
 
     def on_train_epoch_end(self) -> None:
         self.schedule.epoch = self.current_epoch + 1
-        self.after_epoch()

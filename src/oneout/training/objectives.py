@@ -2,23 +2,25 @@
 
 from collections.abc import Callable
 
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
+from oneout.models.stack import StackedNetwork
 from oneout.training.batches import Batch
 
-Objective = Callable[[nn.Module, Batch], Tensor]
+Objective = Callable[[StackedNetwork, Batch], Tensor]
 """Gives each member's loss, as [member]. A member's loss may read no other member's slot."""
 
 
-def cross_entropy(network: nn.Module, batch: Batch) -> Tensor:
-    """The mean cross-entropy of each member's rows."""
-    logits = network(batch.features, batch.step)
+def row_losses(logits: Tensor, labels: Tensor) -> Tensor:
+    """Return the cross-entropy of each [member, place]."""
     if logits.shape[-1] == 1:
-        targets = batch.labels.to(logits.dtype)
-        losses = functional.binary_cross_entropy_with_logits(
-            logits.squeeze(-1), targets, reduction="none"
+        return functional.binary_cross_entropy_with_logits(
+            logits.squeeze(-1), labels.to(logits.dtype), reduction="none"
         )
-    else:
-        losses = -logits.log_softmax(-1).gather(-1, batch.labels.unsqueeze(-1)).squeeze(-1)
-    return (losses * batch.shares).sum(dim=1)
+    return -logits.log_softmax(-1).gather(-1, labels.unsqueeze(-1)).squeeze(-1)
+
+
+def cross_entropy(network: StackedNetwork, batch: Batch) -> Tensor:
+    """The mean cross-entropy of each member's rows."""
+    return batch.mean(row_losses(network(batch.features, batch.step), batch.labels))

@@ -1,15 +1,23 @@
-"""How a network is trained. This module imports no torch."""
+"""Which network is trained, and how. This module imports no torch."""
 
 import math
 from dataclasses import dataclass
 from typing import Literal
 
+from oneout.data.downloads import Download
+
 Batches = Literal["reshuffled", "held"]
+OptimiserName = Literal["adam", "sgd"]
+Norm = Literal["l2", "linf"]
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The settings that all members of a stack share."""
+    """The settings that all members of a stack share.
+
+    `filters` puts convolutions before the `hidden` layers. `pretrained` holds the weights of a
+    ResNet-50, which takes the place of both.
+    """
 
     hidden: tuple[int, ...]
     epochs: int
@@ -17,12 +25,30 @@ class Recipe:
     learning_rate: float
     adam_epsilon: float
     batches: Batches
+    optimiser: OptimiserName = "adam"
+    dropout: float = 0.0
+    filters: tuple[int, ...] = ()
+    pretrained: Download | None = None
+
+    @property
+    def is_perceptron(self) -> bool:
+        return not self.filters and self.pretrained is None
 
 
-def epochs_for(rows: int, batch_size: int) -> int:
-    """Choose the epochs that come nearest to 3,000 steps, but from 5 to 100.
+@dataclass(frozen=True)
+class Attack:
+    """Steps of `step_size` times the radius, each projected back into the norm's ball."""
+
+    norm: Norm
+    radius: float
+    steps: int
+    step_size: float
+
+
+def epochs_for(rows: int, batch_size: int, steps: int = 3_000) -> int:
+    """Choose the epochs that come nearest to so many steps, but from 5 to 100.
 
     >>> epochs_for(750, 64), epochs_for(5_000, 64), epochs_for(375_000, 64)
     (100, 38, 5)
     """
-    return min(max(round(3_000 / math.ceil(rows / batch_size)), 5), 100)
+    return min(max(round(steps / math.ceil(rows / batch_size)), 5), 100)

@@ -3,10 +3,10 @@
 import difflib
 import re
 import unicodedata
-from pathlib import Path
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice, zip_longest
+from pathlib import Path
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,4 @@
-"""The largest table that oneout takes."""
+"""The largest input that oneout takes."""
 
 from oneout.errors import InputError
 
@@ -10,6 +10,8 @@ CATEGORIES = 1_000
 CLASSES = 100
 GROUPS = 200
 GROUP_COLUMNS = 4
+IMAGES = 200_000
+PIXELS = 700_000_000
 
 
 def check(source: str, amount: int, limit: int, what: str) -> None:

@@ -1,7 +1,7 @@
 """What an audit finds: a summary, a table of people and a table of removals."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import Any
 
@@ -25,7 +25,8 @@ HELD = "held"
 class Findings:
     """The content of an audit's folder. docs/files.md explains each key and column.
 
-    `held` has the same removals with the batches held, where those were trained.
+    `held` has the same removals with the batches held, where those were trained. `exhibits` has
+    what a local report shows of the data itself.
     """
 
     summary: dict[str, Any]
@@ -33,6 +34,7 @@ class Findings:
     removals: pd.DataFrame
     trials: Trials
     held: Iterable[Prediction] | None
+    exhibits: Mapping[str, Any] = field(default_factory=dict)
 
 
 def measure(
@@ -100,12 +102,13 @@ def _caused(trials: Trials, held: Iterable[Prediction]) -> Flips:
 
 def _people(trials: Trials, threshold: Threshold | None) -> pd.DataFrame:
     flips, (scores, decisions) = trials.flips, trials.baseline
-    members = ((p.scores, r.rows) for p, r in zip(trials.without, trials.removals, strict=True))
+    members = ((prediction.scores, own) for prediction, own in trials.members)
     low, high = score_range(scores, members, decisions)
     ranges = {
         "score": scores[np.arange(len(scores)), decisions],
         "score_low": low,
         "score_high": high,
+        "largest_change": trials.largest_change,
     }
     return decision_table(trials.people, decisions).assign(
         confidence=confidence(scores, threshold).round(6),

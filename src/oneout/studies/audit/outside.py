@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from oneout.data.arrays import as_words, group_columns, one_for_each
-from oneout.data.people import People, class_named
+from oneout.data.people import People, Removal, class_named
 from oneout.errors import InputError
 from oneout.measures.decisions import Prediction, Scores, Threshold, decide
-from oneout.studies.audit.trials import Removal, Trials
+from oneout.studies.audit.trials import Trials
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from oneout.measures.flips import Flips
 from oneout.measures.groups import groups_of
 from oneout.measures.multiplicity import disagreement, discrepancy
 from oneout.measures.shares import Population
+from oneout.measures.stability import loo_stability
 from oneout.studies.audit.trials import Trials
 
 
@@ -82,6 +83,8 @@ def unfairness(trials: Trials, population: Population) -> dict[str, Any]:
         **flipped(trials, population),
         "luf_paper": population.shares(flips.luf_paper),
         "interval_paper": population.intervals(flips.luf_paper),
+        "largest_change": population.shares(trials.largest_change.astype(float)),
+        "loo_stability": _loo_stability(trials),
         "mean_flips": {role: _mean(each) for role, each in every_role.items()},
         "discrepancy": discrepancy(flips, population.sizes()),
         "disagreement": population.shares(disagreement(flips, trials.baseline.decisions, members)),
@@ -93,6 +96,13 @@ def unfairness(trials: Trials, population: Population) -> dict[str, Any]:
 def comparison(trials: Trials, population: Population) -> dict[str, Any]:
     """The main figures of a model that was audited beside the user's."""
     return {**quality(trials), **flipped(trials, population), "mean_flips": _mean(trials.flips)}
+
+
+def _loo_stability(trials: Trials) -> float | None:
+    if trials.people.labels is None:
+        return None
+    members = ((prediction.decisions, own) for prediction, own in trials.members)
+    return loo_stability(trials.baseline.decisions, members, trials.people.labels)
 
 
 def _controls(trials: Trials, population: Population) -> dict[str, Any]:

@@ -4,21 +4,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
+from numpy.typing import NDArray
+
 from oneout.data.dataset import Dataset
-from oneout.data.people import People
+from oneout.data.people import People, Removal
 from oneout.engine.plan import Entry, Plan
 from oneout.measures.decisions import Prediction
 from oneout.measures.flips import Flips, count_flips
+from oneout.measures.stability import largest_change
 from oneout.members import Member
-
-
-@dataclass(frozen=True)
-class Removal:
-    """One person left out, with their rows among the people who are scored."""
-
-    loo_index: int
-    id: str
-    rows: tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +31,18 @@ class Trials:
     controls: Mapping[str, Iterable[Prediction]] = field(default_factory=dict)
     unused: tuple[int, ...] = ()
 
+    @property
+    def members(self) -> Iterator[tuple[Prediction, tuple[int, ...]]]:
+        """Each removal's prediction, with the rows of the person whom it leaves out."""
+        return zip(self.without, (removal.rows for removal in self.removals), strict=True)
+
     @cached_property
     def flips(self) -> Flips:
-        pairs = zip(self.without, self.removals, strict=True)
-        return self._count((prediction, removal.rows) for prediction, removal in pairs)
+        return self._count(self.members)
+
+    @cached_property
+    def largest_change(self) -> NDArray[np.float32]:
+        return largest_change(self.baseline.scores, ((p.scores, own) for p, own in self.members))
 
     @cached_property
     def control_flips(self) -> dict[str, Flips]:
@@ -56,15 +59,11 @@ def trials_of(data: Dataset, plan: Plan, load: Callable[[Member], Prediction]) -
     return Trials(
         people=data.people,
         baseline=load(plan.reference.member),
-        removals=[
-            Removal(entry.loo_index, data.ids[entry.member.left_out[0]], entry.member.left_out)
-            for entry in plan.removals
-            if entry.loo_index is not None
-        ],
+        removals=[entry.removal for entry in plan.removals if entry.removal is not None],
         without=_Loaded(plan.removals, load),
         possible_removals=data.possible_removals,
         controls={control.value: _Loaded(each, load) for control, each in plan.controls.items()},
-        unused=plan.reference.member.left_out,
+        unused=plan.reference.own_rows,
     )
 
 

@@ -11,7 +11,7 @@ from oneout.data.dataset import Dataset
 from oneout.data.encoding import TableEncoder
 from oneout.engine.plan import plan_audit
 from oneout.engine.pool import Workers
-from oneout.engine.setting import Setting
+from oneout.engine.setting import Keeping, Setting
 from oneout.errors import InputError
 from oneout.learners.built_in import built_in_estimator
 from oneout.learners.estimator import EstimatorLearner
@@ -20,30 +20,39 @@ from oneout.learners.network import NetworkLearner
 from oneout.learners.protocol import Pilot
 from oneout.measures.decisions import Threshold
 from oneout.studies.audit.findings import HELD
-from oneout.studies.progress import Progress
 from oneout.studies.audit.request import MAIN, Arm, Request
+from oneout.studies.audit.robustness import Robustness
+from oneout.studies.progress import Progress
 from oneout.training.recipe import Recipe
 
 REFERENCE = "logistic"
 
 
 @dataclass(frozen=True)
-class ModelChoice:
-    """The model to audit.
-
-    With a `recipe` it is a network, and otherwise an estimator. With no `factory` it is the
-    built-in one of that `name`. `targets` are the labels that an estimator gets, if not 0, 1, ….
-    """
+class Estimator:
+    """With no `factory` it is the built-in one of that name. `targets` are its labels, if not 0, 1, …."""
 
     name: str
-    recipe: Recipe | None = None
-    factory: Callable[..., Any] | None = None
+    factory: Callable[[], Any] | None = None
     targets: tuple[Any, ...] | None = None
 
-    @property
-    def preload(self) -> tuple[str, ...]:
-        """The slow imports, which a worker can make before it has a task."""
-        return (__name__, *(["oneout.training.fit"] if self.recipe else []))
+    preload = (__name__,)
+    """The slow imports, which a worker can make before it has a task."""
+
+
+@dataclass(frozen=True)
+class Network:
+    """A `factory` of torch modules takes the place of the recipe's layers."""
+
+    name: str
+    recipe: Recipe
+    robustness: Robustness
+    factory: Callable[[int, int], Any] | None = None
+
+    preload = (__name__, "oneout.learners.network_pilot")
+
+
+Model = Estimator | Network
 
 
 @dataclass(frozen=True)
@@ -60,16 +69,16 @@ class AuditOptions:
 
 @dataclass(frozen=True)
 class Prepared:
-    """A request, with its model's trial fits and, for a network, the encoding of its features."""
+    """A request, with its model's trial fits and, for a network, the encoding of a table."""
 
     request: Request
     pilot: Pilot
-    encoder: TableEncoder
+    encoder: TableEncoder | None
 
 
 def prepare(
     data: Dataset,
-    model: ModelChoice,
+    model: Model,
     options: AuditOptions,
     settings: Mapping[str, Any],
     workers: Workers,
@@ -78,35 +87,49 @@ def prepare(
     """Try the model out on the workers, and plan its audit."""
     threshold = threshold_for(options.threshold, data.classes, data.favourable)
     plain = plan_audit(data, options.seed, options.loo_indices)
-    encoder = TableEncoder().fit(data.take(np.arange(data.train_rows)))
-    own = data
-    if model.recipe is not None:
-        own = replace(
-            data, features=np.ascontiguousarray(encoder.transform(data.features), np.float32)
-        )
-    pilots = {model.name: _pilot(model, own, encoder.width, options.seed)}
-    if options.reference and model.name != REFERENCE:
-        pilots[REFERENCE] = _pilot(ModelChoice(REFERENCE), data, encoder.width, options.seed)
-    pilot, *others = workers.try_out(pilots)
+    encoder = (
+        None if data.image_shape else TableEncoder().fit(data.take(np.arange(data.train_rows)))
+    )
+    models = [
+        model,
+        *([_reference(model, data)] if options.reference and model.name != REFERENCE else []),
+    ]
+    fed = [_fed(each, data, encoder) for each in models]
+    if isinstance(model, Network):
+        models[0] = model = replace(model, robustness=model.robustness.for_data(fed[0]))
+    width = encoder.width if encoder else data.features.shape[1]
+    pilot, *others = workers.try_out(
+        (each.name, _pilot(each, own, width, options.seed))
+        for each, own in zip(models, fed, strict=True)
+    )
     if threshold is not None and not pilot.has_probabilities:
         raise InputError(f"A threshold needs probabilities, and {model.name} has no predict_proba.")
     for note in pilot.notes:
         progress.say(note)
     with_controls = pilot.is_random if options.controls is None else options.controls
     plan = plan_audit(data, options.seed, options.loo_indices, pilot.controls * with_controls)
-    arms = {MAIN: Arm(Setting.here(own, pilot.learner, options.keeps_models), plan, pilot.seconds)}
-    learner = pilot.learner
-    if with_controls and isinstance(learner, NetworkLearner) and learner.recipe.batches != HELD:
-        held = replace(learner, recipe=replace(learner.recipe, batches="held"))
-        arms[HELD] = Arm(Setting.here(own, held), plain, pilot.seconds)
-    for other in others:
-        arms[REFERENCE] = Arm(Setting.here(data, other.learner), plain, other.seconds)
     described = {"dataset": data.name, "model": model.name, "seed": options.seed, **settings}
     if threshold is not None:
         described["threshold"] = threshold.probability
-    encodes = not isinstance(learner, EstimatorLearner) or learner.encodes
+    learner, attacked = pilot.learner, None
+    if isinstance(model, Network):
+        assert isinstance(learner, NetworkLearner)
+        robustness, is_robust = model.robustness, model.robustness.name != "none"
+        keeping: Keeping = "all models" if options.keeps_models or is_robust else "no models"
+        arms = {MAIN: Arm(robustness.setting(fed[0], learner, keeping), plan)}
+        if with_controls and learner.recipe.batches != HELD:
+            held = replace(learner, recipe=replace(learner.recipe, batches="held"))
+            arms[HELD] = Arm(robustness.setting(fed[0], held, keeping), plain)
+        attacked = robustness.attacked(arms[MAIN].setting)
+        described |= robustness.settings if is_robust else {}
+    else:
+        keeping = "all but controls" if options.keeps_models else "no models"
+        arms = {MAIN: Arm(Setting.here(fed[0], learner, keeping), plan)}
+    for other in others:
+        arms[REFERENCE] = Arm(Setting.here(fed[1], other.learner), plain)
+    encodes = encoder is not None and getattr(learner, "encodes", True)
     about = {"model": {"has_randomness": pilot.is_random, "encoded_by_oneout": encodes}}
-    return Prepared(Request(arms, described, threshold, about), pilot, encoder)
+    return Prepared(Request(arms, described, threshold, about, attacked), pilot, encoder)
 
 
 def first_removals(removals: int | str, data: Dataset) -> range:
@@ -131,12 +154,34 @@ def threshold_for(
     return Threshold(1 if favourable is None else favourable, float(probability))
 
 
-def _pilot(model: ModelChoice, data: Dataset, width: int, seed: int) -> Callable[[], Pilot]:
+def _reference(model: Model, data: Dataset) -> Model:
+    """Solving a logistic model exactly on pixels would take longer than the network does."""
+    if isinstance(model, Estimator) or data.image_shape is None:
+        return Estimator(REFERENCE)
+    linear = replace(model.recipe, hidden=(), filters=(), pretrained=None)
+    return Network(REFERENCE, linear, replace(model.robustness, name="none", objective=None))
+
+
+def _fed(model: Model, data: Dataset, encoder: TableEncoder | None) -> Dataset:
+    """Return the data in the form that the model takes."""
+    if isinstance(model, Estimator) or encoder is None:
+        return data
+    return replace(
+        data, features=np.ascontiguousarray(encoder.transform(data.features), np.float32)
+    )
+
+
+def _pilot(model: Model, data: Dataset, width: int, seed: int) -> Callable[[], Pilot]:
     classes = len(data.classes)
-    if model.recipe is not None:
+    if isinstance(model, Network):
+        method = model.robustness.method
         return partial(
-            NetworkLearner(model.recipe, width, classes, model.factory).pilot, data, seed
+            NetworkLearner(model.recipe, data.shape, classes, model.factory, method).pilot,
+            data,
+            seed,
         )
     make = model.factory or partial(built_in_estimator, model.name, width, classes)
-    learner = EstimatorLearner(make, model.targets or tuple(range(classes)), model.factory is None)
+    are_pixels = data.image_shape is not None
+    encodes = model.factory is None and not are_pixels
+    learner = EstimatorLearner(make, model.targets or tuple(range(classes)), encodes, are_pixels)
     return partial(pilot_estimator, learner, data, seed)

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from oneout.data.tables.files import read_cells
 from oneout.data.tables.form import Form
 from oneout.errors import InputError
 from oneout.files import can_write_to, replacing
+from oneout.studies.serving.inputs import from_path
 from oneout.studies.serving.models import SCORE_COLUMNS, load_models
 from oneout.studies.stored.spreadsheets import csv_bytes
 
@@ -14,7 +14,7 @@ def score_file(folder: Path, file: Path, out: Path, trust_model: bool, form: For
     """Write the decisions to `out`, and return a few sentences about them."""
     _check_out(out)
     models = load_models(folder, trust_model=trust_model)
-    scored = models.score_cells(read_cells(file, models.wanted, form), form)
+    scored = models.decide(from_path(models.manifest["inputs"], file, form))
     with replacing(out) as scratch:
         scratch.write_bytes(csv_bytes(scored))
     manifest, flipped = models.manifest, int((scored["flips"] > 0).sum())
@@ -23,6 +23,10 @@ def score_file(folder: Path, file: Path, out: Path, trust_model: bool, form: For
         lines[0] += " That is a lower bound: other removals may flip those marked stable."
     if manifest["nearly_constant"]:
         lines.insert(0, "The model gives nearly everyone one decision, so none is marked stable.")
+    if unknown := int((scored["unknown"] != "").sum()):
+        lines.append(
+            f"Warning: {unknown:,} of them have a category that the audit never saw. The column `unknown` says where."
+        )
     return "\n".join([*lines, f"Decisions: {out}"])
 
 

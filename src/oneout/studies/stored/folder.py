@@ -17,6 +17,7 @@ from oneout.studies.stored.spreadsheets import csv_bytes, read_csv
 SUMMARY = "summary.json"
 REPORT = "report.html"
 SCORES = "scores.npz"
+EXHIBITS = "oneout-exhibits.json"
 ORIGIN = "oneout-command.json"
 MODELS = "models"
 MANIFEST = "oneout-models.json"
@@ -59,7 +60,9 @@ def write_folder(
         write_json(staged / SUMMARY, summary)
         (staged / "people.csv").write_bytes(csv_bytes(people))
         (staged / "removals.csv").write_bytes(csv_bytes(removals))
-        (staged / REPORT).write_bytes(render_report(summary, people, removals))
+        (staged / REPORT).write_bytes(render_report(summary, people, removals, findings.exhibits))
+        if findings.exhibits:
+            write_json(staged / EXHIBITS, {"format": FORMAT, **findings.exhibits})
         write_scores(findings, staged / SCORES)
         if attach is not None:
             attach(staged)
@@ -69,7 +72,7 @@ def write_folder(
         if (folder / ".gitignore").exists():
             (staged / ".gitignore").unlink()
         # An earlier audit's models must not outlive it.
-        for earlier in filter(Path.exists, (folder / MODELS, folder / ORIGIN)):
+        for earlier in filter(Path.exists, (folder / name for name in (MODELS, ORIGIN, EXHIBITS))):
             earlier.rename(scratch / earlier.name)
         # The summary goes first, as it is what marks the folder as an audit's.
         for file in sorted(staged.iterdir(), key=lambda file: file.name != SUMMARY):
@@ -91,3 +94,13 @@ def read_folder(folder: Path) -> tuple[dict[str, Any], pd.DataFrame, pd.DataFram
     if (len(people), len(removals)) != counted:
         raise InputError(f"The audit in {folder} is damaged: its tables and summary disagree.")
     return summary, people, removals
+
+
+def read_exhibits(folder: Path) -> dict[str, Any]:
+    try:
+        exhibits: dict[str, Any] = json.loads((folder / EXHIBITS).read_bytes())
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError) as error:
+        raise InputError(f"The audit in {folder} is damaged: {error}") from error
+    return exhibits

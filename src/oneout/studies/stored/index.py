@@ -22,12 +22,14 @@ def folder_name(settings: Mapping[str, Any], data_hash: str) -> str:
     >>> folder_name({"dataset": "german", "model": "deep", "seed": 0}, "")[:-8]
     'german-deep-seed0-'
     """
-    words = [settings["dataset"], settings["model"], f"seed{settings['seed']}"]
+    told = [settings.get(key) for key in ("dataset", "model", "robustness", "scale")]
+    words = [word for word in told if word not in (None, "none", "paper")]
+    words.append(f"seed{settings['seed']}")
     if "loo_index" in settings:
         words.append(
             "alone" if settings["loo_index"] is None else f"without{settings['loo_index']}"
         )
-    readable = re.sub(r"[^\w-]+", "_", "-".join(words))[:100]
+    readable = re.sub(r"[^\w-]+", "_", "-".join(map(str, words)))[:100]
     return f"{readable}-{fingerprint(settings, data_hash)[:8]}"
 
 

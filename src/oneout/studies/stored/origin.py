@@ -31,10 +31,15 @@ def read_origin(folder: Path) -> dict[str, Any] | None:
 
 
 def can_replay(folder: Path, summary: Summary) -> bool:
-    """A sweep needs no stored command, as its settings are its keys."""
-    return read_origin(folder) is not None or "dataset.train_rows" in summary["settings"]
+    """A sweep needs no stored command, as its settings are its keys, unless it has its own configs."""
+    keys = set(summary["settings"])
+    is_built_in = "dataset.train_rows" in keys and not keys & {
+        "dataset.loader",
+        "robustness.objective",
+    }
+    return read_origin(folder) is not None or is_built_in
 
 
 def runs_users_code(folder: Path) -> bool:
     origin = read_origin(folder) or {}
-    return any(":" in (origin.get(flag) or "") for flag in ("model", "network"))
+    return any(":" in str(origin.get(flag)) for flag in ("model", "network", "overrides"))

@@ -9,8 +9,8 @@ from oneout.engine.setting import Setting
 from oneout.engine.store import Store
 from oneout.fingerprints import fingerprint
 from oneout.members import Member
-from oneout.studies.sweep.filing import Filing
 from oneout.studies.stored.folder import MODELS, write_folder
+from oneout.studies.sweep.filing import Filing
 from oneout.studies.sweep.records import MemberRecords, audit_record
 from oneout.tracking.backend import Backend
 from oneout.tracking.runs import AuditRun
@@ -41,7 +41,8 @@ class Ledger:
             if arm.plan.reference.member not in absent:
                 self._log(name, [entry for entry in entries if entry.member not in absent])
                 self._unlogged[name] = [entry for entry in entries if entry.member in absent]
-        if not self.summary and not any(self._unlogged.values()):
+        awaited = (member in missing[setting] for setting, member in self._request.members)
+        if not self.summary and not any(self._unlogged.values()) and not any(awaited):
             self._finish()
 
     def abandon(self, status: str) -> None:
@@ -53,7 +54,7 @@ class Ledger:
         if not entries:
             return
         arm = self._request.arms[arm_name]
-        load = partial(self._request.decided, self._store.load, arm)
+        load = partial(self._request.decided, self._store.load, arm.setting)
         settings = {**self._settings, **({"beside": arm_name} if arm_name else {})}
         records = MemberRecords(arm, settings, load)
         for entry in entries:
@@ -67,6 +68,6 @@ class Ledger:
         write_folder(findings, filing.folder, filing.attach and partial(filing.attach, self._store))
         if filing.logs_model:
             self.run.log_model(filing.folder / MODELS, self._request.main.setting.versions)
-        record = audit_record(findings.summary, self._settings, filing.folder)
+        record = audit_record(findings, self._settings, filing.folder)
         self.run.finish(record, findings.summary["removals"])
         self.summary = findings.summary

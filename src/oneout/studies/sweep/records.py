@@ -11,12 +11,13 @@ from oneout.engine.plan import Entry
 from oneout.measures.decisions import Prediction
 from oneout.measures.flips import count_flips
 from oneout.members import Member
+from oneout.reports.page import pictured, render_report
 from oneout.reports.wording import headline
-from oneout.studies.audit.findings import decision_table
-from oneout.studies.stored.folder import REPORT, SUMMARY
+from oneout.studies.audit.findings import Findings, decision_table
 from oneout.studies.audit.request import Arm
-from oneout.studies.stored.spreadsheets import csv_bytes
 from oneout.studies.audit.summary import accuracy
+from oneout.studies.stored.folder import REPORT, SUMMARY
+from oneout.studies.stored.spreadsheets import csv_bytes
 from oneout.tracking.runs import Record
 
 PLAIN_PREDICTION_ROWS = 20_000
@@ -27,6 +28,9 @@ MEASURES = (
     "flipped",
     "luf",
     "luf_paper",
+    "largest_change",
+    "loo_stability",
+    "under_attack",
     "controls",
     "mean_flips",
     "discrepancy",
@@ -49,7 +53,7 @@ class MemberRecords:
         self.last_metric = "accuracy.test" if self._baseline is None else "flips"
 
     def of(self, entry: Entry) -> Record:
-        people, left_out = self._people, entry.member.left_out
+        people, left_out = self._people, entry.own_rows
         scores, decisions = self._load(entry.member)
         metrics = {f"accuracy.{k}": v for k, v in accuracy(people, decisions, left_out).items()}
         table = decision_table(people, decisions)
@@ -63,12 +67,13 @@ class MemberRecords:
             metrics["self_flips"] = int(flips.by_self.sum())
             table = table.assign(flipped=flips.by_others, self_flipped=flips.by_self)
         params = {**self._settings, "role": entry.role}
-        if entry.loo_index is not None:
-            params |= {"loo_index": entry.loo_index, "removed_id": people.ids[left_out[0]]}
+        if entry.removal is not None:
+            params |= {"loo_index": entry.removal.loo_index, "removed_id": entry.removal.id}
         return Record(params, metrics, {}, _prediction_files(table))
 
 
-def audit_record(summary: Mapping[str, Any], settings: Mapping[str, Any], folder: Path) -> Record:
+def audit_record(findings: Findings, settings: Mapping[str, Any], folder: Path) -> Record:
+    summary = findings.summary
     flat = pd.json_normalize({key: summary[key] for key in MEASURES if key in summary})
     metrics = flat.select_dtypes("number")
     tags = {
@@ -78,6 +83,8 @@ def audit_record(summary: Mapping[str, Any], settings: Mapping[str, Any], folder
         "data_hash": summary["data_hash"],
     }
     files = {name: (folder / name).read_bytes() for name in (SUMMARY, REPORT)}
+    if pictured(findings.exhibits):
+        files[REPORT] = render_report(summary, findings.people, findings.removals)
     return Record(settings, {str(k): float(v) for k, v in metrics.iloc[0].items()}, tags, files)
 
 

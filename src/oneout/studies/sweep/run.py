@@ -6,83 +6,101 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from oneout.engine.pool import Workers
+from oneout.engine.pool import Members, Workers
 from oneout.engine.setting import Setting
 from oneout.engine.stacks import Stack
 from oneout.engine.store import Store
 from oneout.errors import OneoutError
-from oneout.members import Member
 from oneout.reports.wording import duration
-from oneout.studies.sweep.filing import Filing
+from oneout.studies.audit.request import pooled_members
+from oneout.studies.comparison.folder import comparison_folder, write_comparison
+from oneout.studies.progress import Progress
 from oneout.studies.stored.folder import check_free
 from oneout.studies.stored.index import check_index, write_index
-from oneout.studies.progress import Progress
-from oneout.studies.audit.request import pooled_members
+from oneout.studies.sweep.filing import Filing
 
 # What logging one member, and each of its rows, adds to the time that is announced.
 MEMBER_SECONDS = 0.1
 ROW_SECONDS = 4e-6
 OTHER_SECONDS = 8
-
-Missing = Mapping[Setting, Sequence[Member]]
+LONG_SECONDS = 60
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """Each audit's summary and MLflow run, in order, and how many members were trained."""
+    """Each audit's summary and MLflow run, in order, how many members were trained, and the
+    report that compares the audits, if there are several.
+    """
 
     summaries: list[dict[str, Any]]
     run_ids: list[str]
     trained: int
     reused: int
+    comparison: Path | None
 
 
 def run_sweep(
-    filings: Sequence[Filing], workers: Workers, workspace: Path, progress: Progress
+    filings: Sequence[Filing],
+    workers: Workers,
+    workspace: Path,
+    progress: Progress,
+    announces: bool = False,
 ) -> Outcome:
-    """Make every audit. The store, and by default MLflow's database, lie in `workspace`."""
+    """Make every audit. The store, and by default MLflow's database, lie in `workspace`.
+
+    A long sweep first says how long it should take, and with `announces` any does.
+    """
     for filing in filings:
         check_free(filing.folder)
     output_dirs = {filing.folder.parent for filing in filings if filing.indexed}
     for output_dir in output_dirs:
         check_index(output_dir)
+    folders = [filing.folder for filing in filings]
+    compared = comparison_folder(folders) if len(folders) > 1 else None
     store, wanted = Store(workspace / ".oneout"), pooled_members(*(f.request for f in filings))
     with store.reserved(wanted, lambda: progress.say("Waiting for another run of the same model.")):
         missing = {
             setting: [member for member in members if not store.has(setting, member)]
             for setting, members in wanted.items()
         }
-        trained = sum(map(len, missing.values()))
-        _announce(filings, missing, workers, progress)
+        seconds = workers.seconds(missing)
+        if seconds:
+            _announce(missing, seconds, workers.count, progress, always=announces)
         try:
-            stacks = workers.train(missing, store.save)
+            stacks = workers.train(missing, store, seconds)
             summaries, run_ids = _follow(filings, missing, stacks, store, workspace)
+            comparison = compared and write_comparison(folders, compared)
         finally:
             for output_dir in filter(Path.exists, output_dirs):
                 write_index(output_dir)
-    return Outcome(summaries, run_ids, trained, sum(map(len, wanted.values())) - trained)
+    return Outcome(summaries, run_ids, _fits(missing), _fits(wanted) - _fits(missing), comparison)
+
+
+def _fits(members: Members) -> int:
+    return sum(len(each) for setting, each in members.items() if setting.base is None)
 
 
 def _announce(
-    filings: Sequence[Filing], missing: Missing, workers: Workers, progress: Progress
+    missing: Members,
+    seconds: Mapping[Setting, float],
+    workers: int,
+    progress: Progress,
+    always: bool,
 ) -> None:
-    count = sum(map(len, missing.values()))
-    timed = {
-        arm.setting: arm.seconds + MEMBER_SECONDS + ROW_SECONDS * len(arm.setting.data.labels)
-        for filing in filings
-        for arm in filing.request.arms.values()
-        if arm.seconds is not None
-    }
-    if count and timed:
-        work = sum(seconds * len(missing[setting]) for setting, seconds in timed.items())
-        expected = duration(work / workers.count + OTHER_SECONDS)
-        progress.say(f"Training {count:,} models should take about {expected}.")
-    progress.start(count)
+    work = sum(
+        (each + MEMBER_SECONDS + ROW_SECONDS * len(setting.data.labels)) * len(missing[setting])
+        for setting, each in seconds.items()
+    )
+    expected = max(work / workers, *seconds.values()) + OTHER_SECONDS
+    if always or expected > LONG_SECONDS:
+        doing = f"Training {fits:,} models" if (fits := _fits(missing)) else "Scoring"
+        progress.say(f"{doing} should take about {duration(expected)}.")
+    progress.start()
 
 
 def _follow(
     filings: Sequence[Filing],
-    missing: Missing,
+    missing: Members,
     stacks: Iterator[Stack],
     store: Store,
     workspace: Path,

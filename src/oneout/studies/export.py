@@ -6,6 +6,7 @@ from oneout.errors import InputError
 from oneout.files import replacing, write_json
 from oneout.reports.page import render_report
 from oneout.reports.series import confidence_bands, removal_curve
+from oneout.studies.comparison.folder import check_free, write_comparison
 from oneout.studies.stored.folder import REPORT, SCORES, SUMMARY, read_folder, stored_summary
 from oneout.studies.stored.index import audits_in
 from oneout.studies.stored.spreadsheets import csv_bytes
@@ -15,8 +16,14 @@ HEADLINE_MEASURES = ("removals", "exhaustive", "accuracy", "luf", "luf_paper")
 
 
 def export_report(source: Path, out: Path) -> Path:
-    """Write the report of the audit in `source` to the folder `out`, and return its path."""
-    folder = _only_audit(source)
+    """Write the report of the audit in `source` to the folder `out`, and return its path.
+
+    `source` may be an output folder. If that holds several audits, the report compares them.
+    """
+    folder, *others = ([] if stored_summary(source) else list(audits_in(source))) or [source]
+    if others:
+        check_free(out)
+        return write_comparison([folder, *others], out)
     summary, people, removals = read_folder(folder)
     files = {REPORT: render_report(summary, people, removals)}
     if len(removals):
@@ -32,11 +39,3 @@ def export_report(source: Path, out: Path) -> Path:
         with replacing(out / name) as scratch:
             scratch.write_bytes(content)
     return out / REPORT
-
-
-def _only_audit(source: Path) -> Path:
-    """Accept an audit's folder, or an output folder that holds just one."""
-    inside = [] if stored_summary(source) else list(audits_in(source))
-    if len(inside) > 1:
-        raise InputError(f"{source} holds {len(inside)} audits. Name one, such as {inside[0]}.")
-    return inside[0] if inside else source

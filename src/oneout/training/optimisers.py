@@ -1,4 +1,4 @@
-"""Adam for a stack, in which every member keeps its own step count."""
+"""Optimisers for a stack, in which every member keeps its own step count."""
 
 from collections.abc import Sequence
 from itertools import compress
@@ -6,6 +6,9 @@ from typing import Protocol
 
 import torch
 from torch import Tensor, nn
+
+from oneout.models.perceptron import PerceptronStack
+from oneout.training.recipe import Recipe
 
 BETAS = (0.9, 0.999)
 
@@ -15,13 +18,34 @@ class Optimiser(Protocol):
         """Update the active members. Nothing of the others changes, their moments included."""
 
 
+def optimiser_for(network: nn.Module, recipe: Recipe) -> Optimiser:
+    rate, weights = recipe.learning_rate, list(network.parameters())
+    if recipe.optimiser == "sgd":
+        return Sgd(weights, rate)
+    if isinstance(network, PerceptronStack):
+        return StackedAdam(network.weights, rate, recipe.adam_epsilon)
+    return SeparateAdam(weights, rate, recipe.adam_epsilon)
+
+
+class Sgd:
+    """Plain gradient descent. An idle member's gradient is zero, or absent."""
+
+    def __init__(self, weights: Sequence[Tensor], learning_rate: float) -> None:
+        self.weights = [each for each in weights if each.requires_grad]
+        self.learning_rate = learning_rate
+
+    def step(self, loss: Tensor, active: Sequence[bool]) -> None:
+        gradients = torch.autograd.grad(loss, self.weights, allow_unused=True)
+        for weights, gradient in zip(self.weights, gradients, strict=True):
+            if gradient is not None:
+                weights.detach().sub_(gradient, alpha=self.learning_rate)
+
+
 class SeparateAdam:
     """Adam for members with parameters of their own. An idle member's get no gradient."""
 
-    def __init__(self, network: nn.Module, learning_rate: float, epsilon: float) -> None:
-        self._adam = torch.optim.Adam(
-            network.parameters(), learning_rate, BETAS, epsilon, fused=True
-        )
+    def __init__(self, weights: Sequence[Tensor], learning_rate: float, epsilon: float) -> None:
+        self._adam = torch.optim.Adam(weights, learning_rate, BETAS, epsilon, fused=True)
 
     def step(self, loss: Tensor, active: Sequence[bool]) -> None:
         self._adam.zero_grad()

@@ -1,0 +1,4 @@
+defaults: [lfw, _self_]
+pairs: static
+study:
+  removals: 25

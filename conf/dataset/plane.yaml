@@ -1,0 +1,8 @@
+name: plane
+train_rows: 100
+recipe:
+  hidden: [1000, 1000, 1000]
+  epochs: 1000
+  batch_size: 100
+study:
+  removals: 1

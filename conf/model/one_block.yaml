@@ -1,0 +1,3 @@
+defaults: [deep, _self_]
+name: one_block
+filters: [20]

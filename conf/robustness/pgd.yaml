@@ -1,0 +1,5 @@
+# @package _global_
+robustness:
+  name: pgd
+trainer:
+  batch_size: ${dataset.robust.batch_size}

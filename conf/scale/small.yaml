@@ -1,0 +1,3 @@
+# @package _global_
+# scaled/ holds what this changes for each data set and network.
+scale: small

@@ -1,0 +1,3 @@
+# @package _global_
+dataset:
+  study: {removals: 23}

@@ -1,0 +1,1 @@
+"""Images: the paper's two data sets, and a user's folder."""

@@ -1,0 +1,66 @@
+"""A few steps of a network, to time it and to check a user's code. This module imports torch."""
+
+import sys
+import time
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+import oneout.training.fit  # noqa: F401 (what it imports must not count as the user's)
+from oneout.data.dataset import Dataset
+from oneout.errors import InputError
+from oneout.fingerprints import table_fingerprint
+from oneout.learners.network import NetworkLearner
+from oneout.learners.protocol import Pilot
+from oneout.learners.user_code import code_loaded_since
+from oneout.members import Control, Member
+from oneout.training.scoring import chunk_rows
+
+TRIAL_STEPS = 4
+TIMED_SECONDS = 0.15
+TIMED_PASSES = 20_000
+
+
+def pilot_network(learner: NetworkLearner, data: Dataset, seed: int) -> Pilot:
+    """Train the baseline briefly, alone and beside another member. Both must come out the same."""
+    loaded, brief = set(sys.modules), replace(learner, recipe=replace(learner.recipe, epochs=1))
+    (alone,) = brief.fit_steps(data, [Member(seed)], lambda: None, TRIAL_STEPS)
+    _, beside = brief.fit_steps(data, [Member(seed ^ 1), Member(seed)], lambda: None, TRIAL_STEPS)
+    first, second = (learner.predict(each, data.features[:64]).scores for each in (alone, beside))
+    if not np.array_equal(first, second, equal_nan=True):
+        raise InputError(
+            "Two trainings of the network with one seed gave different scores. Your code draws "
+            "from a generator that is not seeded, or its members share a layer or other state."
+        )
+    factories = (learner.factory, learner.method and learner.method.factory)
+    code = code_loaded_since(loaded, *factories)
+    ready = replace(learner, code=code, probe=table_fingerprint(first) if code.sources else "")
+    return Pilot(ready, len(learner.dump(alone)), tuple(Control), is_random=True)
+
+
+class _TimedError(Exception):
+    """Ends a fit that has run for long enough to be timed."""
+
+
+def training_seconds(learner: NetworkLearner, data: Dataset) -> float:
+    """Estimate one member's share of a whole stack's training."""
+    times: list[float] = []
+
+    def after_step() -> None:
+        times.append(time.perf_counter())
+        if times[-1] - times[0] > TIMED_SECONDS:
+            raise _TimedError
+
+    with suppress(_TimedError):
+        learner.fit_steps(data, [Member(0, order=n) for n in range(learner.stack_size)], after_step)
+    step = float(np.median(np.diff(times))) if len(times) > 1 else 0
+    return step * learner.steps(data) / learner.stack_size
+
+
+def scoring_seconds(learner: NetworkLearner, data: Dataset) -> float:
+    network, rows = learner.untrained(), max(TIMED_PASSES // learner.scoring.passes, 1)
+    sample = data.features[: min(rows, chunk_rows(data.features))]
+    start = time.perf_counter()
+    learner.predict(network, sample)
+    return (time.perf_counter() - start) * len(data.labels) / len(sample)

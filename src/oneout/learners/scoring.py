@@ -1,0 +1,65 @@
+"""The ways to score people with a trained network. Only a call imports torch."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oneout.data.dataset import Features
+from oneout.measures.decisions import Scores
+from oneout.training.recipe import Attack
+
+if TYPE_CHECKING:
+    from oneout.models.stack import StackedNetwork
+
+
+class Scoring(Protocol):
+    """Its `repr` goes into the store's key."""
+
+    @property
+    def passes(self) -> int:
+        """How often each person goes through the network to be decided."""
+
+    def __call__(self, network: "StackedNetwork", features: Features) -> Scores: ...
+
+
+@dataclass(frozen=True)
+class Plain:
+    passes = 1
+
+    def __call__(self, network: "StackedNetwork", features: Features) -> Scores:
+        from oneout.training.scoring import score_people
+
+        return score_people(network, features)
+
+
+@dataclass(frozen=True)
+class Smoothed:
+    """Cohen et al.: a score is the share of noisy copies of the person that get the class."""
+
+    passes: int
+    variance: float
+
+    def __call__(self, network: "StackedNetwork", features: Features) -> Scores:
+        from oneout.training.scoring import score_smoothed
+
+        return score_smoothed(network, features, self.passes, self.variance)
+
+
+@dataclass(frozen=True)
+class Attacked:
+    """Attacks the network on the people who have these `labels`, `then` scores what that gives."""
+
+    attack: Attack
+    labels: NDArray[np.int64] = field(repr=False)
+    then: Scoring
+
+    @property
+    def passes(self) -> int:
+        return self.then.passes
+
+    def __call__(self, network: "StackedNetwork", features: Features) -> Scores:
+        from oneout.training.scoring import attack_people
+
+        return self.then(network, attack_people(network, features, self.labels, self.attack))

@@ -1,0 +1,31 @@
+"""The report that compares several audits."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from oneout.reports.html import render
+from oneout.reports.wording import Summary
+
+
+def render_comparison(comparison: Summary, exhibits: Mapping[str, Summary]) -> bytes:
+    """`exhibits` holds each audit's, by the name of its folder."""
+    return render(
+        "comparison.html", sections=[_section(s, exhibits) for s in comparison["datasets"]]
+    )
+
+
+def _section(section: Summary, exhibits: Mapping[str, Summary]) -> dict[str, Any]:
+    from oneout.reports import comparison_figures as figures
+
+    audited = {row["folder"]: row for row in section["audits"] if row["removals"]}
+    repeats = {folder for family in section["seeds"] for folder in family["folders"][1:]}
+    shown = [row for folder, row in audited.items() if folder not in repeats]
+    examples = [(row, e) for row in shown for e in exhibits[row["folder"]].get("examples", [])[:1]]
+    return {
+        **section,
+        "example": examples[0] if examples else None,
+        "methods": figures.methods_figure(section, shown[: figures.MOST_LINES]) if shown else None,
+        "left_off": max(len(shown) - figures.MOST_LINES, 0),
+        "consistency": figures.consistency_figures(section, audited),
+        "sources": figures.sources_figures(section, audited),
+    }

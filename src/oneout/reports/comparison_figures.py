@@ -1,0 +1,124 @@
+"""The plots of the paper's Figures 4 to 7."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from oneout.reports.svg import as_svg
+from oneout.reports.wording import Summary
+
+MOST_LINES = 10
+BINS = 25
+# Okabe and Ito's colours, which readers with any colour vision can tell apart.
+COLOURS = ("#0072b2", "#d55e00", "#cc79a7", "#e69f00", "#009e73")
+
+Line = tuple[str, Sequence[float]]
+
+
+@as_svg
+def methods_figure(section: Summary, rows: Sequence[Summary]) -> Figure:
+    figure = Figure(figsize=(7.6, 5.6))
+    top, bottom = figure.subplots(2)
+    _curves(top, section, [(row["label"], row["curve"]) for row in rows])
+    people = section["train_rows"] + section["test_rows"]
+    shares = [np.array(row["removal_flips"]) / people for row in rows]
+    edges = np.linspace(0, max(max(map(max, shares)), BINS / people), BINS + 1)
+    for n, each in enumerate(shares):
+        counts = np.histogram(each, edges)[0]
+        bottom.stairs(counts, edges, fill=True, color=COLOURS[n % len(COLOURS)], alpha=0.15)
+        bottom.stairs(counts, edges, linewidth=1.5, **_look(n))
+    bottom.xaxis.set_major_formatter(PercentFormatter(1))
+    bottom.yaxis.set_major_locator(MaxNLocator(integer=True))
+    bottom.set(xlabel="Share of everyone flipped by one removal", ylabel="Removals")
+    return figure
+
+
+def consistency_figures(section: Summary, audited: Mapping[str, Summary]) -> list[Markup]:
+    """Draw the audit under each seed, as a band, and under each architecture."""
+    figures = []
+    for first, (seeds, models) in _by_first(section).items():
+        by_seed, by_model = (
+            [audited[f] for f in family["folders"] if f in audited] if family else []
+            for family in (seeds, models)
+        )
+        if first in audited and max(len(by_seed), len(by_model)) > 1:
+            lines = [(row["label"], row["curve"]) for row in by_model or by_seed[:1]]
+            figures.append(_lines_figure(section, lines, [row["curve"] for row in by_seed]))
+    return figures
+
+
+def sources_figures(section: Summary, audited: Mapping[str, Summary]) -> list[Markup]:
+    """Draw the flips from removals beside those from the seed or the architecture alone."""
+    figures = []
+    for first, families in _by_first(section).items():
+        lines = [
+            (f"{len(family['values']) - 1:,} other {noun}", family["curve"])
+            for family, noun in zip(families, ("seeds", "architectures"), strict=True)
+            if family
+        ]
+        if row := audited.get(first):
+            lines.insert(0, (f"{row['removals']:,} removals from {row['label']}", row["curve"]))
+        figures.append(_lines_figure(section, lines, []))
+    return figures
+
+
+def _by_first(section: Summary) -> dict[str, tuple[Summary | None, Summary | None]]:
+    """Return the families of seeds and of architectures around each audit that heads one."""
+    seeds, models = ({f["folders"][0]: f for f in section[k]} for k in ("seeds", "architectures"))
+    others = {
+        folder for family in (*seeds.values(), *models.values()) for folder in family["folders"][1:]
+    }
+    return {
+        first: (seeds.get(first), models.get(first))
+        for first in seeds | models
+        if first not in others
+    }
+
+
+@as_svg
+def _lines_figure(
+    section: Summary, lines: Sequence[Line], band: Sequence[Sequence[float]]
+) -> Figure:
+    figure = Figure()
+    axes = figure.subplots()
+    if len(band) > 1:
+        low, high, label = (
+            np.min(band, axis=0),
+            np.max(band, axis=0),
+            f"range over {len(band)} seeds",
+        )
+        axes.fill_between(
+            section["confidence"], low, high, color=COLOURS[0], alpha=0.2, label=label
+        )
+    _curves(axes, section, lines)
+    return figure
+
+
+def _curves(axes: Axes, section: Summary, lines: Sequence[Line]) -> None:
+    for n, (label, curve) in enumerate(lines):
+        axes.plot(
+            section["confidence"],
+            curve,
+            linewidth=2,
+            label=f"{label:.60}",
+            clip_on=False,
+            **_look(n),
+        )
+    axes.set_xlim(0, section["confidence"][-1])
+    axes.set_ylim(0, max(axes.get_ylim()[1], 0.01))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    meaning = "|p − ½|" if len(section["classes"]) == 2 else "the gap between the top two classes"
+    axes.set(xlabel=f"Least confidence: {meaning}", ylabel="Share of everyone flipped")
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def _look(line: int) -> dict[str, Any]:
+    return {
+        "color": COLOURS[line % len(COLOURS)],
+        "linestyle": "-" if line < len(COLOURS) else "--",
+    }

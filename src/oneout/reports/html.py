@@ -1,0 +1,25 @@
+"""The templates, with the filters that every report uses."""
+
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from oneout.reports import reading, wording
+
+
+def render(template: str, **values: Any) -> bytes:
+    """Return a page as UTF-8, with every value escaped."""
+    templates = Environment(
+        loader=PackageLoader("oneout.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {
+        "percent": wording.percent,
+        "number": "{:,}".format,
+        "attack": wording.attack,
+    }
+    templates.globals |= {"reading": reading, "wording": wording}
+    return templates.get_template(template).render(**values).encode()

@@ -1,0 +1,95 @@
+"""How a network is made robust, and the attack that shows whether it is."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from oneout.data.dataset import Dataset
+from oneout.data.radius import radius_of
+from oneout.engine.setting import Keeping, Setting
+from oneout.learners.network import Method, NetworkLearner
+from oneout.learners.scoring import Attacked, Smoothed
+from oneout.learners.user_code import Factory
+from oneout.training.recipe import Attack, Norm
+
+ATTACK_KEYS = ("norm", "radius", "steps", "step_size")
+OWN_KEYS = {
+    "pgd": (*ATTACK_KEYS, "clean_share"),
+    "trades": (*ATTACK_KEYS, "weight"),
+    "smoothing": ("draws", "variance"),
+}
+# The test of a trained model, which is the same whatever attack it trained on.
+TEST_STEPS, TEST_STEP_SIZE = 20, 0.125
+
+
+@dataclass(frozen=True)
+class Robustness:
+    """The keys of the config group, which conf/common.yaml explains."""
+
+    name: str
+    norm: Norm
+    radius: float | None
+    steps: int
+    step_size: float
+    clean_share: float
+    weight: float
+    draws: int
+    variance: float
+    objective: Factory | None
+    options: Mapping[str, Any]
+
+    def for_data(self, data: Dataset) -> "Robustness":
+        """Take a missing radius from the encoded training rows, unless nothing is robust."""
+        if self.radius is not None or self.name not in OWN_KEYS:
+            return self
+        return replace(self, radius=radius_of(data, self.norm))
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        own = self._own | {f"options.{key}": value for key, value in self.options.items()}
+        own |= {"objective": str(self.objective)} if self.objective else {}
+        return {"robustness": self.name} | {f"robustness.{key}": own[key] for key in own}
+
+    @property
+    def method(self) -> Method | None:
+        """What takes the place of the cross-entropy."""
+        if self.objective is not None:
+            return Method(self.objective, self.options)
+        if self.name in ("pgd", "trades"):
+            return Method(Factory("oneout.training.adversarial", self.name), self._own)
+        return None
+
+    def setting(self, data: Dataset, learner: NetworkLearner, keeping: Keeping) -> Setting:
+        """Return the setting to audit. Smoothing scores the models of the plain one."""
+        if self.name != "smoothing":
+            return Setting.here(data, learner, keeping)
+        smoothed = replace(learner, scoring=Smoothed(self.draws, self.variance))
+        return Setting.here(data, smoothed, base=Setting.here(data, learner, "all models"))
+
+    def attacked(self, setting: Setting) -> "AttackTest | None":
+        """Return the test of the setting's models, if there is a radius and they are kept."""
+        data, learner = setting.data, setting.learner
+        if self.radius is None or setting.trained.keeping == "no models":
+            return None
+        assert isinstance(learner, NetworkLearner)
+        attack, rows = (
+            Attack(self.norm, self.radius, TEST_STEPS, TEST_STEP_SIZE),
+            slice(data.train_rows, None),
+        )
+        unseen = Dataset(
+            data.name, data.features[rows], data.labels[rows], data.ids[rows], data.classes, 0
+        )
+        attacker = replace(learner, scoring=Attacked(attack, unseen.labels, learner.scoring))
+        return AttackTest(Setting.here(unseen, attacker, base=setting.trained), attack)
+
+    @property
+    def _own(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in OWN_KEYS.get(self.name, ())}
+
+
+@dataclass(frozen=True)
+class AttackTest:
+    """A setting that scores the test rows under an attack."""
+
+    setting: Setting
+    attack: Attack

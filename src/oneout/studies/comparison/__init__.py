@@ -1,0 +1,1 @@
+"""Setting several stored audits side by side."""

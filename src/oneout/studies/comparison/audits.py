@@ -1,0 +1,106 @@
+"""Stored audits, and which of them differ in only the seed or only the architecture."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oneout.fingerprints import fingerprint
+from oneout.studies.stored.folder import SCORES, read_folder
+
+NAMING_KEYS = ("model", "robustness", "seed", "loo_index")
+
+
+@dataclass(frozen=True, eq=False)
+class Stored:
+    """What a comparison needs of one audit. The arrays are [person], but for `removal_flips`."""
+
+    folder: Path
+    summary: dict[str, Any]
+    decisions: NDArray[np.int16]
+    confidence: NDArray[np.float64]
+    flipped: NDArray[np.bool_]
+    is_train: NDArray[np.bool_]
+    loo_indices: tuple[int, ...]
+    removal_flips: NDArray[np.int64]
+
+    @classmethod
+    def read(cls, folder: Path) -> "Stored":
+        summary, people, removals = read_folder(folder)
+        with np.load(folder / SCORES) as scores:
+            decisions = scores["baseline_decision"]
+        return cls(
+            folder,
+            summary,
+            decisions,
+            people["confidence"].to_numpy(),
+            (people["flips"] + people["self_flips"] > 0).to_numpy(),
+            (people["split"] == "train").to_numpy(),
+            tuple(removals["loo_index"]),
+            removals["flips"].to_numpy(),
+        )
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        settings: dict[str, Any] = self.summary["settings"]
+        return settings
+
+
+def grouped(audits: Iterable[Stored], key: Callable[[Stored], Hashable]) -> list[list[Stored]]:
+    groups = defaultdict(list)
+    for audit in audits:
+        groups[key(audit)].append(audit)
+    return list(groups.values())
+
+
+def families(
+    audits: Sequence[Stored], varied: str, ignored: tuple[str, ...] = ()
+) -> list[list[Stored]]:
+    """Group the baselines that are alike but for one key and any `ignored` that go with it.
+
+    Of two with one value, the one with more removals stands.
+    """
+
+    def rest(audit: Stored) -> str:
+        apart = (varied, "loo_index", *ignored)
+        return fingerprint({k: v for k, v in audit.settings.items() if not k.startswith(apart)})
+
+    baselines = [audit for audit in audits if audit.settings.get("loo_index") is None]
+    return [
+        [
+            max(same, key=lambda audit: len(audit.loo_indices))
+            for same in grouped(family, lambda a: a.settings[varied])
+        ]
+        for family in grouped(baselines, rest)
+    ]
+
+
+def label_of(audit: Stored, audits: Sequence[Stored], omitted: tuple[str, ...] = ()) -> str:
+    """Name an audit by its model and method, and by whatever else sets it apart from its like."""
+    settings = audit.settings
+    kind = [settings["model"], settings.get("robustness", "none")]
+    alike = [
+        a.settings
+        for a in audits
+        if [a.settings["model"], a.settings.get("robustness", "none")] == kind
+    ]
+    words = [
+        word
+        for key, word in zip(NAMING_KEYS, kind, strict=False)
+        if word != "none" and key not in omitted
+    ]
+    if (
+        "seed" not in omitted
+        and len({a.settings["seed"] for a in audits if a.loo_indices} | {settings["seed"]}) > 1
+    ):
+        words.append(f"seed {settings['seed']}")
+    if settings.get("loo_index") is not None:
+        words.append(f"without {settings['loo_index']}")
+    differing = [
+        k for k in settings if k not in NAMING_KEYS and any(o.get(k) != settings[k] for o in alike)
+    ]
+    return ", ".join([*words, *(f"{key}={settings[key]}" for key in differing)])

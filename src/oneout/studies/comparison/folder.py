@@ -1,0 +1,46 @@
+"""A comparison's folder."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from oneout.errors import InputError
+from oneout.files import ignore_in_git, replacing, write_json
+from oneout.fingerprints import fingerprint
+from oneout.reports.comparison import render_comparison
+from oneout.studies.comparison.figures import compare
+from oneout.studies.stored.folder import REPORT, read_exhibits
+
+FORMAT = 1
+KIND = "oneout comparison"
+FIGURES = "comparison.json"
+
+
+def comparison_folder(audits: Sequence[Path]) -> Path:
+    """Return the place for a sweep's comparison, beside its first audit. It must be free."""
+    folder = audits[0].parent / f"comparison-{fingerprint(sorted(a.name for a in audits))[:8]}"
+    check_free(folder)
+    return folder
+
+
+def check_free(folder: Path) -> None:
+    taken = [folder / name for name in (FIGURES, REPORT) if (folder / name).exists()]
+    try:
+        ours = not taken or json.loads((folder / FIGURES).read_bytes())["kind"] == KIND
+    except (OSError, ValueError, KeyError, TypeError):
+        ours = False
+    if not ours:
+        raise InputError(f"{taken[0]} is no comparison's, and is left as it is. Move it.")
+
+
+def write_comparison(audits: Sequence[Path], folder: Path) -> Path:
+    """Compare stored audits, and return the report's path."""
+    figures = {"format": FORMAT, "kind": KIND, "datasets": compare(audits)}
+    exhibits = {audit.name: read_exhibits(audit) for audit in audits}
+    write_json(folder / FIGURES, figures)
+    if any(exhibits.values()):
+        # The report shows people's rows or faces. The figures show nobody.
+        ignore_in_git(folder, REPORT)
+    with replacing(folder / REPORT) as scratch:
+        scratch.write_bytes(render_comparison(figures, exhibits))
+    return folder / REPORT

@@ -1,0 +1,63 @@
+"""Where the audit of a user's data goes, and what its folder keeps."""
+
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from oneout.engine.store import Store
+from oneout.errors import InputError
+from oneout.studies.own.data import OwnData
+from oneout.studies.own.model import Prepared
+from oneout.studies.serving.saving import save_models
+from oneout.studies.stored.folder import MODELS
+from oneout.studies.stored.index import folder_name
+from oneout.studies.stored.origin import write_origin
+from oneout.studies.sweep.filing import Filing
+
+
+@dataclass(frozen=True)
+class Destination:
+    """The audit goes to `out`, or else to a folder of its own in `output_dir`.
+
+    `origin` is the command, kept in the folder so that a flip can be replayed.
+    """
+
+    out: Path | None
+    output_dir: Path
+    keeps_models: bool
+    logs_model: bool
+    origin: Mapping[str, Any]
+
+
+def filing_of(own: OwnData, prepared: Prepared, destination: Destination) -> Filing:
+    request = replace(prepared.request, about={**prepared.request.about, **own.about})
+    setting, settings = request.main.setting, request.settings
+    if destination.keeps_models:
+        _check_room(prepared)
+
+    def attach(store: Store, folder: Path) -> None:
+        write_origin(folder, destination.origin)
+        if destination.keeps_models:
+            save_models(folder / MODELS, own.inputs, prepared, store)
+
+    return Filing(
+        request,
+        label=f"{settings['dataset']}, {settings['model']}, seed {settings['seed']}",
+        folder=destination.out
+        or destination.output_dir / folder_name(settings, setting.data.fingerprint),
+        indexed=destination.out is None,
+        attach=attach,
+        logs_model=destination.logs_model,
+    )
+
+
+def _check_room(prepared: Prepared) -> None:
+    """Each model lies once in the store and once in the audit's folder."""
+    needed = 2 * prepared.pilot.model_bytes * (len(prepared.request.main.plan.removals) + 1)
+    if needed > (free := shutil.disk_usage(Path.cwd()).free):
+        raise InputError(
+            f"Keeping the models would take {needed / 1e9:,.0f} GB, and {free / 1e9:,.0f} GB are "
+            "free. Ask for fewer --removals, or pass keep_models=false."
+        )

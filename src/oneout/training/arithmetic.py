@@ -1,0 +1,24 @@
+"""The state of torch under which results repeat bit for bit."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+
+@contextmanager
+def fixed_arithmetic() -> Iterator[None]:
+    """Use one thread, since the split of a sum among threads changes its rounding.
+
+    Denormals are flushed: Adam's moments for dead units decay into them, and they are slow.
+    """
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    # Under deterministic=True, torch would otherwise fill each new tensor with NaN first.
+    torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(threads)

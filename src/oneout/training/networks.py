@@ -1,0 +1,36 @@
+"""From a recipe to a stack of networks with their initial weights."""
+
+import math
+from collections.abc import Sequence
+
+from torch import nn
+
+from oneout.data.downloads import locate
+from oneout.members import Member
+from oneout.models.convolutional import ResNet50, convolutional
+from oneout.models.modules import ModuleFactory, ModuleStack
+from oneout.models.perceptron import Architecture, PerceptronStack
+from oneout.models.stack import StackedNetwork
+from oneout.training.recipe import Recipe
+
+
+def new_stack(
+    shape: tuple[int, ...],
+    classes: int,
+    recipe: Recipe,
+    members: Sequence[Member],
+    factory: ModuleFactory | None = None,
+) -> StackedNetwork:
+    """`shape` is that of one row. A `factory` takes the place of the recipe's network."""
+    if factory is None and recipe.is_perceptron:
+        architecture = Architecture(math.prod(shape), recipe.hidden, classes)
+        weights = [architecture.initial_weights(member) for member in members]
+        return PerceptronStack(architecture, weights, recipe.dropout)
+
+    def for_images(features: int, classes: int) -> nn.Module:
+        logits = 1 if classes == 2 else classes
+        if recipe.pretrained is not None:
+            return ResNet50(shape[0], logits, locate(recipe.pretrained))
+        return convolutional(shape, recipe.filters, recipe.hidden, recipe.dropout, logits)
+
+    return ModuleStack.of(factory or for_images, shape, classes, members)

@@ -1,0 +1,89 @@
+"""The ways to score people with one member's network.
+
+People pass in chunks of one size, so a person's score does not depend on how many are scored.
+"""
+
+from collections.abc import Callable
+from itertools import islice
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from oneout.data.dataset import Features
+from oneout.measures.decisions import Scores
+from oneout.members import Member, Stream
+from oneout.models.stack import StackedNetwork, probabilities
+from oneout.training.arithmetic import fixed_arithmetic
+from oneout.training.attacks import attacked, away_from
+from oneout.training.batches import as_tensor
+from oneout.training.recipe import Attack
+
+TABLE_ROWS = 512
+IMAGE_ROWS = 64
+WIDE = 500
+
+
+def score_people(network: StackedNetwork, features: Features) -> Scores:
+    """Return the probabilities as [person, class]."""
+
+    def score(chunk: Tensor, rows: slice) -> Tensor:
+        logits = network(chunk[None])[0]
+        # An overflowed logit must not pass for a confident 0 or 1.
+        return probabilities(logits).where(logits.isfinite().all(-1, keepdim=True), torch.nan)
+
+    return _in_chunks(features, score)
+
+
+def score_smoothed(
+    network: StackedNetwork, features: Features, draws: int, variance: float
+) -> Scores:
+    """Return each class's share of the decisions on noisy copies. All get the same noise."""
+    random = Member(0).random(Stream.SMOOTHING)
+    noise = as_tensor(random.standard_normal((draws, features.shape[1]), np.float32))
+    noise *= variance**0.5
+
+    def score(chunk: Tensor, rows: slice) -> Tensor:
+        logits = torch.stack(
+            list(islice(network.noisy_logits(chunk, noise), rows.stop - rows.start))
+        )
+        if logits.shape[-1] == 1:
+            second = (logits > 0).sum(dim=1)
+            votes = torch.cat([draws - second, second], dim=1)
+        else:
+            votes = functional.one_hot(logits.argmax(-1), logits.shape[-1]).sum(dim=1)
+        return (votes / draws).where(logits.sum(dim=(1, 2)).isfinite()[:, None], torch.nan)
+
+    return _in_chunks(features, score)
+
+
+def attack_people(
+    network: StackedNetwork,
+    features: Features,
+    labels: NDArray[np.int64],
+    attack: Attack,
+) -> NDArray[np.float32]:
+    """Return the features, moved so as to make the network decide wrongly."""
+    are_pixels = features.dtype == np.uint8
+
+    def move(chunk: Tensor, rows: slice) -> Tensor:
+        true = torch.tensor(np.resize(labels[rows], len(chunk)))
+        return attacked(network, chunk[None], away_from(true[None]), attack, are_pixels)[0]
+
+    return _in_chunks(features, move)
+
+
+def chunk_rows(features: Features) -> int:
+    return IMAGE_ROWS if features.shape[1] > WIDE else TABLE_ROWS
+
+
+def _in_chunks(features: Features, work: Callable[[Tensor, slice], Tensor]) -> NDArray[np.float32]:
+    size, results = chunk_rows(features), []
+    with fixed_arithmetic(), torch.no_grad():
+        for start in range(0, len(features), size):
+            rows = slice(start, min(start + size, len(features)))
+            chunk = as_tensor(np.pad(features[rows], ((0, start + size - rows.stop), (0, 0))))
+            results.append(work(chunk, rows)[: rows.stop - start])
+    return torch.cat(results).numpy()
