@@ -67,9 +67,8 @@ def main() -> None:
     parser.add_argument("models", nargs="*", default=list(MODELS))
     parser.add_argument("--workers", type=int, default=2)
     arguments = parser.parse_args()
-    print(
-        "| Model | People flipped | Equal flips | Loop | oneout | Ratio |\n|---|---|---|---|---|---|"
-    )
+    print("| Model | People flipped | Equal flips | Loop | oneout | Ratio |")
+    print("|---|---|---|---|---|---|")
     for name in arguments.models:
         print(compare(name, arguments.workers), flush=True)
 

@@ -1,6 +1,7 @@
 """Time the whole 100-removal command on one worker against 101 ordinary Lightning fits.
 
 python scripts/benchmark_sweep.py german adult
+python scripts/benchmark_sweep.py german --set robustness=pgd --jobs 1
 """
 
 import argparse

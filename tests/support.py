@@ -35,7 +35,7 @@ class NearestNeighbour:
 
     fault: str = ""
 
-    stack_size = 4
+    stack_size, stack_step = 4, 1
     libraries = ("numpy",)
 
     def identity(self):
@@ -58,6 +58,9 @@ class NearestNeighbour:
             targets[:] = np.nan
         return data.features[kept], targets
 
+    def seconds(self, data, trains):
+        return 0.01
+
     def predict(self, model, features):
         points, targets = model
         scores = targets[np.linalg.norm(features[:, None] - points, axis=2).argmin(axis=1)]
@@ -68,7 +71,7 @@ class Silent:
     def say(self, message):
         pass
 
-    def start(self, members):
+    def start(self):
         pass
 
     def advance(self, members):
@@ -179,3 +182,33 @@ def wait_until(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.02)
+
+
+def epoch_order(member, rows, epoch, batches):
+    return make_data(rows).epoch_order(member, epoch, held=batches == "held")
+
+
+def assert_same_bits(first, second):
+    np.testing.assert_array_equal(np.array(first).view(np.int32), np.array(second).view(np.int32))
+
+
+def make_images(train_rows=33, test_rows=7, classes=3, side=10):
+    from dataclasses import replace
+
+    data = make_data(train_rows, test_rows, side**2, classes)
+    pixels = (128 + 90 * data.features).clip(0, 255).astype(np.uint8)
+    return replace(data, features=pixels, image_shape=(1, side, side))
+
+
+def save_shapes(folder, count=40):
+    """Write noisy pictures of a lying or a standing line, in one sub-folder for each."""
+    from PIL import Image
+
+    random = np.random.default_rng(0)
+    for name, turns in (("bar", 0), ("post", 1)):
+        (folder / name).mkdir(parents=True)
+        for number in range(count):
+            pixels = random.integers(200, size=(12, 12), dtype=np.uint8)
+            pixels[random.integers(2, 10), 2:10] = 255
+            Image.fromarray(np.rot90(pixels, turns)).save(folder / name / f"{number}.png")
+    return folder

@@ -109,6 +109,8 @@ def test_every_measure_of_outside_scores_follows_its_definition():
         assert group["luf"]["test"] == flipped[sex == value].mean()
         assert group["from_favourable"]["test"] == lose[sex == value].sum()
         assert group["to_favourable"]["test"] == gain[sex == value].sum()
+    largest = np.abs(scores[1:] - scores[0]).max(axis=(0, 2))
+    assert summary["largest_change"]["test"] == pytest.approx(largest.mean())
     own = scores[:, np.arange(60), decisions[0]]
     np.testing.assert_allclose(result.people["score_low"], own.min(axis=0), atol=1e-6)
     np.testing.assert_allclose(result.people["score_high"], own.max(axis=0), atol=1e-6)

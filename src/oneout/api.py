@@ -90,8 +90,8 @@ def audit(
     data frame. `ids` is a pair, for the training and the test rows; rows with one id are removed
     together. `groups` is such a pair too, or names columns of X.
 
-    The keywords `seed`, `controls`, `reference`, `batches`, `robustness`, `workers` and `stack_size`
-    are the keys of `oneout audit`. `settings` takes those with dots: `{"trainer.max_epochs": 5}`.
+    Other keywords are the keys of `oneout audit`, such as `seed`, `controls`, `robustness` and
+    `workers`. `settings` takes those with dots, as in `{"trainer.max_epochs": 5}`.
 
     >>> from sklearn.neighbors import KNeighborsClassifier
     >>> X, y = [[0.0], [2.0], [3.0], [5.0]], ["no", "no", "yes", "yes"]

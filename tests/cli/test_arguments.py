@@ -6,6 +6,8 @@ from oneout.cli.configs import CONF, compose
 from oneout.cli.recipes import recipe_of
 from oneout.errors import OneoutError
 
+from support import make_data
+
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
@@ -30,13 +32,21 @@ from oneout.errors import OneoutError
         ("loo_index=range(100)", "train -m"),
         ("-m loo_index=range(3", "Cannot read the argument 'loo_index=range(3'"),
         ("german", "Cannot read the argument 'german'"),
-        ("-m loo_index=0:2 dataset=german,mnist", "must be one of adult, german, seizure"),
+        ("-m loo_index=0:2 dataset=german,mnist", "must be one of adult, fashion_mnist, german"),
         ("batches=fixed", "reshuffled or held"),
         ("-m seed=0,-1", "seed must be from 0"),
         ("trainer.max_epochs=0", "above 0, got 0"),
         ("trainer.learning_rate=nan", "above 0, got nan"),
         ("trainer.accelerator=gpu", "must be cpu"),
         ("model.hidden=[8,0]", "width in model.hidden"),
+        ("robustness=pgd robustness.radius=0", "robustness.radius must be a number above 0"),
+        ("robustness=pgd robustness.norm=l1", "l2 or linf"),
+        ("robustness=pgd robustness.draws=5", "robustness.draws applies to no"),
+        ("robustness=pgd robustness.clean_share=1", "from 0 to under 1"),
+        ("model=doubled", "german has no images"),
+        ("dataset.loader=gone:load", "No module named 'gone'"),
+        ("experiment=everything", "must be one of arbitrariness"),
+        ("scale=tiny", "must be one of paper, small"),
         ("workers=0", "above 0"),
         ("-m workers=1,2", "one value"),
         ("controls=true", "there are none"),
@@ -125,9 +135,34 @@ def test_a_users_own_config_is_used_unless_a_built_in_would_hide_it(planned, com
     assert (status, "name of a built-in config" in err) == (2, True)
 
 
-@pytest.mark.parametrize("option", sorted(f"{f.parent.name}={f.stem}" for f in CONF.glob("*/*")))
-def test_every_option_composes(option):
-    assert recipe_of(compose([option]), 800).epochs in (50, 100)
+@pytest.mark.parametrize("file", sorted(CONF.glob("*/*.yaml")), ids=lambda file: file.stem)
+def test_every_option_composes_at_the_small_scale(file):
+    option = f"{file.parent.name}={file.stem}"
+    config = compose([option] if "scale" in option else [option, "scale=small"])
+    assert config.trainer.max_epochs > 0 < config.dataset.study.removals
+
+
+def test_an_experiment_is_a_list_of_sweeps_that_a_user_can_change(planned):
+    def cells(*arguments):
+        return [
+            (
+                r.settings["model"],
+                r.settings["robustness"],
+                r.settings["seed"],
+                len(r.main.plan.removals),
+            )
+            for r in planned(*arguments)
+        ]
+
+    deep = [("deep", name, 0, 100) for name in ("none", "pgd", "trades", "smoothing")]
+    assert cells("experiment=robustness") == [*deep, ("linear", "none", 0, 100)]
+    assert cells("experiment=arbitrariness", "loo_index=0:3", "dataset.study.lone_seeds=2") == [
+        ("deep", "none", 0, 3),
+        ("deep", "none", 0, 0),
+        ("deep", "none", 1, 0),
+        ("shallow", "none", 0, 0),
+        ("narrow", "none", 0, 0),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -139,10 +174,10 @@ def test_every_option_composes(option):
     ],
 )
 def test_each_data_set_brings_its_recipe(dataset, expected):
-    recipe = recipe_of(compose([f"dataset={dataset}"]), 800)
+    recipe = recipe_of(compose([f"dataset={dataset}"]), make_data())
     assert (recipe.hidden, recipe.epochs, recipe.batch_size) == expected
 
 
 def test_help_lists_the_keys(command):
     status, out, _ = command("train", "--help")
-    assert (status, "loo_index: null" in out, "model: deep, linear" in out) == (0, True, True)
+    assert (status, "loo_index: null" in out, "model: deep, doubled" in out) == (0, True, True)

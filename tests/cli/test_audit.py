@@ -134,6 +134,12 @@ def test_a_users_pipeline_is_retrained_when_its_code_changes(audit, command, wor
     status, _, err = command("score", "out", "loans.csv", "--out", "scored.csv")
     assert (status, "--trust-model" in err) == (2, True)
     assert_scores_agree(command, "out", "--trust-model")
+    pd.read_csv("new.tsv", sep="\t").assign(job="pilot").to_csv("odd.csv")
+    assert (
+        "never saw" in command("score", "out", "odd.csv", "--out", "scored.csv", "--trust-model")[1]
+    )
+    assert set(pd.read_csv("scored.csv")["unknown"]) == {"job"}
+    assert "helper" not in sys.modules
     status, _, err = command("score", "out", "new.tsv", "--out", "loans.csv", "--trust-model")
     assert (status, "left as it is" in err) == (2, True)
 
@@ -149,6 +155,21 @@ def test_a_users_network_is_audited_and_scores(audit, command):
     assert audit("--network", "nets.py:make", "--removals", "3", "--out", "out", *keys)[0] == 0
     assert summary("out")["accuracy"]["test"] > 0.7
     assert_scores_agree(command, "out", "--trust-model")
+
+
+@pytest.mark.parametrize("method", ["pgd", "smoothing"])
+def test_a_robust_network_takes_its_radius_from_the_rows(audit, command, method):
+    keys = (
+        "controls=false",
+        "reference=false",
+        "trainer.max_epochs=4",
+        "trainer.learning_rate=0.03",
+    )
+    _, out, _ = audit(f"robustness={method}", "--removals", "3", "--out", "out", *keys)
+    found = summary("out")
+    assert "Under attack (20 steps of PGD within an ℓ2 radius of" in out
+    assert 0 < found["under_attack"]["accuracy"] < found["accuracy"]["test"]
+    assert_scores_agree(command, "out")
 
 
 def test_the_gate(audit, command):
@@ -182,6 +203,7 @@ def test_the_gate(audit, command):
         ("--threshold 1.5", "between 0 and 1"),
         ("--test gone.csv", "no file gone.csv"),
         ("--out .", "left as it is"),
+        ("--model forest robustness=pgd", "does not apply"),
         ("--log-model keep_models=false", "needs the models"),
         ("loo_index=3", "no key loo_index"),
     ],

@@ -33,7 +33,7 @@ def data_folder(tmp_path, monkeypatch):
 
 def test_german_ships_with_the_package(data_folder):
     data, _ = load_source(source())
-    assert hashlib.sha256(GERMAN.read_bytes()).hexdigest() == source().download.sha256
+    assert source().downloads[0].checksum.endswith(hashlib.sha256(GERMAN.read_bytes()).hexdigest())
     assert (data.features.shape, data.train_rows) == ((1000, 61), 800)
     assert (data.classes, data.labels.sum()) == (("bad", "good"), 700)
     assert [data.labels[data.ids.index(row)] for row in ("1", "2")] == [1, 0]
@@ -147,7 +147,9 @@ def mirror(tmp_path):
 
 
 def test_a_missing_file_is_downloaded(data_folder, mirror):
-    download = Download("toy/rows.csv", f"{mirror}/rows.csv", hashlib.sha256(b"1,2\n").hexdigest())
+    download = Download(
+        "toy/rows.csv", f"{mirror}/rows.csv", "sha256:" + hashlib.sha256(b"1,2\n").hexdigest()
+    )
     assert locate(download) == data_folder / "toy/rows.csv"
     assert (data_folder / "toy/rows.csv").read_bytes() == b"1,2\n"
 
@@ -155,6 +157,6 @@ def test_a_missing_file_is_downloaded(data_folder, mirror):
 @pytest.mark.parametrize(("name", "cause"), [("rows.csv", "hash"), ("gone", "not be downloaded")])
 def test_a_failed_download_says_where_to_get_and_put_the_file(data_folder, mirror, name, cause):
     with pytest.raises(InputError, match=cause) as error:
-        locate(Download("toy/rows.csv", f"{mirror}/{name}", "0" * 64))
+        locate(Download("toy/rows.csv", f"{mirror}/{name}", "sha256:" + "0" * 64))
     assert f"from {mirror}/{name} and save it as {data_folder}/toy/rows.csv" in str(error.value)
     assert not list((data_folder / "toy").iterdir())

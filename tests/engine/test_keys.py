@@ -9,6 +9,10 @@ import numpy as np
 import pytest
 
 from oneout import fingerprints
+from oneout.cli.configs import compose
+from oneout.cli.filings import filings_of
+from oneout.cli.jobs import JobGroup
+from oneout.data.downloads import Download
 from oneout.engine import environment
 from oneout.engine.setting import Setting
 from oneout.engine.stacks import Stack, Trained, train_stack
@@ -26,14 +30,28 @@ TRAINED = Trained(Prediction(np.zeros((50, 2), np.float32), np.zeros(50, int)))
 
 
 def setting(data=None, recipe=RECIPE):
-    return Setting.here(data or make_data(), NetworkLearner(recipe, 3, 2))
+    return Setting.here(data or make_data(), NetworkLearner(recipe, (3,), 2))
 
 
 def test_the_key_covers_every_setting_of_the_recipe():
-    other = Recipe((5,), 2, 9, 2e-3, 2e-7, "held")
+    other = Recipe((5,), 2, 9, 2e-3, 2e-7, "held", "sgd", 0.5, (4,), Download("a", "b", "c"))
     changed = [replace(RECIPE, **{f.name: getattr(other, f.name)}) for f in fields(Recipe)]
     assert setting() == setting()
     assert len({setting(recipe=recipe) for recipe in [RECIPE, *changed]}) == len(changed) + 1
+
+
+def test_the_key_covers_the_method_and_the_scoring():
+    def key(*overrides):
+        (filing,) = filings_of([JobGroup(compose(overrides), (), [0])])
+        return filing.request.main.setting
+
+    methods = [key(f"robustness={name}") for name in ("none", "pgd", "trades", "smoothing")]
+    changed = [
+        key("robustness=pgd", "robustness.norm=l2"),
+        key("robustness=smoothing", "robustness.draws=9"),
+    ]
+    assert len({*methods, *changed}) == 6
+    assert methods[0] == methods[3].base == changed[1].base
 
 
 def test_the_key_covers_the_data():
@@ -50,6 +68,8 @@ def test_the_key_covers_the_data():
         ("models/perceptron.py", True),
         ("training/objectives.py", True),
         ("learners/network.py", True),
+        ("data/images/pairs.py", True),
+        ("measures/decisions.py", True),
         ("reports/page.py", False),
         ("cli/app.py", False),
     ],

@@ -10,6 +10,7 @@ from oneout.measures.curves import luf_by_removals
 from oneout.measures.decisions import is_nearly_constant
 from oneout.measures.flips import NEVER, count_flips
 from oneout.measures.groups import groups_of
+from oneout.measures.seeds import chance_luf, randomised_luf
 from oneout.measures.shares import interval, wilson
 
 SEEDS = st.integers(0, 2**32 - 1)
@@ -75,3 +76,11 @@ def test_groups_cover_each_column_and_each_intersection():
     for group, rows in groups:
         inside = np.all([columns[name] == value for name, value in group.items()], axis=0)
         assert list(rows) == list(np.flatnonzero(inside))
+
+
+def test_the_randomised_luf_is_at_chance_unless_a_removal_acts_in_every_seed():
+    decisions = np.random.default_rng(0).integers(3, size=(8, 20, 2000))
+    assert randomised_luf(decisions).mean() == pytest.approx(chance_luf(decisions).mean(), abs=0.02)
+    decisions[:] = 0
+    decisions[:, 5] = 2
+    assert (randomised_luf(decisions).mean(), chance_luf(decisions).mean() < 0.4) == (1, True)

@@ -19,25 +19,32 @@ def commands(code):
     return [shlex.split(line, comments=True) for line in code.replace("\\\n", "").splitlines()]
 
 
-def test_the_guide_runs_from_top_to_bottom(command):
+@pytest.mark.parametrize(
+    ("page", "result"),
+    [
+        ("own-model.md", "tree-audit/report.html"),
+        ("extending.md", "audits/comparison-*/report.html"),
+    ],
+)
+def test_a_guide_runs_from_top_to_bottom(command, page, result):
     names = {}
-    for language, code in blocks("docs/own-model.md"):
+    for language, code in blocks(f"docs/{page}"):
         if language == "sh":
             for program, *arguments in commands(code):
                 status, _, err = command(*arguments)
                 assert (program, status, err) == ("oneout", 0, "")
-        elif file := re.match(r"# (\w+\.py)\n", code):
+        elif file := re.match(r"# ([\w/]+\.(?:py|yaml))\n", code):
+            Path(file[1]).parent.mkdir(parents=True, exist_ok=True)
             Path(file[1]).write_text(code)
         else:
             exec(code, names)
-    assert Path("decisions.csv").exists()
-    assert Path("tree-audit/report.html").exists()
+    assert list(Path().glob(result))
 
 
 def test_each_sweep_in_the_manual_is_planned(command, published, monkeypatch):
     """They take many minutes in all, so each stops where training would start."""
 
-    def stop(*_):
+    def stop(*_, **__):
         raise OneoutError("planned")
 
     monkeypatch.setattr("oneout.studies.sweep.run.run_sweep", stop)

@@ -13,14 +13,15 @@ from torch import nn
 from oneout.cli.configs import compose
 from oneout.cli.filings import source_of
 from oneout.cli.recipes import recipe_of
+from oneout.data.dataset import EMPTY
 from oneout.data.sources import load_source
 from oneout.members import Control, Member
 from oneout.models.perceptron import Architecture
-from oneout.training.batches import EMPTY, epoch_order
-from oneout.training.fit import fit_stack, score_people
+from oneout.training.fit import fit_stack
 from oneout.training.recipe import Recipe
+from oneout.training.scoring import score_people
 
-from support import make_data
+from support import assert_same_bits, epoch_order, make_data
 
 RECIPE = Recipe((20, 7), 3, 32, learning_rate=0.01, adam_epsilon=1e-7, batches="reshuffled")
 BOTH_MODES = pytest.mark.parametrize("batches", ["reshuffled", "held"])
@@ -31,15 +32,12 @@ def scores(data, recipe, members, features=None):
     return [score_people(n, data.features if features is None else features) for n in networks]
 
 
-def assert_same_bits(first, second):
-    np.testing.assert_array_equal(np.array(first).view(np.int32), np.array(second).view(np.int32))
-
-
 @BOTH_MODES
 @pytest.mark.parametrize("model", ["deep", "narrow", "shallow", "linear"])
 def test_german_scores_do_not_depend_on_the_stack(model, batches):
     config = compose([f"model={model}", f"batches={batches}", "trainer.max_epochs=2"])
-    data, recipe = load_source(source_of(config.dataset))[0], recipe_of(config, 800)
+    data = load_source(source_of(config.dataset))[0]
+    recipe = recipe_of(config, data)
     members = [Member(0), *(Member(seed % 2, (seed,)) for seed in range(26))]
     together = scores(data, recipe, members)
     assert_same_bits(scores(data, recipe, members[-1:]), together[-1:])
@@ -181,10 +179,10 @@ def test_training_is_deterministic_and_ignores_slurm(monkeypatch):
     torch.use_deterministic_algorithms(False)
     seen = []
 
-    def after_epoch():
+    def after_step():
         seen.append(torch.are_deterministic_algorithms_enabled())
 
-    fit_stack(make_data(), RECIPE, [Member(0)], after_epoch)
+    fit_stack(make_data(), RECIPE, [Member(0)], after_step)
     assert seen == [True] * RECIPE.epochs
 
 

@@ -1,4 +1,4 @@
 # @package _global_
 dataset:
-  recipe: {epochs: 6}
+  recipe: {epochs: 8}
   study: {removals: 3, lone_seeds: 4, models: doubled}

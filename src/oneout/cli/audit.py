@@ -68,7 +68,8 @@ class AuditCommand:
         if path.is_dir():
             if any((self.target, self.id, *named, *self.form.values())):
                 raise InputError(
-                    f"{path} is a folder of images, whose sub-folders are the classes. It takes no flag about columns or cells."
+                    f"{path} is a folder of images, whose sub-folders are the classes. "
+                    "It takes no flag about columns or cells."
                 )
             return own_images(load_folder(path, test, self.favourable, dataset.image_size, *split))
         if not path.exists():

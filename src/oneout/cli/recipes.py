@@ -60,10 +60,9 @@ def recipe_settings(recipe: Recipe, data: Dataset) -> dict[str, Any]:
 
 def robustness_of(config: CommonConfig, folder: Path) -> Robustness:
     """A user's objective is looked for in the folder."""
-    named = config.robustness.objective
-    return Robustness(
-        **asdict(config.robustness) | {"objective": named and Factory.named(named, folder)}
-    )
+    values: dict[str, Any] = asdict(config.robustness)
+    values["objective"] = values["objective"] and Factory.named(values["objective"], folder)
+    return Robustness(**values)
 
 
 def refuse_idle(given: Iterable[str], used: Collection[str]) -> None:

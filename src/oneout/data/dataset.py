@@ -13,7 +13,7 @@ from oneout.fingerprints import fingerprint, table_fingerprint
 from oneout.members import Member, Stream
 
 Features = Any
-"""[person, feature]. A network takes float32, or pixels as bytes; an estimator also a data frame."""
+"""[person, feature]. float32, pixels as bytes, or for an estimator any array or data frame."""
 
 EMPTY = -1
 """A place in a batch that holds no example."""
@@ -69,7 +69,7 @@ class Dataset:
 
     def take(self, rows: NDArray[np.int64]) -> Features:
         """Return the features of some rows."""
-        return getattr(self.features, "iloc", self.features)[rows]
+        return self.features.iloc[rows] if hasattr(self.features, "iloc") else self.features[rows]
 
     def epoch_order(self, member: Member, epoch: int, held: bool) -> NDArray[np.int64]:
         """Return the examples in the order that the member meets them in one epoch.

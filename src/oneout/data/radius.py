@@ -29,7 +29,7 @@ def radius_of(data: Dataset, norm: str) -> float:
     radius = len(distances) and (distances.min() or np.percentile(distances, 1))
     if not radius:
         raise InputError(
-            f"The rows of {data.name} give no radius, as over 1% of the pairs from two classes have "
-            "the same features. Set robustness.radius."
+            f"The rows of {data.name} give no radius, as over 1% of the pairs from two classes "
+            "have the same features. Set robustness.radius."
         )
     return float(f"{radius:.6g}")

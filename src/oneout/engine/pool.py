@@ -27,6 +27,9 @@ ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), "1"
 )
 
+# Otherwise glibc hands each step's tensors back to the system, and the next step faults them in.
+KEPT_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
+
 Members = Mapping[Setting, Sequence[Member]]
 
 
@@ -97,7 +100,10 @@ class Workers:
             receiver, self._sender = Pipe(duplex=False)
             arguments = (os.getpid(), self._sender, self._preload)
             self._executor = loky.ProcessPoolExecutor(
-                self.count, initializer=worker.start, initargs=arguments, env=ONE_THREAD
+                self.count,
+                initializer=worker.start,
+                initargs=arguments,
+                env=ONE_THREAD | KEPT_MEMORY,
             )
             threading.Thread(target=_relay, args=(receiver, self._advance), daemon=True).start()
         return self._executor

@@ -11,6 +11,7 @@ from oneout.errors import FitError
 from oneout.learners.protocol import Advance
 from oneout.measures.decisions import Prediction
 from oneout.members import Member
+from oneout.models.blocks import padded
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,8 @@ def cut_stacks(
     for setting, waiting in members.items():
         if not waiting:
             continue
-        size = stack_size or _even_size(len(waiting), setting.learner.stack_size, workers)
+        even = _even_size(len(waiting), setting.learner.stack_size, workers)
+        size = stack_size or padded(even, setting.learner.stack_step)
         stacks += [
             Stack(setting, tuple(waiting[start : start + size]))
             for start in range(0, len(waiting), size)

@@ -4,6 +4,7 @@ import pickle
 import warnings
 import zlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -58,6 +59,7 @@ class EstimatorLearner:
     code: UserCode = field(default_factory=UserCode)
     fit_seconds: float = STACK_SECONDS
 
+    stack_step = 1
     model_ending = "pickle.z"
 
     @property
@@ -93,23 +95,28 @@ class EstimatorLearner:
             rows = member.random(Stream.ORDER, member.order).permutation(rows)
         features, labels = self._scaled(data.take(rows)), data.labels[rows]
         present = np.unique(labels).tolist()
-        try:
-            return self._fit(member, features, labels, {self.targets[k]: k for k in present})
-        except ValueError:
-            if len(present) == len(self.targets):
-                raise
-        # The removal took a class's last row, and XGBoost allows no gap in its labels.
-        return self._fit(member, features, labels, dict(enumerate(present)))
+        seed_globally(member.seed)
+        own = {target: k for k, target in enumerate(self.targets)}
+        if len(present) == len(self.targets):
+            return self._fit(member, self.make(), features, labels, own)
+        # The removal took a class's last row.
+        with suppress(Exception):
+            fitted = self._fit(member, self.make(), features, labels, own)
+            self.predict(fitted, data.take(rows[:1]))
+            return fitted
+        # Many models refuse a single class, and XGBoost allows no gap in its labels.
+        template = self.make() if len(present) > 1 else DummyClassifier()
+        return self._fit(member, template, features, labels, dict(enumerate(present)))
 
     def _fit(
         self,
         member: Member,
+        template: Any,
         features: Features,
         labels: NDArray[np.int64],
         class_of: dict[Any, int],
     ) -> Fitted:
-        seed_globally(member.seed)
-        estimator = _seeded(self.make(), member) if len(class_of) > 1 else DummyClassifier()
+        estimator = _seeded(template, member)
         if self.encodes:
             estimator = make_pipeline(TableEncoder(), estimator)
         targets = np.array(list(class_of))[np.searchsorted(list(class_of.values()), labels)]

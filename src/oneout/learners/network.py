@@ -12,6 +12,7 @@ from oneout.learners.scoring import Plain, Scoring
 from oneout.learners.user_code import Factory, UserCode
 from oneout.measures.decisions import Prediction, decide
 from oneout.members import Member
+from oneout.models.blocks import stack_step
 from oneout.training.recipe import Recipe
 
 if TYPE_CHECKING:
@@ -51,14 +52,21 @@ class NetworkLearner:
     model_ending = "safetensors"
 
     @property
+    def is_perceptron(self) -> bool:
+        return self.factory is None and self.recipe.is_perceptron
+
+    @property
     def stack_size(self) -> int:
-        if self.factory is not None or not self.recipe.is_perceptron:
+        if not self.is_perceptron:
             return 8 if len(self.shape) == 1 else 1
         # Smaller stacks pay more of Lightning's cost for each step; larger ones spill the cache.
-        fastest = 26 if self.recipe.batch_size >= 16 else 56
-        return max(
-            min(fastest, LARGEST_BATCH // (self.recipe.batch_size * math.prod(self.shape))), 2
-        )
+        fastest = 26 - 26 % self.stack_step
+        fitting = LARGEST_BATCH // (self.recipe.batch_size * math.prod(self.shape))
+        return max(min(fastest, fitting), 2)
+
+    @property
+    def stack_step(self) -> int:
+        return stack_step(self.recipe.batch_size) if self.is_perceptron else 1
 
     @property
     def libraries(self) -> tuple[str, ...]:

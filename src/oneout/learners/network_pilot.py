@@ -31,7 +31,7 @@ def pilot_network(learner: NetworkLearner, data: Dataset, seed: int) -> Pilot:
     if not np.array_equal(first, second, equal_nan=True):
         raise InputError(
             "Two trainings of the network with one seed gave different scores. Your code draws "
-            "from a generator that is not seeded, or its members share a layer or other state."
+            "from a generator that is not seeded, or lets one member depend on another."
         )
     factories = (learner.factory, learner.method and learner.method.factory)
     code = code_loaded_since(loaded, *factories)

@@ -24,6 +24,10 @@ class Learner(Protocol[Model]):
         """The most members that one call of `fit` should get, unless the user chooses."""
 
     @property
+    def stack_step(self) -> int:
+        """A stack costs as much as the next multiple of this many members."""
+
+    @property
     def libraries(self) -> tuple[str, ...]:
         """The installed distributions whose versions can change a score."""
 

@@ -70,5 +70,5 @@ class ResNet50(nn.Module):
 
 def _channels_last(network: nn.Module) -> nn.Module:
     """Convolutions and pooling are faster on a CPU in this layout."""
-    converted: nn.Module = network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    converted: nn.Module = network.to(memory_format=torch.channels_last)
     return converted

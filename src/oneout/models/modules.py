@@ -42,6 +42,11 @@ class ModuleStack(StackedNetwork):
         cls, factory: ModuleFactory, shape: tuple[int, ...], classes: int, members: Sequence[Member]
     ) -> "ModuleStack":
         modules = [_build(factory, shape, classes, member) for member in members]
+        weights = [
+            id(each) for module in modules for each in module.parameters() if each.requires_grad
+        ]
+        if len(set(weights)) < len(weights):
+            raise TypeError("the factory must build a new module each time, but two share a layer")
         return cls(modules, _traits(modules[0], shape, classes))
 
     def alone(self, slot: int) -> "ModuleStack":

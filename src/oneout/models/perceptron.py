@@ -9,24 +9,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from oneout.members import Member, Stream
+from oneout.models.blocks import SIDE, padded
 from oneout.models.stack import Slope, StackedNetwork, Step
 
-# Vector loops finish their tails with scalar code that rounds differently, and BLAS picks its
-# kernel by alignment. Whole blocks of this many floats give every slot the same arithmetic.
-BLOCK = 32
-# With both sides a multiple of this, a matrix fills whole cache lines.
-SIDE = 4
-
 Layers = list[tuple[Tensor, Tensor]]
-
-
-def padded(size: int, block: int = BLOCK) -> int:
-    """Round up to whole blocks.
-
-    >>> padded(32), padded(33)
-    (32, 64)
-    """
-    return -(-size // block) * block
 
 
 class Architecture:

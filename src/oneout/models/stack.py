@@ -71,9 +71,9 @@ class StackedNetwork(nn.Module):
         return torch.autograd.grad(logits, features, slope(logits.detach()))[0]
 
     def noisy_logits(self, people: Tensor, noise: Tensor) -> Iterator[Tensor]:
-        """Yield [draw, logit] for each of [person, feature] plus [draw, feature]. Needs one slot."""
+        """Yield a lone member's [draw, logit] for each person, plus the [draw, feature]."""
         for person in people:
-            yield torch.cat([self((person + some)[None])[0] for some in noise.split(256)])
+            yield torch.cat([self((person + some)[None])[0] for some in torch.split(noise, 256)])
 
 
 def probabilities(logits: Tensor) -> Tensor:

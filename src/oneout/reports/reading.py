@@ -36,11 +36,9 @@ def direction(summary: Summary) -> str:
 def decision_rule(summary: Summary) -> str:
     if "threshold" not in summary["settings"]:
         return ""
-    outcome, least = (
-        summary["favourable"] or summary["classes"][1],
-        summary["settings"]["threshold"],
-    )
-    return f"The decision is “{outcome}” where the model gives that a score of {least * 100:g}% or more."
+    outcome = summary["favourable"] or summary["classes"][1]
+    least = summary["settings"]["threshold"] * 100
+    return f"The decision is “{outcome}” where the model scores that at {least:g}% or more."
 
 
 def yardstick(summary: Summary) -> str:

@@ -65,7 +65,8 @@ def evidence(summary: Summary) -> str:
 
 def attack(under_attack: Summary) -> str:
     norm = {"l2": "ℓ2", "linf": "ℓ∞"}[under_attack["norm"]]
-    return f"{under_attack['steps']} steps of PGD within an {norm} radius of {under_attack['radius']:.3g}"
+    steps, radius = under_attack["steps"], under_attack["radius"]
+    return f"{steps} steps of PGD within an {norm} radius of {radius:.3g}"
 
 
 def _removals_tried(summary: Summary) -> str:

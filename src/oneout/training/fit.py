@@ -1,7 +1,6 @@
 """One Lightning fit of a stack."""
 
 import logging
-import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,8 +10,8 @@ from pytorch_lightning import Trainer
 
 from oneout.data.dataset import Dataset
 from oneout.members import Member
+from oneout.models.blocks import SIDE, padded, stack_step
 from oneout.models.modules import ModuleFactory
-from oneout.models.perceptron import BLOCK, SIDE, padded
 from oneout.models.stack import StackedNetwork
 from oneout.training.arithmetic import fixed_arithmetic
 from oneout.training.batches import Schedule
@@ -41,7 +40,7 @@ def fit_stack(
         places = padded(recipe.batch_size, SIDE)
         # Twins of the first member fill the stack's last block. BLAS takes another path for a
         # single product, so a lone member gets one too.
-        size = padded(max(len(slots), 2), BLOCK // math.gcd(places, BLOCK))
+        size = padded(max(len(slots), 2), stack_step(places))
         slots += slots[:1] * (size - len(slots))
     with fixed_arithmetic(), _quiet_lightning():
         network = new_stack(data.shape, len(data.classes), recipe, slots, factory)

@@ -35,7 +35,7 @@ FILES = (
 
 
 def load_fashion_mnist(source: Source) -> tuple[Dataset, Split]:
-    """The published test images stay the test rows. An id counts the images, training ones first."""
+    """The published test images stay the test rows. Ids count the images, training first."""
     if not 2 <= source.train_rows <= TRAIN_ROWS:
         raise InputError(f"dataset.train_rows must be from 2 to 60,000, got {source.train_rows}.")
     parts = [_read(each, *file) for each, file in zip(source.downloads, FILES, strict=True)]

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from oneout.data.tables import limits
 from oneout.errors import InputError
@@ -43,7 +43,7 @@ def read_images(files: Sequence[Path], side: int) -> NDArray[np.uint8]:
 
 
 def in_grey(images: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    return images.mean(axis=1, keepdims=True, dtype=np.float32).round().astype(np.uint8)
+    return np.asarray(images.mean(axis=1, keepdims=True, dtype=np.float32).round(), np.uint8)
 
 
 def _pixels(image: Image.Image, side: int) -> NDArray[np.uint8]:
@@ -64,7 +64,7 @@ def _each(files: Sequence[Path], read: Callable[[Image.Image], Result]) -> list[
         try:
             with Image.open(file, formats=FORMATS) as image:
                 results.append(read(image))
-        except Image.UnidentifiedImageError:
+        except UnidentifiedImageError:
             faults.append(f"{file} (not JPEG, PNG, WebP, BMP, GIF, TIFF or PPM)")
         except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
             faults.append(f"{file} ({error})")

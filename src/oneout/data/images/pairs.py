@@ -23,7 +23,8 @@ def draw_partners(owners: NDArray[np.int64], random: Random) -> NDArray[np.int64
     images, chance = np.arange(len(owners)), random.random(len(owners))
     own = first + (images - first + 1 + (chance * (count - 1)).astype(int)) % count
     stranger = (first + count + (chance * (len(owners) - count)).astype(int)) % len(owners)
-    return np.where(random.permutation(len(owners)) < len(owners) // 2, own, stranger)
+    matches = random.permutation(len(owners)) < len(owners) // 2
+    return np.asarray(np.where(matches, own, stranger), np.int64)
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,7 @@ from oneout.errors import InputError
 
 HEADER_SEARCH_ROWS = 100
 CHUNK_CELLS = 500_000
-# A stored number such as 1.234 gets one more zero, so that nothing can take its point for thousands.
+# A stored number such as 1.234 gets one more zero, so its point cannot pass for thousands.
 LIKE_THOUSANDS = r"^-?[1-9]\d{0,2}\.\d{3}$"
 TOTAL = r"(?i)(?:grand |sub)?(?:totals?|sum|summe|gesamt|mean|average|count):?"
 TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
@@ -77,7 +77,7 @@ def cells_of_rows(source: str, rows: Rows, wanted: Sequence[str], separator: str
     head = list(islice(rows, HEADER_SEARCH_ROWS))
     if not head:
         raise InputError(f"{source} is empty.")
-    # A title is narrower than the table. Among the wide rows the first wins, as data may echo a name.
+    # A title is narrower than the table. Of the wide rows the first wins, as data may echo a name.
     widest = max(sum(map(bool, row)) for _, row in head)
     ranks = [(header_matches(row, wanted), 2 * sum(map(bool, row)) > widest) for _, row in head]
     start = ranks.index(max(ranks))

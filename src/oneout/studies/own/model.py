@@ -30,7 +30,7 @@ REFERENCE = "logistic"
 
 @dataclass(frozen=True)
 class Estimator:
-    """With no `factory` it is the built-in one of that name. `targets` are its labels, if not 0, 1, …."""
+    """With no `factory`, the built-in one of that name. `targets` replace the labels 0, 1, …."""
 
     name: str
     factory: Callable[[], Any] | None = None

@@ -25,7 +25,8 @@ def score_file(folder: Path, file: Path, out: Path, trust_model: bool, form: For
         lines.insert(0, "The model gives nearly everyone one decision, so none is marked stable.")
     if unknown := int((scored["unknown"] != "").sum()):
         lines.append(
-            f"Warning: {unknown:,} of them have a category that the audit never saw. The column `unknown` says where."
+            f"Warning: {unknown:,} of them have a category that the audit never saw. "
+            "The column `unknown` says where."
         )
     return "\n".join([*lines, f"Decisions: {out}"])
 

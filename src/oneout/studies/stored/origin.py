@@ -31,7 +31,7 @@ def read_origin(folder: Path) -> dict[str, Any] | None:
 
 
 def can_replay(folder: Path, summary: Summary) -> bool:
-    """A sweep needs no stored command, as its settings are its keys, unless it has its own configs."""
+    """A sweep of built-in options needs no stored command, as its settings are its keys."""
     keys = set(summary["settings"])
     is_built_in = "dataset.train_rows" in keys and not keys & {
         "dataset.loader",
