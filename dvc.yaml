@@ -3,7 +3,7 @@ stages:
     cmd: python -m oneout split dataset=german --out reports/german/split.json
     deps:
       - conf/common.yaml
-      - conf/sweep.yaml
+      - conf/source.yaml
       - conf/dataset/german.yaml
       - src/oneout/data
     outs:
@@ -17,8 +17,9 @@ stages:
       - reports/german/split.json
       - conf/common.yaml
       - conf/config.yaml
-      - conf/sweep.yaml
+      - conf/source.yaml
       - conf/dataset/german.yaml
+      - conf/fairness/none.yaml
       - conf/model/deep.yaml
       - conf/robustness/none.yaml
       - conf/trainer/default.yaml

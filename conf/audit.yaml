@@ -5,6 +5,7 @@ defaults:
   - model: deep
   - trainer: default
   - robustness: none
+  - fairness: none
   - _self_
 
 dataset:

@@ -34,6 +34,7 @@ model:
   hidden: []
   filters: []
   dropout: 0.0
+  activation: relu
   pretrained: null
 
 robustness:
@@ -53,3 +54,16 @@ robustness:
   # A method of your own: module:function, and the keywords that it takes.
   objective: null
   options: {}
+
+fairness:
+  # λ, and the values of it that a search tries.
+  weight: 0.0
+  weights: []
+  # The first epochs have no penalty.
+  plain_epochs: 0
+  # differential: the ε below which there is no penalty.
+  target: 0.0
+  # adversarial: the adversary's own epochs after the plain ones, and then its batches
+  # before each of the classifier's.
+  adversary_epochs: 5
+  adversary_steps: 1

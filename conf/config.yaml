@@ -1,11 +1,12 @@
 defaults:
   - schema
   - common
-  - sweep
+  - source
   - dataset: german
   - model: deep
   - trainer: default
   - robustness: none
+  - fairness: none
   - scale: paper
   - optional scaled/data: ${dataset}_${scale}
   - optional scaled/network: ${model}_${scale}
@@ -15,6 +16,11 @@ defaults:
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
   - _self_
+
+# The training row to leave out: a position in the split's shuffle. null leaves out none.
+loo_index: null
+# Also train the order, rounding and seed controls, each with as many members as there are removals.
+controls: false
 
 hydra:
   output_subdir: null

@@ -5,34 +5,25 @@ python scripts/benchmark_sweep.py german --set robustness=pgd --jobs 1
 """
 
 import argparse
-import json
 import statistics
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-from cost import ENVIRONMENT, measure
+from cost import measure, stock_seconds
 
 REMOVALS = 100
-
-
-def stock_seconds(overrides: list[str], jobs: int) -> list[float]:
-    command = [sys.executable, str(Path(__file__).with_name("stock_fit.py").absolute()), str(jobs)]
-    with tempfile.TemporaryDirectory() as folder:
-        output = subprocess.check_output([*command, *overrides], cwd=folder, env=ENVIRONMENT)
-    seconds: list[float] = json.loads(output.splitlines()[-1])
-    return seconds
 
 
 def compare(dataset: str, jobs: int, overrides: list[str]) -> str:
     """Return one row of the table. Stock jobs run before and after, since machines drift."""
     overrides = [f"dataset={dataset}", *overrides]
-    before = stock_seconds(overrides, jobs)
+    before = stock_seconds("stock_fit.py", jobs, overrides)
     with tempfile.TemporaryDirectory() as folder:
         sweep = ["train", "-m", f"loo_index=range({REMOVALS})", "workers=1", *overrides]
         ours = measure(sweep, Path(folder))
-    stock = statistics.median(before + stock_seconds(overrides, jobs)) * (REMOVALS + 1)
+    stock = statistics.median(before + stock_seconds("stock_fit.py", jobs, overrides)) * (
+        REMOVALS + 1
+    )
     return (
         f"| {dataset} | {stock:.0f} s | {ours.wall:.0f} s | {stock / ours.wall:.1f}× "
         f"| {ours.cpu:.0f} s | {stock / ours.cpu:.1f}× | {ours.largest / 1e9:.2f} GB |"

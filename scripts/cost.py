@@ -1,8 +1,10 @@
 """What one `oneout` command costs, for the benchmarks."""
 
+import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -41,3 +43,12 @@ def measure(arguments: list[str], folder: Path) -> Cost:
     if process.returncode:
         raise SystemExit(f"oneout {' '.join(arguments)} ended with status {process.returncode}")
     return Cost(time.perf_counter() - start, sum(cpu.values()), largest, together)
+
+
+def stock_seconds(script: str, jobs: int, overrides: list[str]) -> list[float]:
+    """Run one of the yardsticks in a scratch folder, and return the seconds of each job."""
+    command = [sys.executable, str(Path(__file__).with_name(script).absolute()), str(jobs)]
+    with tempfile.TemporaryDirectory() as folder:
+        output = subprocess.check_output([*command, *overrides], cwd=folder, env=ENVIRONMENT)
+    seconds: list[float] = json.loads(output.splitlines()[-1])
+    return seconds

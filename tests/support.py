@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from dataclasses import asdict, dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -58,7 +59,7 @@ class NearestNeighbour:
             targets[:] = np.nan
         return data.features[kept], targets
 
-    def seconds(self, data, trains):
+    def seconds(self, data, stack):
         return 0.01
 
     def predict(self, model, features):
@@ -212,3 +213,16 @@ def save_shapes(folder, count=40):
             pixels[random.integers(2, 10), 2:10] = 255
             Image.fromarray(np.rot90(pixels, turns)).save(folder / name / f"{number}.png")
     return folder
+
+
+def as_plain(stack):
+    """Copy a stack's first perceptron into torch.nn layers that give one logit for each class."""
+    from torch import nn
+
+    shape, layers = stack.architecture, []
+    for (matrix, bias), (n, m) in zip(
+        shape.unpack(stack.weights), pairwise(shape.widths), strict=True
+    ):
+        layers += [nn.Linear(n, m), nn.LeakyReLU() if shape.leak else nn.ReLU()]
+        layers[-2].load_state_dict({"weight": matrix[0, :n, :m].T, "bias": bias[0, 0, :m]})
+    return nn.Sequential(*layers[:-1], nn.ConstantPad1d((int(shape.widths[-1] == 1), 0), 0))

@@ -1,5 +1,4 @@
 name: plane
-train_rows: 100
 recipe:
   hidden: [1000, 1000, 1000]
   epochs: 1000

@@ -20,6 +20,7 @@ class Stream(IntEnum):
     UNIFORM = 7
     SMOOTHING = 8
     PAIRS = 9
+    ADVERSARY = 10
 
 
 class Control(StrEnum):
@@ -31,12 +32,23 @@ class Control(StrEnum):
 
 
 @dataclass(frozen=True)
+class Tuning:
+    """The scalars in which the perceptrons of one stack may differ. `weight` is the fairness λ."""
+
+    learning_rate: float
+    weight_decay: float
+    dropout: float
+    weight: float
+
+
+@dataclass(frozen=True)
 class Member:
     """All that sets one training apart from the others of the same learner on the same data.
 
     `left_out` holds positions among the training rows. `order` picks one of the seed's batch
     orders. `nudge`, when set, picks one initial weight to move by its last bit. `reseeded` says
-    that the seed also replaces any that a user's model has of its own.
+    that the seed also replaces any that a user's model has of its own. A `tuning` replaces
+    the recipe's.
     """
 
     seed: int
@@ -44,6 +56,7 @@ class Member:
     order: int = 0
     nudge: int | None = None
     reseeded: bool = False
+    tuning: Tuning | None = None
 
     @property
     def is_control(self) -> bool:
@@ -63,7 +76,7 @@ class Member:
         """Return the control's member of that number, counted from 0.
 
         >>> Member(seed=0).disturbed(Control.ORDER, 0)
-        Member(seed=0, left_out=(), order=1, nudge=None, reseeded=False)
+        Member(seed=0, left_out=(), order=1, nudge=None, reseeded=False, tuning=None)
         """
         match control:
             case Control.ORDER:

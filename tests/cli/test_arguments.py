@@ -32,7 +32,7 @@ from support import make_data
         ("loo_index=range(100)", "train -m"),
         ("-m loo_index=range(3", "Cannot read the argument 'loo_index=range(3'"),
         ("german", "Cannot read the argument 'german'"),
-        ("-m loo_index=0:2 dataset=german,mnist", "must be one of adult, fashion_mnist, german"),
+        ("-m loo_index=0:2 dataset=german,mnist", "must be one of adult, bank, compas"),
         ("batches=fixed", "reshuffled or held"),
         ("-m seed=0,-1", "seed must be from 0"),
         ("trainer.max_epochs=0", "above 0, got 0"),

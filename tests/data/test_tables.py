@@ -12,8 +12,9 @@ from oneout.data.encoding import TableEncoder
 from oneout.data.tables import limits
 from oneout.data.tables.form import Form
 from oneout.data.tables.leaks import giveaways
-from oneout.data.tables.loading import TableSource, load_table
+from oneout.data.tables.loading import TableSource, read_table
 from oneout.data.tables.roles import Roles
+from oneout.data.tables.splitting import split_for_audit
 from oneout.errors import InputError
 
 from support import loans
@@ -22,8 +23,8 @@ ROLES = Roles("repaid", id="applicant", groups=("sex",))
 
 
 def load_file(path, roles=ROLES, **changes):
-    source = TableSource(path, roles, "yes", None, Form(), test_share=0.25, split_seed=0)
-    return load_table(replace(source, **changes))
+    table = read_table(replace(TableSource(path, roles, "yes", None, Form()), **changes))
+    return replace(table, data=split_for_audit(table.data, 0.25, 0))
 
 
 @pytest.fixture

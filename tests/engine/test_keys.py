@@ -34,7 +34,9 @@ def setting(data=None, recipe=RECIPE):
 
 
 def test_the_key_covers_every_setting_of_the_recipe():
-    other = Recipe((5,), 2, 9, 2e-3, 2e-7, "held", "sgd", 0.5, (4,), Download("a", "b", "c"))
+    other = Recipe(
+        (5,), 2, 9, 2e-3, 2e-7, "held", "sgd", 0.5, (4,), Download("a", "b", "c"), "leaky_relu", 0.1
+    )
     changed = [replace(RECIPE, **{f.name: getattr(other, f.name)}) for f in fields(Recipe)]
     assert setting() == setting()
     assert len({setting(recipe=recipe) for recipe in [RECIPE, *changed]}) == len(changed) + 1

@@ -23,6 +23,7 @@ def commands(code):
     ("page", "result"),
     [
         ("own-model.md", "tree-audit/report.html"),
+        ("search.md", "hiring/selection.json"),
         ("extending.md", "audits/comparison-*/report.html"),
     ],
 )
@@ -48,7 +49,7 @@ def test_each_sweep_in_the_manual_is_planned(command, published, monkeypatch):
         raise OneoutError("planned")
 
     monkeypatch.setattr("oneout.studies.sweep.run.run_sweep", stop)
-    pages = ("docs/sweeps.md", "docs/results.md")
+    pages = ("docs/sweeps.md", "docs/experiments.md")
     sweeps = [words for page in pages for _, code in blocks(page) for words in commands(code)]
     assert len(sweeps) > 5
     for words in sweeps:

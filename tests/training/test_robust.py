@@ -1,7 +1,6 @@
 """Attacks, adversarial objectives and smoothing, against other implementations and closed forms."""
 
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -24,7 +23,7 @@ from oneout.training.objectives import cross_entropy
 from oneout.training.recipe import Attack, Recipe
 from oneout.training.scoring import attack_people, score_people, score_smoothed
 
-from support import assert_same_bits, make_data, make_images
+from support import as_plain, assert_same_bits, make_data, make_images
 
 RECIPE = Recipe((9, 7), 2, 8, learning_rate=0.01, adam_epsilon=1e-7, batches="reshuffled")
 LENET = replace(RECIPE, filters=(3,), dropout=0.5, optimiser="sgd", batch_size=32)
@@ -34,17 +33,6 @@ NORMS = pytest.mark.parametrize("norm", ["linf", "l2"])
 def objective(name, norm="l2", steps=3):
     attack = {"norm": norm, "radius": 0.5, "steps": steps, "step_size": 0.4}
     return {"none": cross_entropy, "pgd": pgd(0.5, **attack), "trades": trades(2, **attack)}[name]
-
-
-def as_plain(stack):
-    """Copy a stack's first perceptron into torch.nn layers that give one logit for each class."""
-    widths, layers = stack.architecture.widths, []
-    for (matrix, bias), (n, m) in zip(
-        stack.architecture.unpack(stack.weights), pairwise(widths), strict=True
-    ):
-        layers += [nn.Linear(n, m), nn.ReLU()]
-        layers[-2].load_state_dict({"weight": matrix[0, :n, :m].T, "bias": bias[0, 0, :m]})
-    return nn.Sequential(*layers[:-1], nn.ConstantPad1d((int(widths[-1] == 1), 0), 0))
 
 
 @NORMS
@@ -90,8 +78,12 @@ def test_pgd_on_a_sure_linear_model_is_the_closed_form_and_is_not_clamped(norm):
 
 
 @pytest.mark.parametrize("classes", [2, 5])
-def test_the_written_out_gradient_is_autograds(classes):
-    network, rows = new_stack((6,), classes, RECIPE, [Member(0), Member(1)]), torch.randn(2, 8, 6)
+@pytest.mark.parametrize("activation", ["relu", "leaky_relu"])
+def test_the_written_out_gradient_is_autograds(classes, activation):
+    network, rows = (
+        new_stack((6,), classes, replace(RECIPE, activation=activation), [Member(0), Member(1)]),
+        torch.randn(2, 8, 6),
+    )
     slope = away_from(torch.arange(16).view(2, 8) % classes)
     expected = StackedNetwork.input_gradient(network, rows, slope)
     torch.testing.assert_close(network.input_gradient(rows, slope), expected)

@@ -104,7 +104,9 @@ def test_held_keeps_the_batches_and_reshuffled_does_not():
 
 def plain_loop(data, recipe, member):
     """Train one member with torch.nn and torch.optim, from the same start and in the same order."""
-    architecture = Architecture(data.features.shape[1], recipe.hidden, len(data.classes))
+    architecture = Architecture(
+        data.features.shape[1], recipe.hidden, 1 if len(data.classes) == 2 else 3
+    )
     layers = []
     start = architecture.unpack(architecture.initial_weights(member)[None])
     for (matrix, _), (n, m) in zip(start, pairwise(architecture.widths), strict=True):
@@ -147,7 +149,7 @@ def test_a_score_does_not_depend_on_who_else_is_scored():
 
 
 def test_initial_weights_are_glorot_uniform_with_zero_biases():
-    architecture = Architecture(61, [128], 2)
+    architecture = Architecture(61, [128], 1)
     (matrix, bias), _ = architecture.unpack(architecture.initial_weights(Member(0))[None])
     limit = np.sqrt(6 / (61 + 128))
     assert 0.99 * limit < matrix.abs().max() <= limit
@@ -160,7 +162,7 @@ def test_initial_weights_are_glorot_uniform_with_zero_biases():
     [(Control.ORDER, False, True), (Control.ROUNDING, True, False), (Control.SEED, True, True)],
 )
 def test_each_control_disturbs_what_it_names(control, moves_weights, moves_order):
-    architecture = Architecture(61, [16], 2)
+    architecture = Architecture(61, [16], 1)
     members = [Member(0), *(Member(0).disturbed(control, number) for number in range(20))]
     weights = {architecture.initial_weights(member).numpy().tobytes() for member in members}
     orders = {epoch_order(member, 100, 0, "reshuffled").tobytes() for member in members}
@@ -168,7 +170,7 @@ def test_each_control_disturbs_what_it_names(control, moves_weights, moves_order
 
 
 def test_the_rounding_control_moves_one_weight_by_one_bit():
-    architecture = Architecture(61, [16], 2)
+    architecture = Architecture(61, [16], 1)
     plain, nudged = (architecture.initial_weights(Member(0, nudge=n)) for n in (None, 4))
     assert (plain.view(torch.int32) - nudged.view(torch.int32)).abs().sum() == 1
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, NoReturn
 
 import typer
 
-from oneout.errors import OneoutError
+from oneout.errors import InputError, OneoutError
 
 app = typer.Typer(
     help="Find whose decision hangs on one other person in the training data.",
@@ -105,6 +105,49 @@ def audit(
         overrides=overrides or [],
     )
     run_audit(command, removals, max_luf, out, log_model)
+
+
+@app.command()
+def search(
+    arguments: Annotated[list[str] | None, typer.Argument(metavar="[FILE] [KEY=VALUE]...")] = None,
+    target: Annotated[str | None, _column("The column with the outcome to predict.")] = None,
+    group: Annotated[list[str] | None, _column("A protected attribute.")] = None,
+    favourable: Annotated[str | None, typer.Option(help="The outcome that people want.")] = None,
+    id_column: Annotated[str | None, _column("Names each row's person.", "--id")] = None,
+    drop: Annotated[list[str] | None, _column("Is not a feature.")] = None,
+    feature: Annotated[list[str] | None, _column("Use only the columns so named.")] = None,
+    category: Annotated[list[str] | None, _column("Holds categories, however they look.")] = None,
+    test: Annotated[Path | None, typer.Option(help="Test rows, in place of a split.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The search's folder.")] = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    dates: Dates = None,
+) -> None:
+    """Look for a fairer network that is no less accurate, in a FILE or a dataset.
+
+    Keys: dataset, fairness (differential or adversarial), strategy (full or stagewise), measure,
+    fairness.weights, grid.hidden, grid.batch_size, grid.activation, grid.learning_rate,
+    grid.dropout, grid.weight_decay, trainer.max_epochs, removals, dev_share, test_share, seed,
+    dataset.split_seed, robustness, workers and output_dir.
+    """
+    from oneout.cli.search import run_search
+    from oneout.data.tables.form import Form
+    from oneout.data.tables.loading import TableSource
+    from oneout.data.tables.roles import Roles
+
+    overrides, source = list(arguments or []), None
+    named = [tuple(names or ()) for names in (group, feature, drop, category)]
+    form = Form(sheet, encoding, decimal, dates)
+    if overrides and ("=" not in overrides[0] or Path(overrides[0]).is_file()):
+        if target is None:
+            raise InputError("A table needs --target, the column with the outcome to predict.")
+        source = TableSource(
+            Path(overrides.pop(0)), Roles(target, id_column, *named), favourable, test, form
+        )
+    elif any((target, favourable, id_column, test, *named, form != Form())):
+        raise InputError("The flags describe a FILE, which must come before any KEY=VALUE.")
+    run_search(source, overrides, out)
 
 
 @app.command()

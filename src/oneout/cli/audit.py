@@ -17,8 +17,9 @@ from oneout.cli.schema import AuditConfig
 from oneout.data.dataset import Dataset
 from oneout.data.images.folders import load_folder
 from oneout.data.tables.form import Form
-from oneout.data.tables.loading import TableSource, load_table
+from oneout.data.tables.loading import TableSource, read_table
 from oneout.data.tables.roles import Roles
+from oneout.data.tables.splitting import split_for_audit
 from oneout.engine.pool import Resources, Workers
 from oneout.errors import InputError
 from oneout.learners.user_code import Factory
@@ -79,9 +80,8 @@ class AuditCommand:
         if dataset.image_size is not None:
             raise InputError("The key dataset.image_size applies only to a folder of images.")
         roles = Roles(self.target, self.id, *map(tuple, named))
-        return own_table(
-            load_table(TableSource(path, roles, self.favourable, test, Form(**self.form), *split))
-        )
+        table = read_table(TableSource(path, roles, self.favourable, test, Form(**self.form)))
+        return own_table(table, split_for_audit(table.data, *split))
 
     def choice(self, config: AuditConfig, data: Dataset) -> Model:
         if self.network is None:

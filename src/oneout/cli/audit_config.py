@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from oneout.cli.configs import compose_as
-from oneout.cli.recipes import recipe_of, recipe_settings, refuse_idle, robustness_of
+from oneout.cli.recipes import fairness_of, recipe_of, recipe_settings, refuse_idle, robustness_of
 from oneout.cli.schema import AuditConfig
 from oneout.data.dataset import Dataset
 from oneout.errors import InputError
@@ -48,18 +48,20 @@ def network_of(
     folder: Path,
     factory: Callable[[int, int], Any] | None = None,
 ) -> Network:
-    return Network(name, recipe_of(config, data), robustness_of(config, folder), factory)
+    return Network(
+        name, recipe_of(config, data), robustness_of(config, folder), fairness_of(config), factory
+    )
 
 
 def model_settings(
     model: Model, config: AuditConfig, data: Dataset, keys: Iterable[str]
 ) -> dict[str, Any]:
     """Return the keys that can change the model's results. A given key that cannot is refused."""
-    idle: tuple[str, ...] = ("batches", "model", "trainer", "robustness", "dataset.r")
+    idle: tuple[str, ...] = ("batches", "model", "trainer", "robustness", "fairness", "dataset.r")
     settings = {"dataset.split_seed": config.dataset.split_seed}
     if isinstance(model, Network):
         idle = () if model.factory is None else ("model", "dataset.recipe.hidden")
-        settings |= recipe_settings(model.recipe, data)
+        settings |= recipe_settings(model.recipe, data) | model.fairness.settings
     if unused := [key for key in keys if key.startswith(idle)]:
         raise InputError(f"The key {unused[0]} does not apply to the model {model.name}.")
     if isinstance(model, Network):

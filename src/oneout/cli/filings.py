@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any, cast
 
 from oneout.cli.jobs import JobGroup
-from oneout.cli.recipes import recipe_of, recipe_settings, refuse_idle, robustness_of
+from oneout.cli.recipes import fairness_of, recipe_of, recipe_settings, refuse_idle, robustness_of
 from oneout.cli.schema import Config, SourceConfig
 from oneout.data.dataset import Dataset
 from oneout.data.downloads import Download
 from oneout.data.paper_encoding import Scaling
 from oneout.data.source import PairMode, Source
 from oneout.data.sources import load_source
+from oneout.data.splits import Split
 from oneout.engine.plan import Plan, plan_audit, plan_one_model
 from oneout.engine.pool import Resources, Workers
 from oneout.errors import InputError
@@ -50,7 +51,7 @@ def resources_of(groups: Sequence[JobGroup]) -> Resources:
 def filings_of(groups: Sequence[JobGroup]) -> list[Filing]:
     """Load the data and plan each audit. A group with no removals is one model, trained alone."""
     load, filings = cache(load_source), {}
-    checked: dict[str, NetworkLearner] = {}
+    tried: dict[str, NetworkLearner] = {}
     # Where a sweep asks for one audit both with and without controls, the later one stands.
     for group in sorted(groups, key=lambda group: group.config.controls):
         config = group.config
@@ -60,17 +61,18 @@ def filings_of(groups: Sequence[JobGroup]) -> list[Filing]:
             robustness_of(config, Path.cwd()).for_data(data),
         )
         settings = (
-            _settings(config, split.seed, data)
-            | recipe_settings(recipe, data)
-            | robustness.settings
+            _settings(config, split, data) | recipe_settings(recipe, data) | robustness.settings
         )
         if not group.loo_indices:
             settings["loo_index"] = config.loo_index
         plan = _plan(group, data)
-        learner = NetworkLearner(recipe, data.shape, len(data.classes), method=robustness.method)
+        fairness = fairness_of(config)
+        settings |= fairness.settings
+        losses = (robustness.method, fairness.penalty(data, recipe))
+        learner = NetworkLearner(recipe, data.shape, len(data.classes), None, *losses)
         if robustness.objective is not None:
             key = str([data.fingerprint, learner.identity()])
-            learner = checked[key] = checked.get(key) or _checked(learner, data, robustness.name)
+            learner = tried[key] = tried.get(key) or checked(learner, data, robustness.name)
         # A ResNet's weights would take 100 MB for each member.
         setting = robustness.setting(
             data, learner, "no models" if recipe.pretrained else "all models"
@@ -97,14 +99,14 @@ def _plan(group: JobGroup, data: Dataset) -> Plan:
     return plan_one_model(data, config.seed, config.loo_index)
 
 
-def _checked(learner: NetworkLearner, data: Dataset, name: str) -> NetworkLearner:
+def checked(learner: NetworkLearner, data: Dataset, name: str) -> NetworkLearner:
     """Try a user's objective in a fresh process, where all that it imports can be seen."""
     with Workers(Resources(workers=1), lambda _: None) as workers:
         (pilot,) = workers.try_out([(f"with {name}", partial(learner.pilot, data, 0))])
     return cast(NetworkLearner, pilot.learner)
 
 
-def _settings(config: Config, split_seed: int, data: Dataset) -> dict[str, Any]:
+def _settings(config: Config, split: Split, data: Dataset) -> dict[str, Any]:
     """Return the keys that can change a result, as a user would type them."""
     own = ("loader", "test_rows", "scaling", "drop_first_level", "pairs")
     settings = {
@@ -113,8 +115,8 @@ def _settings(config: Config, split_seed: int, data: Dataset) -> dict[str, Any]:
         "robustness": config.robustness.name,
         "seed": config.seed,
         "scale": config.scale,
-        "dataset.train_rows": data.train_rows,
-        "dataset.split_seed": split_seed,
+        "dataset.train_rows": len(split.train) if config.dataset.pairs is None else data.train_rows,
+        "dataset.split_seed": split.seed,
         **{f"dataset.{key}": getattr(config.dataset, key) for key in own},
     }
     return {key: value for key, value in settings.items() if value is not None}
@@ -123,7 +125,7 @@ def _settings(config: Config, split_seed: int, data: Dataset) -> dict[str, Any]:
 def _label(group: JobGroup) -> str:
     """Name an audit by its data, model, method and seed, and whatever else the user set."""
     config = group.config
-    telling = ("batches=", "robustness.", "dataset.", "model.", "trainer.")
+    telling = ("batches=", "robustness.", "fairness.", "dataset.", "model.", "trainer.")
     silent = ("dataset.split_file=", "dataset.downloads", "dataset.study.", "trainer.accelerator=")
     changes = [o for o in group.overrides if o.startswith(telling) and not o.startswith(silent)]
     words = [
@@ -131,6 +133,7 @@ def _label(group: JobGroup) -> str:
         config.dataset.pairs,
         config.model.name,
         config.robustness.name,
+        config.fairness.name,
         config.scale,
     ]
     told = [word for word in words if word and word not in ("redrawn", "none", "paper")]

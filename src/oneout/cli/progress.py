@@ -13,12 +13,13 @@ class Bar:
 
     def __init__(self, display: progress.Progress) -> None:
         self._display = display
+        self._task = display.add_task("Training", total=1, visible=False)
 
     def say(self, message: str) -> None:
         print(message, flush=True)
 
     def start(self) -> None:
-        self._task = self._display.add_task("Training", total=1)
+        self._display.reset(self._task, visible=True)
 
     def advance(self, share: float) -> None:
         self._display.advance(self._task, share)

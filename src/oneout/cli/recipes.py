@@ -1,4 +1,4 @@
-"""A network's recipe and robustness, from a config and back to its keys."""
+"""A network's recipe, robustness and fairness, from a config and back to its keys."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import asdict
@@ -11,8 +11,9 @@ from oneout.data.dataset import Dataset
 from oneout.data.downloads import Download, check_bytes
 from oneout.errors import InputError
 from oneout.learners.user_code import Factory
+from oneout.studies.audit.fairness import Fairness
 from oneout.studies.audit.robustness import Robustness
-from oneout.training.recipe import Batches, OptimiserName, Recipe, epochs_for
+from oneout.training.recipe import Activation, Batches, OptimiserName, Recipe, epochs_for
 
 TABLE_STEPS, IMAGE_STEPS = 3_000, 600
 
@@ -29,6 +30,8 @@ def recipe_of(config: CommonConfig, data: Dataset) -> Recipe:
         batches=cast(Batches, config.batches),
         optimiser=cast(OptimiserName, trainer.optimiser),
         dropout=model.dropout,
+        activation=cast(Activation, model.activation),
+        weight_decay=trainer.weight_decay,
         filters=tuple(model.filters),
         pretrained=None if model.pretrained is None else Download(**asdict(model.pretrained)),
     )
@@ -46,6 +49,7 @@ def recipe_settings(recipe: Recipe, data: Dataset) -> dict[str, Any]:
         "model.hidden": list(recipe.hidden),
         **({"model.filters": list(recipe.filters)} if data.image_shape else {}),
         "model.dropout": recipe.dropout,
+        "model.activation": recipe.activation,
     }
     return {
         "batches": recipe.batches,
@@ -54,6 +58,7 @@ def recipe_settings(recipe: Recipe, data: Dataset) -> dict[str, Any]:
         "trainer.batch_size": recipe.batch_size,
         "trainer.optimiser": recipe.optimiser,
         "trainer.learning_rate": recipe.learning_rate,
+        "trainer.weight_decay": recipe.weight_decay,
         "trainer.adam_epsilon": recipe.adam_epsilon,
     }
 
@@ -65,10 +70,15 @@ def robustness_of(config: CommonConfig, folder: Path) -> Robustness:
     return Robustness(**values)
 
 
+def fairness_of(config: CommonConfig) -> Fairness:
+    return Fairness(**{k: v for k, v in asdict(config.fairness).items() if k != "weights"})
+
+
 def refuse_idle(given: Iterable[str], used: Collection[str]) -> None:
     """A key for a method or a kind of data that is not in use would be ignored in silence."""
     optional = (
         "robustness.",
+        "fairness.",
         "model.",
         "dataset.scaling",
         "dataset.drop_first_level",

@@ -1,12 +1,12 @@
 """The type and the allowed values of every key. The values themselves are in conf/."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, get_args
 
 from oneout.errors import InputError
-from oneout.training.recipe import Batches, Norm, OptimiserName
+from oneout.training.recipe import Activation, Batches, Norm, OptimiserName
 
 SEEDS = 2**32
 
@@ -14,7 +14,7 @@ SEEDS = 2**32
 @dataclass
 class DownloadConfig:
     file: str
-    url: str
+    url: str | None
     checksum: str
     packaged: str | None = None
 
@@ -63,7 +63,7 @@ class SourceConfig(DataConfig):
     name: str
     downloads: list[DownloadConfig]
     loader: str | None
-    train_rows: int
+    train_rows: int | None
     test_rows: int | None
     split_file: str | None
     scaling: str | None
@@ -97,10 +97,12 @@ class ModelConfig:
     hidden: list[int]
     filters: list[int]
     dropout: float
+    activation: str
     pretrained: DownloadConfig | None
 
     def __post_init__(self) -> None:
         _word("model.name", self.name)
+        _one_of("model.activation", self.activation, get_args(Activation))
         for key in ("hidden", "filters"):
             if any(not isinstance(width, int) or width < 1 for width in getattr(self, key)):
                 raise InputError(
@@ -116,12 +118,16 @@ class TrainerConfig:
     batch_size: int
     optimiser: str
     learning_rate: float
+    weight_decay: float
     adam_epsilon: float
     accelerator: str
 
     def __post_init__(self) -> None:
         _positive("trainer", self, "max_epochs", "batch_size", "learning_rate", "adam_epsilon")
         _one_of("trainer.optimiser", self.optimiser, get_args(OptimiserName))
+        _not_negative("trainer", self, "weight_decay")
+        if self.weight_decay and self.optimiser != "adam":
+            raise InputError("trainer.weight_decay applies only to trainer.optimiser=adam.")
         _one_of("trainer.accelerator", self.accelerator, ("cpu", "auto"))
 
 
@@ -157,7 +163,26 @@ class RobustnessConfig:
 
 
 @dataclass
+class FairnessConfig:
+    name: str
+    weight: float
+    weights: list[float]
+    plain_epochs: int
+    target: float
+    adversary_epochs: int
+    adversary_steps: int
+
+    def __post_init__(self) -> None:
+        _one_of("fairness.name", self.name, ("none", "differential", "adversarial"))
+        _not_negative("fairness", self, "weight", "plain_epochs", "target", "adversary_epochs")
+        _positive("fairness", self, "adversary_steps")
+        if not all(0 < weight < math.inf for weight in self.weights):
+            raise InputError(f"Each of fairness.weights must be above 0, got {self.weights}.")
+
+
+@dataclass
 class CommonConfig:
+    fairness: FairnessConfig
     model: ModelConfig
     trainer: TrainerConfig
     robustness: RobustnessConfig
@@ -179,7 +204,7 @@ class Config(CommonConfig):
     loo_index: int | None
     controls: bool
     scale: str
-    experiment: list[str] | None
+    experiment: list[str] | None = None
 
 
 @dataclass
@@ -188,6 +213,58 @@ class AuditConfig(CommonConfig):
     controls: bool | None
     reference: bool
     keep_models: bool
+
+
+@dataclass
+class GridConfig:
+    hidden: list[list[int]]
+    batch_size: list[int]
+    activation: list[str]
+    learning_rate: list[float]
+    dropout: list[float]
+    weight_decay: list[float]
+
+    def __post_init__(self) -> None:
+        rules: dict[str, tuple[str, Callable[[Any], bool]]] = {
+            "hidden": ("lists of widths above 0", lambda widths: all(w > 0 for w in widths)),
+            "batch_size": ("numbers above 0", lambda size: size > 0),
+            "activation": ("relu or leaky_relu", lambda name: name in get_args(Activation)),
+            "learning_rate": ("numbers above 0", lambda rate: 0 < rate < math.inf),
+            "dropout": ("shares from 0 to under 1", lambda rate: 0 <= rate < 1),
+            "weight_decay": ("numbers of 0 or more", lambda decay: 0 <= decay < math.inf),
+        }
+        for key, (rule, holds) in rules.items():
+            if not (values := getattr(self, key)) or not all(map(holds, values)):
+                raise InputError(f"grid.{key} must list {rule}, got {values}.")
+
+
+@dataclass
+class SearchConfig(CommonConfig):
+    dataset: SourceConfig
+    goal: str
+    strategy: str
+    measure: str
+    dev_share: float
+    test_share: float
+    removals: int
+    grid: GridConfig
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _one_of("goal", self.goal, ("fairness",))
+        _one_of("strategy", self.strategy, ("full", "stagewise"))
+        _one_of("In a search, fairness", self.fairness.name, ("differential", "adversarial"))
+        _positive("", self, "dev_share", "test_share", "removals")
+        if self.dev_share + self.test_share >= 1:
+            raise InputError("dev_share and test_share leave no rows to train on.")
+        if not self.fairness.weights:
+            raise InputError("fairness.weights is empty, so there is nothing to search.")
+
+
+def _not_negative(group: str, config: object, *keys: str) -> None:
+    for key in keys:
+        if not 0 <= (value := getattr(config, key)) < math.inf:
+            raise InputError(f"{group}.{key} must be 0 or more, got {value}.")
 
 
 def _positive(group: str, config: object, *keys: str) -> None:

@@ -1,7 +1,7 @@
 """The rows of one audit, split and ready for a learner."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -39,13 +39,21 @@ class Dataset:
     loo_indices: NDArray[np.int64] | None = None
     groups: Mapping[str, NDArray[np.object_]] = field(default_factory=dict)
     favourable: int | None = None
+    marginalised: Mapping[str, str] = field(default_factory=dict)
     image_shape: tuple[int, int, int] | None = None
     shown: Mapping[str, NDArray[Any]] = field(default_factory=dict)
 
     @property
     def people(self) -> People:
         is_train = np.arange(len(self.labels)) < self.train_rows
-        described = (self.classes, self.groups, self.favourable, self.noun, self.unit)
+        described = (
+            self.classes,
+            self.groups,
+            self.favourable,
+            self.noun,
+            self.unit,
+            self.marginalised,
+        )
         return People(self.ids, self.labels, is_train, *described)
 
     @property
@@ -70,6 +78,16 @@ class Dataset:
     def take(self, rows: NDArray[np.int64]) -> Features:
         """Return the features of some rows."""
         return self.features.iloc[rows] if hasattr(self.features, "iloc") else self.features[rows]
+
+    def only(self, rows: NDArray[np.int64]) -> "Dataset":
+        """Return the data set with these rows alone. They must begin with all its training rows."""
+        return replace(
+            self,
+            features=self.take(rows),
+            labels=self.labels[rows],
+            ids=tuple(self.ids[row] for row in rows),
+            groups={name: values[rows] for name, values in self.groups.items()},
+        )
 
     def epoch_order(self, member: Member, epoch: int, held: bool) -> NDArray[np.int64]:
         """Return the examples in the order that the member meets them in one epoch.

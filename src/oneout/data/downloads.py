@@ -17,11 +17,12 @@ from oneout.errors import InputError
 class Download:
     """A published file: where it lies in the data folder, where it comes from, and its hash.
 
-    `checksum` is written as `sha256:…`. `packaged` is where a system's package puts the file.
+    `checksum` is written as `sha256:…`. `packaged` is where a system's package puts the file. A
+    file with no `url` may not be shared, and users bring their own.
     """
 
     file: str
-    url: str
+    url: str | None
     checksum: str
     packaged: str | None = None
 
@@ -35,7 +36,7 @@ class Download:
     @property
     def advice(self) -> str:
         return (
-            f"Get the file from {self.url} and save it as {self.path}, "
+            f"Get the file from {self.url or 'its owner'} and save it as {self.path}, "
             f"or set ONEOUT_DATA to a folder that holds {self.file}."
         )
 
@@ -68,6 +69,8 @@ def locate(download: Download) -> Path:
     for path in (download.path, *copies, packaged):
         if path.is_file():
             return path
+    if download.url is None:
+        raise InputError(f"{download.file} is missing, and is not public. {download.advice}")
     import pooch
 
     pooch.get_logger().setLevel("WARNING")

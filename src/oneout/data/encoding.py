@@ -1,5 +1,6 @@
 """From a frame of numbers, dates and categories, with gaps, to a matrix that any model takes."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -7,6 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api import types
 from sklearn.base import BaseEstimator, TransformerMixin
+
+from oneout.data.dataset import Dataset
 
 MOST_LEVELS = 100
 
@@ -95,3 +98,11 @@ def _fill(block: NDArray[np.float64], column: "pd.Series[Any]", learned: dict[st
     gaps = np.isnan(numbers)
     block[:, 0] = np.where(gaps, 0, (numbers - learned["mean"]) / learned["scale"])
     block[:, 1:] = gaps[:, None]
+
+
+def encoded(data: Dataset) -> tuple[Dataset, TableEncoder]:
+    """Return a table as a network takes it, and the encoder, fitted on its training rows."""
+    encoder = TableEncoder().fit(data.take(np.arange(data.train_rows)))
+    return replace(
+        data, features=np.ascontiguousarray(encoder.transform(data.features), np.float32)
+    ), encoder

@@ -17,7 +17,7 @@ class People:
 
     `labels` and `favourable` are positions in `classes`. `groups` maps a column's name to each
     row's group. In a report, `noun` names the rows ("applicants") and `unit` names what one
-    removal takes out ("person").
+    removal takes out ("person"). `marginalised` is the group that a study names as the worst off.
     """
 
     ids: Sequence[str]
@@ -28,6 +28,7 @@ class People:
     favourable: int | None = None
     noun: str = "people"
     unit: str = "person"
+    marginalised: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,13 @@ from oneout.data.splits import Split
 
 NAME = "plane"
 GRID = 80
+POINTS = 100
 
 
 def load_plane(source: Source) -> tuple[Dataset, Split]:
     """The test rows are a grid over the square from −1 to 1, row by row, to draw the boundary."""
     random, side = np.random.RandomState(source.split_seed), np.linspace(-1, 1, GRID)
-    points = random.uniform(-1, 1, (source.train_rows, 2))
+    points = random.uniform(-1, 1, (source.train_rows or POINTS, 2))
     features = np.concatenate([points, np.stack(np.meshgrid(side, side), axis=-1).reshape(-1, 2)])
     ids = [str(row + 1) for row in range(len(features))]
     data = Dataset(

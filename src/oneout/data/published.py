@@ -1,10 +1,11 @@
 """The paper's three tables: the layout of each published file, and reading and checking one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from oneout.data.dataset import Dataset
 from oneout.data.downloads import reading
@@ -77,6 +78,19 @@ LAYOUTS = {
     ),
 }
 MISSING = "?"
+ADULT_RACES = {"Black": "Black", "White": "White", "Asian-Pac-Islander": "Asian-Pacific"}
+ADULT_MARGINALISED = {"race": "Black", "sex": "Female", "born": "elsewhere"}
+
+
+def adult_groups(table: pd.DataFrame) -> dict[str, NDArray[np.object_]]:
+    """Return Adult's protected attributes, from its columns under their titles."""
+    return {
+        "race": np.array([ADULT_RACES.get(race, "other") for race in table["race"]], object),
+        "sex": table["sex"].to_numpy(object),
+        "born": np.where(table["native_country"] == "United-States", "US", "elsewhere").astype(
+            object
+        ),
+    }
 
 
 def load_published(source: Source) -> tuple[Dataset, Split]:
@@ -98,6 +112,9 @@ def load_published(source: Source) -> tuple[Dataset, Split]:
         loo_indices=loo_indices,
         shown={title: table.iloc[:, n].to_numpy() for n, title in enumerate(layout.titles)},
     )
+    if source.name == "adult":
+        groups = adult_groups(pd.DataFrame(data.shown))
+        data = replace(data, groups=groups, favourable=1, marginalised=ADULT_MARGINALISED)
     return data, split
 
 

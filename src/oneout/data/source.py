@@ -26,7 +26,7 @@ class Source:
 
     name: str
     downloads: tuple[Download, ...]
-    train_rows: int
+    train_rows: int | None
     test_rows: int | None
     split_seed: int
     split_file: Path | None
@@ -35,11 +35,17 @@ class Source:
     pairs: PairMode | None = None
     loader: Callable[[], Any] | None = None
 
+    def training(self, rows: int) -> int:
+        """Return how many of so many rows train: by default four fifths."""
+        return self.train_rows or round(0.8 * rows)
+
     def split(self, ids: Sequence[str], draw: Callable[[], Split] | None = None) -> Split:
         """Read the split file, or else `draw` the split, by default as one shuffle of the rows."""
         if self.split_file is not None:
             return read_split(self.split_file, self.name, ids)
-        split = draw() if draw else draw_split(self.name, ids, self.train_rows, self.split_seed)
+        split = (
+            draw() if draw else draw_split(self.name, ids, self.training(len(ids)), self.split_seed)
+        )
         if self.test_rows is None or self.test_rows >= len(split.test):
             return split
         kept = np.random.RandomState(self.split_seed).permutation(len(split.test))[: self.test_rows]

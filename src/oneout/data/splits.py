@@ -38,9 +38,9 @@ def draw_split(dataset: str, ids: Sequence[str], train_rows: int, seed: int) -> 
 def hold_out(
     ids: NDArray[np.object_], labels: NDArray[np.int64], share: float, seed: int
 ) -> NDArray[np.bool_]:
-    """Mark the test rows: that share of the people of each class, each with all their rows.
+    """Mark the test rows: that share of the people with each label, each with all their rows.
 
-    A person's class is that of their first row. Every class keeps someone to train on.
+    A person's label is that of their first row. Every label keeps someone to train on.
     """
     person, _ = pd.factorize(ids)
     first_labels = labels[np.unique(person, return_index=True)[1]]

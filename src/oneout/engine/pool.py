@@ -71,15 +71,18 @@ class Workers:
 
     def seconds(self, members: Members) -> dict[Setting, float]:
         """Estimate the time for one member of each setting that has some."""
-        settings = [setting for setting, waiting in members.items() if waiting]
-        if not settings:
+        stacks = cut_stacks(members, self.count, self._stack_size)
+        if not stacks:
             return {}
         if self._executor is None:
-            self.count = min(self.count, len(cut_stacks(members, self.count, self._stack_size)))
+            self.count = min(self.count, len(stacks))
+        sizes = {
+            stack.setting: 0 if stack.setting.base else len(stack.members) for stack in stacks[::-1]
+        }
         timed = [
-            (f"on {s.data.name}", partial(s.learner.seconds, s.data, not s.base)) for s in settings
+            (f"on {s.data.name}", partial(s.learner.seconds, s.data, n)) for s, n in sizes.items()
         ]
-        return dict(zip(settings, self.try_out(timed), strict=True))
+        return dict(zip(sizes, self.try_out(timed), strict=True))
 
     def train(
         self, members: Members, shelf: Shelf, seconds: Mapping[Setting, float]

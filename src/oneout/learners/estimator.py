@@ -144,7 +144,7 @@ class EstimatorLearner:
     def _scaled(self, features: Features) -> Features:
         return features / np.float32(255) if self.takes_pixels else features
 
-    def seconds(self, data: Dataset, trains: bool) -> float:
+    def seconds(self, data: Dataset, stack: int) -> float:
         return self.fit_seconds
 
     def dump(self, model: Fitted) -> bytes:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from oneout.data.dataset import Dataset, Features
@@ -13,14 +14,14 @@ from oneout.learners.user_code import Factory, UserCode
 from oneout.measures.decisions import Prediction, decide
 from oneout.members import Member
 from oneout.models.blocks import stack_step
-from oneout.training.recipe import Recipe
+from oneout.training.recipe import Penalty, Recipe
 
 if TYPE_CHECKING:
     from oneout.models.stack import StackedNetwork
 
 CODE = ("data/images/pairs", "models", "training", "learners/network", "learners/scoring")
-LARGEST_BATCH = 4_000_000
-"""The most numbers in one step of a stack."""
+LARGEST_STACK = 4_000_000
+"""The most numbers in a stack's batch, and in its weights."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class NetworkLearner:
     classes: int
     factory: Callable[[int, int], Any] | None = None
     method: Method | None = None
+    penalty: Penalty | None = None
     scoring: Scoring = field(default_factory=Plain)
     code: UserCode = field(default_factory=UserCode)
     probe: str = ""
@@ -61,8 +63,11 @@ class NetworkLearner:
             return 8 if len(self.shape) == 1 else 1
         # Smaller stacks pay more of Lightning's cost for each step; larger ones spill the cache.
         fastest = 26 - 26 % self.stack_step
-        fitting = LARGEST_BATCH // (self.recipe.batch_size * math.prod(self.shape))
-        return max(min(fastest, fitting), 2)
+        features = math.prod(self.shape)
+        weights = sum(n * m for n, m in pairwise([features, *self.recipe.hidden]))
+        return max(
+            min(fastest, LARGEST_STACK // max(self.recipe.batch_size * features, weights)), 2
+        )
 
     @property
     def stack_step(self) -> int:
@@ -79,6 +84,7 @@ class NetworkLearner:
             code_fingerprint(*SHARED_CODE, *CODE),
             getattr(self.factory, "__qualname__", str(self.factory)),
             self.method and [str(self.method.factory), self.method.options],
+            self.penalty and self.penalty.identity(),
             repr(self.scoring),
             self.code.identity(),
             self.probe,
@@ -106,17 +112,24 @@ class NetworkLearner:
 
         objective = self.method.factory(**self.method.options) if self.method else cross_entropy
         return fit_stack(
-            data, self.recipe, members, after_step, self.factory, objective, most_steps
+            data,
+            self.recipe,
+            members,
+            after_step,
+            self.factory,
+            objective,
+            most_steps,
+            self.penalty,
         )
 
     def predict(self, model: "StackedNetwork", features: Features) -> Prediction:
         scores = self.scoring(model, features)
         return Prediction(scores, decide(scores))
 
-    def seconds(self, data: Dataset, trains: bool) -> float:
+    def seconds(self, data: Dataset, stack: int) -> float:
         from oneout.learners.network_pilot import scoring_seconds, training_seconds
 
-        return (training_seconds(self, data) if trains else 0) + scoring_seconds(self, data)
+        return (training_seconds(self, data, stack) if stack else 0) + scoring_seconds(self, data)
 
     def pilot(self, data: Dataset, seed: int) -> Pilot:
         from oneout.learners.network_pilot import pilot_network

@@ -43,7 +43,7 @@ class _TimedError(Exception):
     """Ends a fit that has run for long enough to be timed."""
 
 
-def training_seconds(learner: NetworkLearner, data: Dataset) -> float:
+def training_seconds(learner: NetworkLearner, data: Dataset, stack: int) -> float:
     """Estimate one member's share of a whole stack's training."""
     times: list[float] = []
 
@@ -52,10 +52,12 @@ def training_seconds(learner: NetworkLearner, data: Dataset) -> float:
         if times[-1] - times[0] > TIMED_SECONDS:
             raise _TimedError
 
+    # The penalty starts at once, and without the adversary's own first epochs.
+    penalty = learner.penalty and replace(learner.penalty, plain_epochs=0, adversary_epochs=0)
     with suppress(_TimedError):
-        learner.fit_steps(data, [Member(0, order=n) for n in range(learner.stack_size)], after_step)
+        replace(learner, penalty=penalty).fit_steps(data, [Member(0)] * stack, after_step)
     step = float(np.median(np.diff(times))) if len(times) > 1 else 0
-    return step * learner.steps(data) / learner.stack_size
+    return step * learner.steps(data) / stack
 
 
 def scoring_seconds(learner: NetworkLearner, data: Dataset) -> float:

@@ -39,8 +39,8 @@ class Learner(Protocol[Model]):
 
     def predict(self, model: Model, features: Features) -> Prediction: ...
 
-    def seconds(self, data: Dataset, trains: bool) -> float:
-        """Estimate the time to score everyone with one member, and if it `trains`, to fit it."""
+    def seconds(self, data: Dataset, stack: int) -> float:
+        """Estimate the time to score one member, and to fit it in a `stack` of so many, if not 0."""
 
     def dump(self, model: Model) -> bytes: ...
 

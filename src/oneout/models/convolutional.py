@@ -14,21 +14,27 @@ IMAGENET_SCALE = (0.229, 0.224, 0.225)
 
 
 def convolutional(
-    shape: Sequence[int], filters: Sequence[int], hidden: Sequence[int], dropout: float, logits: int
+    shape: Sequence[int],
+    filters: Sequence[int],
+    hidden: Sequence[int],
+    dropout: float,
+    logits: int,
+    leaky: bool = False,
 ) -> nn.Module:
     """Return blocks of a convolution and 2 × 2 pooling, then dense layers with dropout."""
     (channels, height, width), layers = shape, list[nn.Module]()
+    activation = nn.LeakyReLU if leaky else nn.ReLU
     for count in filters:
         padding = 0 if min(height, width) >= SMALLEST_UNPADDED else KERNEL // 2
         convolution = nn.Conv2d(channels, count, KERNEL, padding=padding)
         # Pooling before the ReLU gives the same units for a quarter of the work.
-        layers += [convolution, nn.MaxPool2d(2, ceil_mode=True), nn.ReLU()]
+        layers += [convolution, nn.MaxPool2d(2, ceil_mode=True), activation()]
         height, width = ((side + 2 * padding - KERNEL + 2) // 2 for side in (height, width))
         channels = count
     layers.append(nn.Flatten())
     units = channels * height * width
     for size in hidden:
-        layers += [nn.Linear(units, size), nn.ReLU(), nn.Dropout(dropout)]
+        layers += [nn.Linear(units, size), activation(), nn.Dropout(dropout)]
         units = size
     network = nn.Sequential(*layers, nn.Linear(units, logits))
     for layer in network:

@@ -12,22 +12,26 @@ from oneout.members import Member, Stream
 from oneout.models.blocks import SIDE, padded
 from oneout.models.stack import Slope, StackedNetwork, Step
 
+LEAK = 0.01
+
 Layers = list[tuple[Tensor, Tensor]]
 
 
 class Architecture:
     """The layers of one perceptron, and where each lies in a member's flat vector of weights.
 
-    Two classes share one logit. With no hidden layers this is logistic regression.
+    With no hidden layers this is logistic regression.
 
     BLAS writes the products of a stack back to back, so each layer gets spare units up to a
     multiple of SIDE. Their weights are zero, so they have no output and no gradient, and stay zero.
     """
 
-    def __init__(self, features: int, hidden: Sequence[int], classes: int) -> None:
-        self.widths = [features, *hidden, 1 if classes == 2 else classes]
+    def __init__(
+        self, features: int, hidden: Sequence[int], logits: int, leaky: bool = False
+    ) -> None:
+        self.widths, self.leak = [features, *hidden, logits], LEAK * leaky
         self.stored = [padded(width, SIDE) for width in self.widths]
-        if classes == 2:
+        if logits == 1:
             self.stored[-1] = 1
         self._shapes = [shape for n, m in pairwise(self.stored) for shape in ((n, m), (1, m))]
         sizes = [math.prod(shape) for shape in self._shapes]
@@ -39,10 +43,10 @@ class Architecture:
         views = [piece.view(-1, *shape) for piece, shape in zip(pieces, self._shapes, strict=True)]
         return list(zip(views[::2], views[1::2], strict=True))
 
-    def initial_weights(self, member: Member) -> Tensor:
+    def initial_weights(self, member: Member, stream: Stream = Stream.WEIGHTS) -> Tensor:
         """Draw Glorot-uniform matrices and zero biases from the member's seed, as one vector."""
         weights = torch.zeros(1, sum(self._pieces))
-        random = member.random(Stream.WEIGHTS)
+        random = member.random(stream)
         for (matrix, _), (n, m) in zip(self.unpack(weights), pairwise(self.widths), strict=True):
             limit = math.sqrt(6 / (n + m))
             matrix.numpy()[0, :n, :m] = random.uniform(-limit, limit, (n, m))
@@ -51,15 +55,15 @@ class Architecture:
 
 
 class PerceptronStack(StackedNetwork):
-    """Perceptrons with ReLU that share an architecture and nothing else."""
+    """Perceptrons that share an architecture and nothing else. `dropout` has each one's rate."""
 
     def __init__(
-        self, architecture: Architecture, weights: Sequence[Tensor], dropout: float = 0.0
+        self, architecture: Architecture, weights: Sequence[Tensor], dropout: Sequence[float] = ()
     ) -> None:
         super().__init__()
         self.architecture = architecture
         self.weights = nn.Parameter(torch.stack(list(weights)))
-        self.dropout = dropout
+        self.dropout = torch.tensor(dropout)[:, None, None] if any(dropout) else None
         # The weights change in place, so these views serve wherever autograd is not needed.
         self._layers = architecture.unpack(self.weights.detach())
 
@@ -67,20 +71,22 @@ class PerceptronStack(StackedNetwork):
         return PerceptronStack(self.architecture, [self.weights.detach()[slot]])
 
     def forward(self, features: Tensor, step: Step | None = None) -> Tensor:
+        return self._forward(features, step, 1)
+
+    def _forward(self, features: Tensor, step: Step | None, copies: int) -> Tensor:
         *hidden, last = self.architecture.unpack(self.weights)
         units = _widened(features, self.architecture.stored[0])
         for depth, (matrix, bias) in enumerate(hidden):
-            units = torch.baddbmm(bias, units, matrix).relu_()
-            if step is not None and self.dropout:
+            units = self._activate(torch.baddbmm(bias, units, matrix))
+            if step is not None and self.dropout is not None:
                 kept = step.uniform(units.shape[-1], depth) >= self.dropout
-                units = units * (kept / (1 - self.dropout))
+                factors = kept / (1 - self.dropout)
+                units = units * (factors.repeat(1, copies, 1) if copies > 1 else factors)
         return self._logits(units, *last)
 
     def pair(self, first: Tensor, second: Tensor, step: Step) -> tuple[Tensor, Tensor]:
-        if self.dropout:
-            return super().pair(first, second, step)
         # One pass writes the weights' gradient once, which is most of a small batch's cost.
-        logits, others = self(torch.cat([first, second], dim=1)).chunk(2, dim=1)
+        logits, others = self._forward(torch.cat([first, second], dim=1), step, 2).chunk(2, dim=1)
         return logits.contiguous(), others.contiguous()
 
     def input_gradient(self, features: Tensor, slope: Slope) -> Tensor:
@@ -88,11 +94,11 @@ class PerceptronStack(StackedNetwork):
         *hidden, (last, last_bias) = self._layers
         units = [_widened(features, self.architecture.stored[0])]
         for matrix, bias in hidden:
-            units.append(torch.baddbmm(bias, units[-1], matrix).relu_())
+            units.append(self._activate(torch.baddbmm(bias, units[-1], matrix)))
         gradient = _widened(slope(self._logits(units[-1], last, last_bias)), last.shape[-1])
         gradient = gradient * last.mT if last.shape[-1] == 1 else gradient.bmm(last.mT)
         for matrix, _ in reversed(hidden):
-            gradient = torch.ops.aten.threshold_backward(gradient, units.pop(), 0).bmm(matrix.mT)
+            gradient = self._through_activation(gradient, units.pop()).bmm(matrix.mT)
         return gradient[..., : features.shape[-1]]
 
     def noisy_logits(self, people: Tensor, noise: Tensor) -> Iterator[Tensor]:
@@ -102,8 +108,21 @@ class PerceptronStack(StackedNetwork):
         for centre in torch.addmm(first_bias, _widened(people, len(first)), first):
             units = moved + centre
             for matrix, bias in rest:
-                units = torch.addmm(bias, units.relu_(), matrix)
+                units = torch.addmm(bias, self._activate(units), matrix)
             yield units[:, : self.architecture.widths[-1]]
+
+    def _activate(self, units: Tensor) -> Tensor:
+        leak = self.architecture.leak
+        return functional.leaky_relu_(units, leak) if leak else units.relu_()
+
+    def _through_activation(self, gradient: Tensor, units: Tensor) -> Tensor:
+        aten, leak = torch.ops.aten, self.architecture.leak
+        below: Tensor = (
+            aten.leaky_relu_backward(gradient, units, leak, True)
+            if leak
+            else aten.threshold_backward(gradient, units, 0)
+        )
+        return below
 
     def _logits(self, units: Tensor, matrix: Tensor, bias: Tensor) -> Tensor:
         if matrix.shape[-1] == 1:

@@ -4,7 +4,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from oneout.reports import reading, wording
+from oneout.reports import reading, search_wording, wording
 
 
 def render(template: str, **values: Any) -> bytes:
@@ -21,5 +21,6 @@ def render(template: str, **values: Any) -> bytes:
         "number": "{:,}".format,
         "attack": wording.attack,
     }
-    templates.globals |= {"reading": reading, "wording": wording}
+    templates.filters |= {"measure": wording.measure, "measure_name": wording.measure_name}
+    templates.globals |= {"search": search_wording, "reading": reading, "wording": wording}
     return templates.get_template(template).render(**values).encode()

@@ -38,7 +38,11 @@ def published_for(settings: Mapping[str, Any]) -> dict[str, Any] | None:
         method = "linear"
     elif settings["model"] != "deep":
         return None
-    if data not in TABLE_2 or method not in METHODS or "dataset.loader" in settings:
+    if (
+        data not in TABLE_2
+        or method not in METHODS
+        or {"dataset.loader", "fairness"} & set(settings)
+    ):
         return None
     if (cell := TABLE_2[data][METHODS.index(method)]) is None:
         return None

@@ -92,3 +92,24 @@ def _accuracy_sentence(summary: Summary) -> str:
         f"{model} decides rightly for {round(accuracy * summary['test_rows']):,} of "
         f"{summary['test_rows']:,} new {summary['wording']['noun']} ({percent(accuracy)})."
     )
+
+
+def measure(value: float | None, name: str, signed: bool = False) -> str:
+    """Write accuracy or a measure of fairness, or with `signed` a difference in one."""
+    if value is None:
+        return "undefined"
+    sign = "+" if signed else ""
+    if name.startswith(("accuracy", "p_rule")):
+        return f"{value * (100 if name == 'accuracy' else 1):{sign}.1f}{'' if signed else '%'}"
+    return f"{value:{sign}.3f}"
+
+
+def measure_name(name: str) -> str:
+    """Name a measure as the poster does.
+
+    >>> measure_name("epsilon"), measure_name("delta.race")
+    ('ε', 'δ (race)')
+    """
+    kind, _, split = name.partition(".")
+    word = {"epsilon": "ε", "epsilon_all": "ε, all groups", "delta": "δ", "p_rule": "p%-rule"}
+    return word.get(kind, kind) + (f" ({split})" if split else "")

@@ -1,6 +1,6 @@
 """Which rows each member meets at each step."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ class Batch(NamedTuple):
     `features` is [member, place, feature]. `labels` and `shares` are [member, place]: a row's share
     is its weight in the member's mean, and 0 in an empty place, whose features are zeros. `active`
     says which members have rows to learn from in this step.
+    `examples` has each place's training row.
     """
 
     features: Tensor
@@ -28,6 +29,7 @@ class Batch(NamedTuple):
     shares: Tensor
     active: list[bool]
     step: Step
+    examples: Tensor
     are_pixels: bool = False
 
     def mean(self, values: Tensor) -> Tensor:
@@ -54,24 +56,33 @@ class Schedule:
         return -(-self.data.train_rows // self.batch_size)
 
     def __iter__(self) -> Iterator[Batch]:
-        examples = self._examples()
+        return map(self.steps(self.epoch), range(len(self)))
+
+    def steps(self, epoch: int) -> Callable[[int], Batch]:
+        """Return the function from a step's number in the epoch to its batch."""
+        examples = self._examples(epoch)
         examples[(examples != EMPTY).sum(axis=2) < self.fewest_rows] = EMPTY
         filled = examples != EMPTY
         counts = filled.sum(axis=2, keepdims=True)
         shares = torch.from_numpy((filled / np.maximum(counts, 1)).astype(np.float32))
         labels = torch.from_numpy(self.data.labels_of(examples) * filled)
         active, are_pixels = (counts[..., 0] > 0).tolist(), self.data.image_shape is not None
-        for n, step_examples in enumerate(examples):
-            features = self.data.features_of(step_examples)
-            features[~filled[n]] = 0
-            step = Step(self.members, self.epoch, n, filled[n])
-            yield Batch(as_tensor(features), labels[n], shares[n], active[n], step, are_pixels)
 
-    def _examples(self) -> NDArray[np.int64]:
+        def batch(n: int) -> Batch:
+            features = self.data.features_of(examples[n])
+            features[~filled[n]] = 0
+            step, rows = Step(self.members, epoch, n, filled[n]), torch.from_numpy(examples[n])
+            return Batch(
+                as_tensor(features), labels[n], shares[n], active[n], step, rows, are_pixels
+            )
+
+        return batch
+
+    def _examples(self, epoch: int) -> NDArray[np.int64]:
         """Return the epoch as [step, member, place]."""
         examples = np.full((len(self), len(self.members), self.places), EMPTY)
         for slot, member in enumerate(self.members):
-            order = self.data.epoch_order(member, self.epoch, held=self.batches == "held")
+            order = self.data.epoch_order(member, epoch, held=self.batches == "held")
             whole = np.concatenate(
                 [order, np.full(len(self) * self.batch_size - len(order), EMPTY)]
             )

@@ -15,11 +15,12 @@ from oneout.models.modules import ModuleFactory
 from oneout.models.stack import StackedNetwork
 from oneout.training.arithmetic import fixed_arithmetic
 from oneout.training.batches import Schedule
+from oneout.training.fairness import penalised
 from oneout.training.module import StackModule
 from oneout.training.networks import new_stack
 from oneout.training.objectives import Objective, cross_entropy
 from oneout.training.optimisers import optimiser_for
-from oneout.training.recipe import Recipe
+from oneout.training.recipe import Penalty, Recipe
 
 
 def fit_stack(
@@ -30,10 +31,12 @@ def fit_stack(
     factory: ModuleFactory | None = None,
     objective: Objective = cross_entropy,
     most_steps: int | None = None,
+    penalty: Penalty | None = None,
 ) -> list[StackedNetwork]:
     """Train the members together, and return each one's network as a stack of one.
 
-    A `factory` takes the place of the recipe's network. `most_steps` cuts each epoch short.
+    A `factory` takes the place of the recipe's network. A `penalty` for unfairness is added to the
+    objective. `most_steps` cuts each epoch short.
     """
     slots, places = list(members), padded(recipe.batch_size)
     if factory is None and recipe.is_perceptron:
@@ -47,8 +50,10 @@ def fit_stack(
         schedule = Schedule(
             data, slots, recipe.batch_size, places, recipe.batches, network.fewest_rows
         )
+        if penalty is not None:
+            objective = penalised(objective, penalty, recipe, schedule)
         module = StackModule(
-            network, schedule, objective, optimiser_for(network, recipe), after_step
+            network, schedule, objective, optimiser_for(network, recipe, slots), after_step
         )
         Trainer(
             max_epochs=recipe.epochs,

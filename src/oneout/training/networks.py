@@ -21,16 +21,21 @@ def new_stack(
     members: Sequence[Member],
     factory: ModuleFactory | None = None,
 ) -> StackedNetwork:
-    """`shape` is that of one row. A `factory` takes the place of the recipe's network."""
+    """`shape` is that of one row. Two classes share one logit.
+
+    A `factory` takes the place of the recipe's network.
+    """
+    logits, leaky = 1 if classes == 2 else classes, recipe.activation == "leaky_relu"
     if factory is None and recipe.is_perceptron:
-        architecture = Architecture(math.prod(shape), recipe.hidden, classes)
+        architecture = Architecture(math.prod(shape), recipe.hidden, logits, leaky)
         weights = [architecture.initial_weights(member) for member in members]
-        return PerceptronStack(architecture, weights, recipe.dropout)
+        return PerceptronStack(
+            architecture, weights, [recipe.tuning_of(m).dropout for m in members]
+        )
 
     def for_images(features: int, classes: int) -> nn.Module:
-        logits = 1 if classes == 2 else classes
         if recipe.pretrained is not None:
             return ResNet50(shape[0], logits, locate(recipe.pretrained))
-        return convolutional(shape, recipe.filters, recipe.hidden, recipe.dropout, logits)
+        return convolutional(shape, recipe.filters, recipe.hidden, recipe.dropout, logits, leaky)
 
     return ModuleStack.of(factory or for_images, shape, classes, members)

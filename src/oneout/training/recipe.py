@@ -2,12 +2,18 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
 
 from oneout.data.downloads import Download
+from oneout.fingerprints import table_fingerprint
+from oneout.members import Member, Tuning
 
 Batches = Literal["reshuffled", "held"]
 OptimiserName = Literal["adam", "sgd"]
+Activation = Literal["relu", "leaky_relu"]
 Norm = Literal["l2", "linf"]
 
 
@@ -29,6 +35,11 @@ class Recipe:
     dropout: float = 0.0
     filters: tuple[int, ...] = ()
     pretrained: Download | None = None
+    activation: Activation = "relu"
+    weight_decay: float = 0.0
+
+    def tuning_of(self, member: Member, weight: float = 0.0) -> Tuning:
+        return member.tuning or Tuning(self.learning_rate, self.weight_decay, self.dropout, weight)
 
     @property
     def is_perceptron(self) -> bool:
@@ -43,6 +54,30 @@ class Attack:
     radius: float
     steps: int
     step_size: float
+
+
+@dataclass(frozen=True, eq=False)
+class Penalty:
+    """A fairness objective, which conf/common.yaml explains, on the training rows' groups.
+
+    `groups` numbers each row's intersection. `attributes` is [group, attribute], as 0 or 1.
+    """
+
+    name: Literal["differential", "adversarial"]
+    weight: float
+    target: float
+    plain_epochs: int
+    adversary_epochs: int
+    adversary_steps: int
+    favourable: int
+    groups: NDArray[np.intp]
+    attributes: NDArray[np.float32]
+
+    def identity(self) -> dict[str, Any]:
+        return {
+            k: table_fingerprint(v) if isinstance(v, np.ndarray) else v
+            for k, v in vars(self).items()
+        }
 
 
 def epochs_for(rows: int, batch_size: int, steps: int = 3_000) -> int:

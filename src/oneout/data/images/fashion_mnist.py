@@ -36,16 +36,15 @@ FILES = (
 
 def load_fashion_mnist(source: Source) -> tuple[Dataset, Split]:
     """The published test images stay the test rows. Ids count the images, training first."""
-    if not 2 <= source.train_rows <= TRAIN_ROWS:
-        raise InputError(f"dataset.train_rows must be from 2 to 60,000, got {source.train_rows}.")
+    train_rows = source.train_rows or TRAIN_ROWS
+    if not 2 <= train_rows <= TRAIN_ROWS:
+        raise InputError(f"dataset.train_rows must be from 2 to 60,000, got {train_rows}.")
     parts = [_read(each, *file) for each, file in zip(source.downloads, FILES, strict=True)]
     labels = np.concatenate(parts[1::2]).astype(np.int64)
     ids = [str(row + 1) for row in range(len(labels))]
 
     def draw() -> Split:
-        train = np.random.RandomState(source.split_seed).permutation(TRAIN_ROWS)[
-            : source.train_rows
-        ]
+        train = np.random.RandomState(source.split_seed).permutation(TRAIN_ROWS)[:train_rows]
         return Split(source.name, source.split_seed, [ids[row] for row in train], ids[TRAIN_ROWS:])
 
     split = source.split(ids, draw)

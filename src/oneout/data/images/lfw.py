@@ -83,15 +83,16 @@ def _face(file: bytes) -> NDArray[np.uint8]:
 
 def _draw(source: Source, sizes: dict[str, int]) -> Split:
     """Fill each side from one end of a shuffle of the people, up to its number of images."""
-    test_rows = source.test_rows or IMAGES - source.train_rows
-    if source.train_rows < 10 or not 10 <= test_rows <= IMAGES - source.train_rows:
+    train_rows = source.training(IMAGES)
+    test_rows = source.test_rows or IMAGES - train_rows
+    if train_rows < 10 or not 10 <= test_rows <= IMAGES - train_rows:
         raise InputError(
             f"lfw has {IMAGES:,} images, and each side needs 10; got dataset.train_rows="
-            f"{source.train_rows} and {test_rows} test rows."
+            f"{train_rows} and {test_rows} test rows."
         )
     people = np.random.RandomState(source.split_seed).permutation(list(sizes)).tolist()
     test = _filled(people[::-1], sizes, test_rows)
-    train = _filled([person for person in people if person not in test], sizes, source.train_rows)
+    train = _filled([person for person in people if person not in test], sizes, train_rows)
     return Split(source.name, source.split_seed, train, test)
 
 

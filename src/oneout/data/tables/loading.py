@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from oneout.data.dataset import Dataset
 from oneout.data.people import MISSING_GROUP, class_named
-from oneout.data.splits import hold_out, shuffled_loo_indices
 from oneout.data.tables import limits
 from oneout.data.tables.cells import Cells
 from oneout.data.tables.features import read_features
@@ -23,20 +22,21 @@ from oneout.errors import InputError
 
 @dataclass(frozen=True)
 class TableSource:
-    """A user's file, and how to read and split it. A `test` file replaces the seeded split."""
+    """A user's file, and how to read it. A `test` file holds the test rows."""
 
     path: Path
     roles: Roles
     favourable: str | None
     test: Path | None
     form: Form
-    test_share: float
-    split_seed: int
 
 
 @dataclass(frozen=True)
 class Table:
-    """A data set whose features are a frame of raw values, and what was done to make it."""
+    """A data set whose features are a frame of raw values, and what was done to make it.
+
+    As it is read, its rows are in the file's order, and all train that are not from a test file.
+    """
 
     data: Dataset
     roles: Roles
@@ -45,38 +45,45 @@ class Table:
     notes: list[str]
 
 
-def load_table(source: TableSource) -> Table:
+def read_table(source: TableSource) -> Table:
     cells = read_cells(source.path, source.roles.named, source.form)
-    roles = source.roles.found_in(cells)
+    test = None if source.test is None else read_cells(source.test, source.roles.named, source.form)
+    return table_of(source.path.stem, cells, source.roles, source.favourable, source.form, test)
+
+
+def table_of(
+    name: str,
+    cells: Cells,
+    roles: Roles,
+    favourable: str | None,
+    form: Form,
+    test: Cells | None = None,
+) -> Table:
+    roles = roles.found_in(cells)
     files = [_labelled(_numbered(cells, ""), roles)]
     selection = select_features(files[0].cells, roles)
-    frame, precedent = read_features(files[0].cells, selection.features, source.form)
+    frame, precedent = read_features(files[0].cells, selection.features, form)
     frames = [frame]
-    if source.test is not None:
-        test = read_cells(source.test, roles.named, source.form)
+    if test is not None:
         files.append(_labelled(_numbered(test, "test-"), roles))
-        frames.append(read_features(files[1].cells, selection.features, source.form, precedent)[0])
+        frames.append(read_features(files[1].cells, selection.features, form, precedent)[0])
     words = unify(_joined(files, roles.target, "--target"), WORD_BLANKS)
-    classes = _classes(files[0].cells, roles.target, words)
-    labels = np.array(words.map(classes.index), np.int64)
-    ids = _ids(files, roles)
-    if source.test is None:
-        is_test = hold_out(ids, labels, source.test_share, source.split_seed)
-    else:
-        is_test = np.arange(len(ids)) >= len(frames[0])
-    _check_sides(source, ids, labels, is_test)
-    order = np.argsort(is_test, kind="stable")
+    classes, ids = _classes(files[0].cells, roles.target, words), _ids(files, roles)
+    if shared := sorted(set(ids[: len(frame)]) & set(ids[len(frame) :])):
+        raise InputError(
+            f"The id {shared[0]!r} is in both {cells.source} and {files[1].cells.source}. "
+            "A person's rows belong on one side."
+        )
     data = Dataset(
-        name=source.path.stem,
-        features=pd.concat(frames, ignore_index=True).iloc[order].reset_index(drop=True),
-        labels=labels[order],
-        ids=tuple(ids[order]),
+        name=name,
+        features=pd.concat(frames, ignore_index=True),
+        labels=np.array(words.map(classes.index), np.int64),
+        ids=tuple(ids),
         classes=classes,
-        train_rows=int((~is_test).sum()),
+        train_rows=len(frame),
         noun="people" if len(set(ids)) == len(ids) else "cases",
-        loo_indices=shuffled_loo_indices(ids[~is_test], source.split_seed),
-        groups={name: _group(files, name)[order] for name in roles.groups},
-        favourable=class_named(source.favourable, classes),
+        groups={column: _group(files, column) for column in roles.groups},
+        favourable=class_named(favourable, classes),
     )
     notes = [note for file in files for note in file.cells.notes]
     return Table(data, roles, selection, precedent, notes)
@@ -141,18 +148,3 @@ def _group(files: Sequence[_File], name: str) -> NDArray[np.object_]:
     words = as_category(_joined(files, name, "--group")).fillna(MISSING_GROUP)
     limits.check(f"The --group column {name}", words.nunique(), limits.GROUPS, "groups")
     return words.to_numpy(object)
-
-
-def _check_sides(
-    source: TableSource,
-    ids: NDArray[np.object_],
-    labels: NDArray[np.int64],
-    is_test: NDArray[np.bool_],
-) -> None:
-    if shared := sorted(set(ids[is_test]) & set(ids[~is_test])):
-        raise InputError(
-            f"The id {shared[0]!r} is in both {source.path} and {source.test}. A person's rows "
-            "belong on one side."
-        )
-    if not is_test.any() or len(set(labels[~is_test])) < 2 or len(set(ids[~is_test])) < 2:
-        raise InputError(f"{source.path} has too few people to train on two classes and test.")

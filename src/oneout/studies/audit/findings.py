@@ -13,6 +13,7 @@ from oneout.measures.blame import is_caused
 from oneout.measures.decisions import Decisions, Prediction, Threshold, confidence
 from oneout.measures.flips import NEVER, Flips, count_flips
 from oneout.measures.multiplicity import score_range
+from oneout.studies.audit.fairness import group_fairness
 from oneout.studies.audit.summary import comparison, everyone, quality, scope, unfairness
 from oneout.studies.audit.trials import Trials
 
@@ -49,7 +50,7 @@ def measure(
     """
     people, population, beside = trials.people, everyone(trials.people), beside or {}
     summary: dict[str, Any] = {"format": FORMAT, "kind": KIND, "settings": {}}
-    summary |= scope(trials) | quality(trials)
+    summary |= scope(trials) | quality(trials) | group_fairness(people, trials.baseline.decisions)
     table = _people(trials, threshold)
     if trials.removals:
         summary |= unfairness(trials, population)

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from oneout.fingerprints import fingerprint
 from oneout.studies.stored.folder import SCORES, read_folder
 
-NAMING_KEYS = ("model", "robustness", "seed", "loo_index")
+KIND_KEYS = ("model", "robustness", "fairness")
+NAMING_KEYS = (*KIND_KEYS, "seed", "loo_index")
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,16 +83,11 @@ def families(
 def label_of(audit: Stored, audits: Sequence[Stored], omitted: tuple[str, ...] = ()) -> str:
     """Name an audit by its model and method, and by whatever else sets it apart from its like."""
     settings = audit.settings
-    kind = [settings["model"], settings.get("robustness", "none")]
     alike = [
-        a.settings
-        for a in audits
-        if [a.settings["model"], a.settings.get("robustness", "none")] == kind
+        a.settings for a in audits if all(a.settings.get(k) == settings.get(k) for k in KIND_KEYS)
     ]
     words = [
-        word
-        for key, word in zip(NAMING_KEYS, kind, strict=False)
-        if word != "none" and key not in omitted
+        settings[k] for k in KIND_KEYS if settings.get(k, "none") != "none" and k not in omitted
     ]
     if (
         "seed" not in omitted

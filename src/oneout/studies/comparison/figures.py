@@ -30,6 +30,7 @@ COPIED = (
     "interval",
     "largest_change",
     "loo_stability",
+    "fairness",
 )
 
 

@@ -25,8 +25,9 @@ class OwnData:
     inputs: dict[str, Any]
 
 
-def own_table(table: Table) -> OwnData:
-    data, roles, train = table.data, table.roles, np.arange(table.data.train_rows)
+def own_table(table: Table, data: Dataset) -> OwnData:
+    """`data` is the table's, once it is split."""
+    roles, train = table.roles, np.arange(data.train_rows)
     columns = {
         "target": roles.target,
         "features": {column.name: column.kind for column in table.selection.features},
@@ -56,6 +57,6 @@ def own_images(data: Dataset) -> OwnData:
 def _sizes(data: Dataset, noun: str, target: str) -> str:
     sizes = [f"{name} ({np.sum(data.labels == k):,})" for k, name in enumerate(data.classes)]
     return (
-        f"{data.train_rows:,} {noun} to train on and {len(data.labels) - data.train_rows:,} to "
-        f"test; {target} is {' or '.join(sizes)}."
+        f"{data.train_rows:,} {noun} to train on and {len(data.labels) - data.train_rows:,} "
+        f"held out; {target} is {' or '.join(sizes)}."
     )

@@ -40,7 +40,7 @@ def filing_of(own: OwnData, prepared: Prepared, destination: Destination) -> Fil
     def attach(store: Store, folder: Path) -> None:
         write_origin(folder, destination.origin)
         if destination.keeps_models:
-            save_models(folder / MODELS, own.inputs, prepared, store)
+            save_models(folder / MODELS, own.inputs, request, prepared.encoder, store)
 
     return Filing(
         request,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from oneout.data.dataset import Dataset
-from oneout.data.encoding import TableEncoder
+from oneout.data.encoding import TableEncoder, encoded
 from oneout.engine.plan import plan_audit
 from oneout.engine.pool import Workers
 from oneout.engine.setting import Keeping, Setting
@@ -19,6 +19,7 @@ from oneout.learners.estimator_pilot import pilot_estimator
 from oneout.learners.network import NetworkLearner
 from oneout.learners.protocol import Pilot
 from oneout.measures.decisions import Threshold
+from oneout.studies.audit.fairness import Fairness
 from oneout.studies.audit.findings import HELD
 from oneout.studies.audit.request import MAIN, Arm, Request
 from oneout.studies.audit.robustness import Robustness
@@ -47,6 +48,7 @@ class Network:
     name: str
     recipe: Recipe
     robustness: Robustness
+    fairness: Fairness
     factory: Callable[[int, int], Any] | None = None
 
     preload = (__name__, "oneout.learners.network_pilot")
@@ -87,14 +89,16 @@ def prepare(
     """Try the model out on the workers, and plan its audit."""
     threshold = threshold_for(options.threshold, data.classes, data.favourable)
     plain = plan_audit(data, options.seed, options.loo_indices)
-    encoder = (
-        None if data.image_shape else TableEncoder().fit(data.take(np.arange(data.train_rows)))
-    )
+    matrix, encoder = data, None
+    if data.image_shape is None and isinstance(model, Network):
+        matrix, encoder = encoded(data)
+    elif data.image_shape is None:
+        encoder = TableEncoder().fit(data.take(np.arange(data.train_rows)))
     models = [
         model,
         *([_reference(model, data)] if options.reference and model.name != REFERENCE else []),
     ]
-    fed = [_fed(each, data, encoder) for each in models]
+    fed = [matrix if isinstance(each, Network) else data for each in models]
     if isinstance(model, Network):
         models[0] = model = replace(model, robustness=model.robustness.for_data(fed[0]))
     width = encoder.width if encoder else data.features.shape[1]
@@ -159,29 +163,21 @@ def _reference(model: Model, data: Dataset) -> Model:
     if isinstance(model, Estimator) or data.image_shape is None:
         return Estimator(REFERENCE)
     linear = replace(model.recipe, hidden=(), filters=(), pretrained=None)
-    return Network(REFERENCE, linear, replace(model.robustness, name="none", objective=None))
-
-
-def _fed(model: Model, data: Dataset, encoder: TableEncoder | None) -> Dataset:
-    """Return the data in the form that the model takes."""
-    if isinstance(model, Estimator) or encoder is None:
-        return data
-    return replace(
-        data, features=np.ascontiguousarray(encoder.transform(data.features), np.float32)
+    return Network(
+        REFERENCE, linear, replace(model.robustness, name="none", objective=None), model.fairness
     )
 
 
 def _pilot(model: Model, data: Dataset, width: int, seed: int) -> Callable[[], Pilot]:
     classes = len(data.classes)
     if isinstance(model, Network):
-        method = model.robustness.method
-        return partial(
-            NetworkLearner(model.recipe, data.shape, classes, model.factory, method).pilot,
-            data,
-            seed,
-        )
+        losses = (model.robustness.method, model.fairness.penalty(data, model.recipe))
+        learner = NetworkLearner(model.recipe, data.shape, classes, model.factory, *losses)
+        return partial(learner.pilot, data, seed)
     make = model.factory or partial(built_in_estimator, model.name, width, classes)
     are_pixels = data.image_shape is not None
     encodes = model.factory is None and not are_pixels
-    learner = EstimatorLearner(make, model.targets or tuple(range(classes)), encodes, are_pixels)
-    return partial(pilot_estimator, learner, data, seed)
+    targets = model.targets or tuple(range(classes))
+    return partial(
+        pilot_estimator, EstimatorLearner(make, targets, encodes, are_pixels), data, seed
+    )

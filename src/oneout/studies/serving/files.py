@@ -5,6 +5,7 @@ from pathlib import Path
 from oneout.data.tables.form import Form
 from oneout.errors import InputError
 from oneout.files import can_write_to, replacing
+from oneout.studies.search.folder import stored_selection
 from oneout.studies.serving.inputs import from_path
 from oneout.studies.serving.models import SCORE_COLUMNS, load_models
 from oneout.studies.stored.spreadsheets import csv_bytes
@@ -23,6 +24,13 @@ def score_file(folder: Path, file: Path, out: Path, trust_model: bool, form: For
         lines[0] += " That is a lower bound: other removals may flip those marked stable."
     if manifest["nearly_constant"]:
         lines.insert(0, "The model gives nearly everyone one decision, so none is marked stable.")
+    if (selection := stored_selection(folder)) is not None:
+        which = (
+            "selected model"
+            if selection["selected"]
+            else "typical model, as no candidate qualified"
+        )
+        lines.insert(0, f"These are the decisions of the search's {which}.")
     if unknown := int((scored["unknown"] != "").sum()):
         lines.append(
             f"Warning: {unknown:,} of them have a category that the audit never saw. "

@@ -20,6 +20,7 @@ from oneout.learners.protocol import Learner
 from oneout.learners.scoring import Plain, Smoothed
 from oneout.learners.user_code import Factory, importing_from
 from oneout.measures.decisions import Prediction, Threshold, confidence
+from oneout.studies.search.folder import chosen_folder
 from oneout.studies.serving.inputs import NewPeople, from_frame
 from oneout.studies.stored.folder import MANIFEST, MODELS
 from oneout.training.recipe import Recipe
@@ -104,12 +105,14 @@ class SavedModels:
 
 
 def load_models(folder: str | Path, *, trust_model: bool = False) -> SavedModels:
-    """Open the models that `oneout audit` kept in a folder.
+    """Open the models that `oneout audit` or `oneout search` kept in a folder.
 
     A scikit-learn model is a pickle, and a user's network is built by their code. Loading either
     runs code from the folder, so it takes `trust_model=True`.
     """
-    path = Path(folder) if (Path(folder) / MANIFEST).exists() else Path(folder) / MODELS
+    path = (
+        Path(folder) if (Path(folder) / MANIFEST).exists() else chosen_folder(Path(folder)) / MODELS
+    )
     try:
         manifest = json.loads((path / MANIFEST).read_bytes())
         if manifest["format"] != FORMAT:

@@ -5,24 +5,27 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from oneout.data.encoding import TableEncoder
 from oneout.engine.store import Store
 from oneout.files import write_json
 from oneout.learners.estimator import EstimatorLearner
 from oneout.learners.network import NetworkLearner
 from oneout.learners.scoring import Smoothed
 from oneout.measures.decisions import is_nearly_constant
-from oneout.studies.own.model import Prepared
+from oneout.studies.audit.request import Request
 from oneout.studies.serving.models import CODE, FORMAT
 from oneout.studies.stored.folder import MANIFEST
 
 
-def save_models(folder: Path, inputs: Mapping[str, Any], prepared: Prepared, store: Store) -> None:
+def save_models(
+    folder: Path,
+    inputs: Mapping[str, Any],
+    request: Request,
+    encoder: TableEncoder | None,
+    store: Store,
+) -> None:
     """Write the baseline and each removal's model, with all that is needed to feed them."""
-    request, setting, plan = (
-        prepared.request,
-        prepared.request.main.setting,
-        prepared.request.main.plan,
-    )
+    setting, plan = request.main.setting, request.main.plan
     data, learner, entries = setting.data, setting.learner, [plan.reference, *plan.removals]
     assert isinstance(learner, NetworkLearner | EstimatorLearner)
     names = [f"{entry.name.replace(' ', '-')}.{learner.model_ending}" for entry in entries]
@@ -31,7 +34,7 @@ def save_models(folder: Path, inputs: Mapping[str, Any], prepared: Prepared, sto
     manifest = {
         "format": FORMAT,
         "inputs": {**inputs, "shape": data.shape},
-        "learner": _describe(learner, prepared),
+        "learner": _describe(learner, encoder),
         "files": names,
         "classes": data.classes,
         "threshold": request.threshold and asdict(request.threshold),
@@ -47,13 +50,15 @@ def save_models(folder: Path, inputs: Mapping[str, Any], prepared: Prepared, sto
         (folder / CODE / path).write_bytes(source)
 
 
-def _describe(learner: NetworkLearner | EstimatorLearner, prepared: Prepared) -> dict[str, Any]:
+def _describe(
+    learner: NetworkLearner | EstimatorLearner, encoder: TableEncoder | None
+) -> dict[str, Any]:
     if isinstance(learner, EstimatorLearner):
         return {"kind": "estimator", "encodes": learner.encodes}
     return {
         "kind": "network",
         "recipe": asdict(learner.recipe),
         "factory": learner.factory and str(learner.factory),
-        "encoding": prepared.encoder and prepared.encoder.columns_,
+        "encoding": encoder and encoder.columns_,
         "smoothing": asdict(learner.scoring) if isinstance(learner.scoring, Smoothed) else None,
     }

@@ -1,7 +1,7 @@
 """An audit's folder: writing it, reading it, and never writing over anything else."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -66,17 +66,35 @@ def write_folder(
         write_scores(findings, staged / SCORES)
         if attach is not None:
             attach(staged)
-        if not folder.exists():
-            staged.rename(folder)
-            return
-        if (folder / ".gitignore").exists():
-            (staged / ".gitignore").unlink()
-        # An earlier audit's models must not outlive it.
-        for earlier in filter(Path.exists, (folder / name for name in (MODELS, ORIGIN, EXHIBITS))):
+        move_audit(staged, folder)
+
+
+def move_audit(staged: Path, folder: Path) -> None:
+    """Put a finished audit in the place of any earlier one."""
+    if not folder.exists():
+        staged.rename(folder)
+        return
+    if (folder / ".gitignore").exists():
+        (staged / ".gitignore").unlink()
+    # An earlier audit's models must not outlive it.
+    _remove(folder, (MODELS, ORIGIN, EXHIBITS))
+    # The summary goes first, as it is what marks the folder as an audit's.
+    for file in sorted(staged.iterdir(), key=lambda file: file.name != SUMMARY):
+        file.replace(folder / file.name)
+
+
+def remove_audit(folder: Path) -> None:
+    """Delete an audit's files. The summary stays to mark a folder that holds a user's own too."""
+    if stored_summary(folder) is not None:
+        _remove(folder, (MODELS, ORIGIN, EXHIBITS, REPORT, SCORES, "people.csv", "removals.csv"))
+        if {file.name for file in folder.iterdir()} <= {SUMMARY, ".gitignore"}:
+            _remove(folder.parent, [folder.name])
+
+
+def _remove(folder: Path, names: Iterable[str]) -> None:
+    with staging_folder(folder) as scratch:
+        for earlier in filter(Path.exists, (folder / name for name in names)):
             earlier.rename(scratch / earlier.name)
-        # The summary goes first, as it is what marks the folder as an audit's.
-        for file in sorted(staged.iterdir(), key=lambda file: file.name != SUMMARY):
-            file.replace(folder / file.name)
 
 
 def read_folder(folder: Path) -> tuple[dict[str, Any], pd.DataFrame, pd.DataFrame]:

@@ -22,7 +22,7 @@ def folder_name(settings: Mapping[str, Any], data_hash: str) -> str:
     >>> folder_name({"dataset": "german", "model": "deep", "seed": 0}, "")[:-8]
     'german-deep-seed0-'
     """
-    told = [settings.get(key) for key in ("dataset", "model", "robustness", "scale")]
+    told = [settings.get(key) for key in ("dataset", "model", "robustness", "fairness", "scale")]
     words = [word for word in told if word not in (None, "none", "paper")]
     words.append(f"seed{settings['seed']}")
     if "loo_index" in settings:

@@ -1,6 +1,7 @@
 """What MLflow gets of an audit and of each member: decisions and scores, never feature values."""
 
 import gzip
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -69,13 +70,13 @@ class MemberRecords:
         params = {**self._settings, "role": entry.role}
         if entry.removal is not None:
             params |= {"loo_index": entry.removal.loo_index, "removed_id": entry.removal.id}
-        return Record(params, metrics, {}, _prediction_files(table))
+        return Record(params, metrics, {}, prediction_files(table))
 
 
 def audit_record(findings: Findings, settings: Mapping[str, Any], folder: Path) -> Record:
     summary = findings.summary
     flat = pd.json_normalize({key: summary[key] for key in MEASURES if key in summary})
-    metrics = flat.select_dtypes("number")
+    metrics = flat.select_dtypes("number").assign(**fairness_metrics(summary.get("fairness", {})))
     tags = {
         "mlflow.note.content": headline(summary),
         "bound": summary["bound"],
@@ -88,7 +89,16 @@ def audit_record(findings: Findings, settings: Mapping[str, Any], folder: Path) 
     return Record(settings, {str(k): float(v) for k, v in metrics.iloc[0].items()}, tags, files)
 
 
-def _prediction_files(table: pd.DataFrame) -> dict[str, bytes]:
+def fairness_metrics(measures: Mapping[str, Any], prefix: str = "fairness") -> dict[str, float]:
+    """MLflow refuses most signs in a metric's name, and a split is named by a user's column."""
+    numbers = {key: value for key, value in measures.items() if isinstance(value, float)}
+    return {
+        ".".join([prefix, *(re.sub(r"\W", "_", word) for word in key.split(".", 1))]): numbers[key]
+        for key in numbers
+    }
+
+
+def prediction_files(table: pd.DataFrame) -> dict[str, bytes]:
     if len(table) <= PLAIN_PREDICTION_ROWS:
         return {"predictions.csv": csv_bytes(table)}
     files = {"predictions.csv.gz": gzip.compress(csv_bytes(table), compresslevel=3, mtime=0)}

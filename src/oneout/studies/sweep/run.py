@@ -1,29 +1,22 @@
 """A sweep: train what the store lacks, log every member, and write each audit."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from oneout.engine.pool import Members, Workers
-from oneout.engine.setting import Setting
 from oneout.engine.stacks import Stack
 from oneout.engine.store import Store
 from oneout.errors import OneoutError
-from oneout.reports.wording import duration
 from oneout.studies.audit.request import pooled_members
 from oneout.studies.comparison.folder import comparison_folder, write_comparison
 from oneout.studies.progress import Progress
 from oneout.studies.stored.folder import check_free
 from oneout.studies.stored.index import check_index, write_index
 from oneout.studies.sweep.filing import Filing
-
-# What logging one member, and each of its rows, adds to the time that is announced.
-MEMBER_SECONDS = 0.1
-ROW_SECONDS = 4e-6
-OTHER_SECONDS = 8
-LONG_SECONDS = 60
+from oneout.studies.sweep.training import training
 
 
 @dataclass(frozen=True)
@@ -45,6 +38,7 @@ def run_sweep(
     workspace: Path,
     progress: Progress,
     announces: bool = False,
+    compares: bool = True,
 ) -> Outcome:
     """Make every audit. The store, and by default MLflow's database, lie in `workspace`.
 
@@ -56,46 +50,16 @@ def run_sweep(
     for output_dir in output_dirs:
         check_index(output_dir)
     folders = [filing.folder for filing in filings]
-    compared = comparison_folder(folders) if len(folders) > 1 else None
+    compared = comparison_folder(folders) if compares and len(folders) > 1 else None
     store, wanted = Store(workspace / ".oneout"), pooled_members(*(f.request for f in filings))
-    with store.reserved(wanted, lambda: progress.say("Waiting for another run of the same model.")):
-        missing = {
-            setting: [member for member in members if not store.has(setting, member)]
-            for setting, members in wanted.items()
-        }
-        seconds = workers.seconds(missing)
-        if seconds:
-            _announce(missing, seconds, workers.count, progress, always=announces)
+    with training(wanted, store, workers, progress, announces) as run:
         try:
-            stacks = workers.train(missing, store, seconds)
-            summaries, run_ids = _follow(filings, missing, stacks, store, workspace)
+            summaries, run_ids = _follow(filings, run.missing, run.stacks, store, workspace)
             comparison = compared and write_comparison(folders, compared)
         finally:
             for output_dir in filter(Path.exists, output_dirs):
                 write_index(output_dir)
-    return Outcome(summaries, run_ids, _fits(missing), _fits(wanted) - _fits(missing), comparison)
-
-
-def _fits(members: Members) -> int:
-    return sum(len(each) for setting, each in members.items() if setting.base is None)
-
-
-def _announce(
-    missing: Members,
-    seconds: Mapping[Setting, float],
-    workers: int,
-    progress: Progress,
-    always: bool,
-) -> None:
-    work = sum(
-        (each + MEMBER_SECONDS + ROW_SECONDS * len(setting.data.labels)) * len(missing[setting])
-        for setting, each in seconds.items()
-    )
-    expected = max(work / workers, *seconds.values()) + OTHER_SECONDS
-    if always or expected > LONG_SECONDS:
-        doing = f"Training {fits:,} models" if (fits := _fits(missing)) else "Scoring"
-        progress.say(f"{doing} should take about {duration(expected)}.")
-    progress.start()
+    return Outcome(summaries, run_ids, run.trained, run.reused, comparison)
 
 
 def _follow(

@@ -1,15 +1,11 @@
-# The keys that only `oneout train` has.
-
-# The training row to leave out: a position in the split's shuffle. null leaves out none.
-loo_index: null
-# Also train the order, rounding and seed controls, each with as many members as there are removals.
-controls: false
-experiment: null
-
+# What a data set has unless its own file says otherwise.
 dataset:
+  name: file
   downloads: []
   # A data set of your own: module:function.
   loader: null
+  # null trains on four fifths.
+  train_rows: null
   # null tests on all rows that do not train.
   test_rows: null
   split_file: null

@@ -1,0 +1,128 @@
+"""`oneout search`: a built-in data set or a user's file."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from oneout.cli.configs import compose_as
+from oneout.cli.filings import checked, source_of
+from oneout.cli.progress import progress_bar
+from oneout.cli.recipes import fairness_of, recipe_of, recipe_settings, refuse_idle, robustness_of
+from oneout.cli.schema import SearchConfig
+from oneout.cli.train import PRELOAD
+from oneout.data.encoding import encoded
+from oneout.data.protected import read_protected
+from oneout.data.tables.loading import Table, TableSource, read_table
+from oneout.data.tables.splitting import split_for_search
+from oneout.engine.pool import Resources, Workers
+from oneout.errors import InputError
+from oneout.learners.network import NetworkLearner
+from oneout.reports import search_wording
+from oneout.studies.audit.fairness import protected
+from oneout.studies.own.data import OwnData, own_table
+from oneout.studies.search.audits import Audits
+from oneout.studies.search.candidates import Space, grid_of
+from oneout.studies.search.run import Search, Searcher
+from oneout.studies.search.selection import Judge
+from oneout.studies.stored.folder import REPORT
+from oneout.studies.stored.index import folder_name
+
+# What the grid, the list of λ or the search's own split takes the place of.
+REPLACED = (
+    "model",
+    "trainer.batch_size",
+    "trainer.learning_rate",
+    "trainer.weight_decay",
+    "trainer.optimiser",
+    "fairness.weight=",
+    "dataset.recipe",
+    "dataset.train_rows",
+    "dataset.test_rows",
+    "dataset.split_file",
+    "dataset.loader",
+)
+
+
+def run_search(source: TableSource | None, overrides: Sequence[str], out: Path | None) -> None:
+    config = compose_as(SearchConfig, "search", overrides)
+    search, own = plan_search(config, _table(source, config, overrides), out)
+    refuse_idle([each.partition("=")[0] for each in overrides], search.settings)
+    resources = Resources(config.workers, config.stack_size)
+    with progress_bar() as bar, Workers(resources, bar.advance, PRELOAD) as workers:
+        small = search_wording.small_groups(
+            search.judge.groups.described(search.judge.parts["dev"]), "dev"
+        )
+        bar.say("\n".join(filter(None, [*own.lines, small])))
+        searcher = Searcher(search, workers, Path.cwd(), bar)
+        selection = searcher.run()
+    print("", *search_wording.findings(selection), f"Report: {search.folder / REPORT}", sep="\n")
+    print(f"trained {searcher.trained}, reused {searcher.reused}")
+
+
+def _table(source: TableSource | None, config: SearchConfig, overrides: Sequence[str]) -> Table:
+    if replaced := [each for each in overrides if each.startswith(REPLACED)]:
+        raise InputError(
+            f"A search sets {replaced[0].partition('=')[0]} itself. It takes lists under grid and "
+            "fairness.weights, and dev_share and test_share."
+        )
+    if (source is None) == (not config.dataset.downloads):
+        raise InputError("A search needs either a FILE or dataset=adult, bank, compas or health.")
+    if source is not None and not source.roles.groups:
+        raise InputError("A search needs --group, a column with the groups to treat alike.")
+    return read_protected(source_of(config.dataset)) if source is None else read_table(source)
+
+
+def plan_search(config: SearchConfig, table: Table, out: Path | None) -> tuple[Search, OwnData]:
+    shares = {"dev_share": config.dev_share, "test_share": config.test_share}
+    raw, dev_rows = split_for_search(table.data, **shares, seed=config.dataset.split_seed)
+    own, (data, encoder) = own_table(table, raw), encoded(raw)
+    judge = Judge(data, dev_rows, protected(data.people, "A search"), config.measure)
+    recipe, fairness = recipe_of(config, data), fairness_of(config)
+    robustness = robustness_of(config, Path.cwd()).for_data(data)
+    losses = (robustness.method, fairness.penalty(data, recipe))
+    learner = NetworkLearner(recipe, data.shape, len(data.classes), None, *losses)
+    if robustness.objective is not None:
+        learner = checked(learner, data, robustness.name)
+    shared = {key: value for key, value in own.settings.items() if value is not None} | {
+        "favourable": data.classes[judge.groups.favourable],
+        "seed": config.seed,
+        "dataset.split_seed": config.dataset.split_seed,
+        **shares,
+        **robustness.settings,
+    }
+
+    def settings_of(each: NetworkLearner) -> dict[str, Any]:
+        penalty = each.penalty and replace(fairness, weight=each.penalty.weight).settings
+        return shared | recipe_settings(each.recipe, data) | (penalty or {})
+
+    weights = list(dict.fromkeys(config.fairness.weights))
+    settings = {
+        "dataset": data.name,
+        **{
+            key: getattr(config, key)
+            for key in ("goal", "strategy", "measure", "removals", "batches")
+        },
+        **shared,
+        **{key: value for key, value in fairness.settings.items() if key != "fairness.weight"},
+        "fairness.weights": weights,
+        "trainer.max_epochs": recipe.epochs,
+        "trainer.adam_epsilon": recipe.adam_epsilon,
+        **{f"grid.{key}": values for key, values in asdict(config.grid).items()},
+    }
+    audited = data.only(np.concatenate([judge.parts["train"], judge.parts["test"]]))
+    name = folder_name({**settings, "model": f"search-{config.strategy}"}, data.fingerprint)
+    search = Search(
+        space=Space(data, learner, robustness, config.seed),
+        judge=judge,
+        grid=grid_of(asdict(config.grid)),
+        weights=weights,
+        is_full=config.strategy == "full",
+        audits=Audits(audited, own, encoder, config.removals, settings_of),
+        settings=settings,
+        label=f"{data.name}, {config.strategy} search, {fairness.name}, seed {config.seed}",
+        folder=out or Path(config.output_dir).expanduser() / name,
+    )
+    return search, own

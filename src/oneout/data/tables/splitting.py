@@ -1,0 +1,56 @@
+"""Splitting a table as it was read. A person's rows stay together, and in the file's order."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from oneout.data.dataset import Dataset
+from oneout.data.splits import hold_out, shuffled_loo_indices
+from oneout.errors import InputError
+
+TRAIN, DEV, TEST = range(3)
+
+
+def split_for_audit(data: Dataset, test_share: float, seed: int) -> Dataset:
+    """Hold out a share of each class, unless a file gave the test rows."""
+    return arranged_by(data, TEST * _test_rows(data, data.labels, test_share, seed), seed)
+
+
+def split_for_search(
+    data: Dataset, dev_share: float, test_share: float, seed: int
+) -> tuple[Dataset, int]:
+    """Hold out dev and test rows from each group. No label has a say.
+
+    Return the data, with its dev rows before its test rows, and the number of dev rows.
+    """
+    strata = pd.MultiIndex.from_arrays(list(data.groups.values())).factorize()[0].astype(np.int64)
+    is_test = _test_rows(data, strata, test_share, seed)
+    parts, ids = TEST * is_test, np.array(data.ids, object)
+    parts[~is_test] = DEV * hold_out(
+        ids[~is_test], strata[~is_test], dev_share / (1 - test_share), seed
+    )
+    return arranged_by(data, parts, seed), int(np.sum(parts == DEV))
+
+
+def arranged_by(data: Dataset, parts: NDArray[np.int64], seed: int) -> Dataset:
+    """Put the rows in the order of their parts."""
+    trains, ids = parts == TRAIN, np.array(data.ids, object)
+    if TEST not in parts or len(set(data.labels[trains])) < 2 or len(set(ids[trains])) < 2:
+        raise InputError(f"{data.name} has too few people to train on two classes and test.")
+    ordered = data.only(np.argsort(parts, kind="stable"))
+    return replace(
+        ordered,
+        features=ordered.features.reset_index(drop=True),
+        train_rows=int(trains.sum()),
+        loo_indices=shuffled_loo_indices(ids[trains], seed),
+    )
+
+
+def _test_rows(
+    data: Dataset, strata: NDArray[np.int64], share: float, seed: int
+) -> NDArray[np.bool_]:
+    if data.train_rows < len(data.ids):
+        return np.arange(len(data.ids)) >= data.train_rows
+    return hold_out(np.array(data.ids, object), strata, share, seed)

@@ -1,0 +1,24 @@
+"""A search's report."""
+
+import pandas as pd
+
+from oneout.reports.columns import column_lines, giveaway_sentence
+from oneout.reports.html import render
+from oneout.reports.wording import Summary
+
+
+def render_search(selection: Summary, candidates: pd.DataFrame) -> bytes:
+    from oneout.reports import search_figures as figures
+
+    measures = [
+        key for key in selection["typical"]["dev"] if key not in ("accuracy", "nearly_constant")
+    ]
+    return render(
+        "search.html",
+        selection=selection,
+        measures=measures,
+        giveaways=giveaway_sentence,
+        column_lines=column_lines,
+        scatter=figures.candidates_figure(selection, candidates, measures),
+        curves=figures.curves_figure(selection),
+    )

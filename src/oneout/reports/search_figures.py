@@ -1,0 +1,96 @@
+"""The figures of a search's report."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from oneout.reports.svg import ACCENT, MUTED, as_svg
+from oneout.reports.wording import Summary, measure_name
+
+FREE = "#cfe8d5"
+FAIR = "#0072b2"
+ROLES = {
+    "control": ("λ = 0, new seeds", "#c5ccd3"),
+    "typical": ("λ = 0", MUTED),
+    "fair": ("with the penalty", FAIR),
+}
+
+
+@as_svg
+def candidates_figure(
+    selection: Summary, candidates: pd.DataFrame, measures: Sequence[str]
+) -> Figure:
+    """Draw dev accuracy against each measure, the one that selects first."""
+    defined = [name for name in measures if selection["typical"]["dev"][name] is not None]
+    names = sorted(defined, key=lambda name: name != selection["measure"])
+    rows = math.ceil((len(names) - 1) / 3)
+    figure = Figure(figsize=(7.6, 3.6 + 2 * rows))
+    grid = figure.add_gridspec(rows + 1, 3, height_ratios=[1.8, *[1] * rows])
+    places = [grid[0, :], *(grid[1 + n // 3, n % 3] for n in range(len(names) - 1))]
+    for place, name in zip(places, names, strict=True):
+        _scatter(figure.add_subplot(place), selection, candidates, name)
+    figure.axes[0].set_ylabel("Dev accuracy")
+    figure.axes[0].legend(loc="upper left", bbox_to_anchor=(1, 1))
+    return figure
+
+
+def _scatter(axes: Axes, selection: Summary, candidates: pd.DataFrame, name: str) -> None:
+    def draw(rows: pd.DataFrame, marker: str, **look: Any) -> None:
+        axes.plot(rows[f"dev_{name}"], rows["dev_accuracy"], marker, **look)
+
+    for role, (label, colour) in ROLES.items():
+        draw(candidates[candidates["role"] == role], ".", color=colour, markersize=3, label=label)
+    staged = candidates[candidates["stagewise"] & (candidates["role"] == "fair")]
+    draw(staged, "o", color=FAIR, fillstyle="none", markersize=6, label="stage-wise")
+    for key, label, marker, colour in (
+        ("typical", "best typical", "s", "black"),
+        ("selected", "selected", "*", ACCENT),
+    ):
+        if chosen := selection[key]:
+            axes.plot(
+                chosen["dev"][name],
+                chosen["dev"]["accuracy"],
+                marker,
+                color=colour,
+                markersize=6 + 6 * (key == "selected"),
+                label=label,
+            )
+    (left, right), (_, top), typical = axes.get_xlim(), axes.get_ylim(), selection["typical"]["dev"]
+    fairest = right if name.startswith("p_rule") else left
+    size = (fairest - typical[name], top - typical["accuracy"])
+    axes.add_artist(
+        Rectangle((typical[name], typical["accuracy"]), *size, color=FREE, zorder=0, label="free")
+    )
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.set_xlabel(measure_name(name))
+
+
+@as_svg
+def curves_figure(selection: Summary) -> Figure:
+    figure = Figure()
+    keys = {
+        "loss": "Cross-entropy",
+        "accuracy": "Accuracy",
+        selection["measure"]: measure_name(selection["measure"]),
+    }
+    for axes, (key, title) in zip(figure.subplots(1, 3), keys.items(), strict=True):
+        for name, colour in (("without", MUTED), ("with", FAIR)):
+            for part, style in (("train", ":"), ("dev", "-")):
+                values = selection["curves"][name][part][key]
+                axes.plot(
+                    range(1, len(values) + 1),
+                    values,
+                    style,
+                    color=colour,
+                    label=f"{part}, {name} the penalty",
+                )
+        axes.set(title=title, xlabel="Epoch")
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    return figure

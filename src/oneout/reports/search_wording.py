@@ -1,0 +1,107 @@
+"""The sentences that state a search's result."""
+
+from oneout.measures.fairness import FEWEST_ROWS, unfairness
+from oneout.reports.wording import Summary, measure, measure_name, percent
+
+LISTED_GROUPS = 12
+
+
+def findings(selection: Summary) -> list[str]:
+    return [
+        each
+        for each in (
+            verdict(selection),
+            constant(selection),
+            on_test(selection),
+            luck(selection),
+            stability(selection),
+        )
+        if each
+    ]
+
+
+def verdict(selection: Summary) -> str:
+    name, typical, selected = (
+        selection["measure"],
+        selection["typical"]["dev"],
+        selection["selected"],
+    )
+    if selected is None:
+        return (
+            f"No candidate qualified: none of {selection['candidates']['fair']:,} with the penalty "
+            f"was both as accurate as the best typical model ({percent(typical['accuracy'])}) and "
+            f"fairer ({measure_name(name)} {measure(typical[name], name)}) on the dev rows."
+        )
+    return f"On the dev rows, the selected model {_change(selection, 'dev')}."
+
+
+def constant(selection: Summary) -> str:
+    if not selection["typical"]["dev"]["nearly_constant"]:
+        return ""
+    return "The best typical model gives nearly everyone one decision, so its fairness says little."
+
+
+def on_test(selection: Summary) -> str:
+    if selection["selected"] is None:
+        return ""
+    return f"On the test rows, which had no say in the choice, it {_change(selection, 'test')}."
+
+
+def luck(selection: Summary) -> str:
+    """Say whether the gain on the test rows beats the typical model and the λ = 0 control."""
+    if selection["selected"] is None:
+        return ""
+    name, intervals = selection["measure"], selection["intervals"]
+
+    def is_fairer(than: str) -> bool:
+        interval = intervals[f"selected - {than}"][name]
+        return interval is not None and max(unfairness(name, end) for end in interval) < 0
+
+    if not is_fairer("typical"):
+        return "That gain cannot be told from luck: its 95% interval on the test rows includes 0."
+    if not is_fairer("control"):
+        return (
+            "That gain cannot be told from luck: picking among as many models with no penalty does "
+            "as well, within the 95% interval."
+        )
+    is_free = intervals["selected - typical"]["accuracy"][1] >= 0
+    cost = "No loss of accuracy shows." if is_free else "But it is not free: it loses accuracy."
+    return (
+        "That gain is more than luck: within 95% intervals, it beats the typical model and the "
+        f"pick among as many models with no penalty. {cost}"
+    )
+
+
+def stability(selection: Summary) -> str:
+    audits = selection["audits"]
+    shares = " and ".join(
+        f"{percent(audit['luf']['test'])} for the {name} model "
+        f"({' to '.join(map(percent, audit['interval']['test']))})"
+        for name, audit in audits.items()
+    )
+    bound = "exactly" if audits["typical"]["exhaustive"] else "at least"
+    return (
+        f"Over {audits['typical']['removals']:,} removals, the share of test rows whose decision "
+        f"hangs on one other person is {bound} {shares}."
+    )
+
+
+def small_groups(described: Summary, part: str) -> str:
+    if not (small := described["small_groups"]):
+        return ""
+    listed = "; ".join(f"{name} ({size})" for name, size in list(small.items())[:LISTED_GROUPS])
+    more = f"; and {len(small) - LISTED_GROUPS:,} more" if len(small) > LISTED_GROUPS else ""
+    return f"With under {FEWEST_ROWS} {part} rows, these groups do not set ε: {listed}{more}."
+
+
+def _change(selection: Summary, part: str) -> str:
+    name, before, after = (
+        selection["measure"],
+        selection["typical"][part],
+        selection["selected"][part],
+    )
+    first, second = (measure(each[name], name) for each in (before, after))
+    return (
+        f"takes {measure_name(name)} from {first} to {second}, "
+        f"and accuracy from {percent(before['accuracy'])} to {percent(after['accuracy'])}"
+    )

@@ -1,0 +1,96 @@
+"""Judging candidates on the dev and test rows, and the rule that selects among them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oneout.data.dataset import Dataset
+from oneout.errors import InputError
+from oneout.measures.decisions import Decisions, is_nearly_constant
+from oneout.measures.fairness import FEWEST_ROWS, unfairness
+from oneout.studies.audit.fairness import Protected
+from oneout.studies.search.candidates import Candidate
+
+Figures = dict[str, Any]
+"""`accuracy`, `nearly_constant` and each measure of fairness, on one part of the rows."""
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Creating one checks, before any training, that the dev rows can give the `measure`."""
+
+    data: Dataset
+    dev_rows: int
+    groups: Protected
+    measure: str
+
+    def __post_init__(self) -> None:
+        if self.large.sum() < 2:
+            sizes = zip(
+                self.groups.intersections.names,
+                self.groups.intersections.counts(self.parts["dev"]),
+                strict=True,
+            )
+            listed = "; ".join(
+                f"{name}: {size}" for name, size in sorted(sizes, key=lambda each: -each[1])[:10]
+            )
+            raise InputError(
+                f"Fairness needs two groups with {FEWEST_ROWS} dev rows each, and the largest have "
+                f"these: {listed}. Use fewer --group columns, more rows or a larger dev_share."
+            )
+        known = self.groups.measures(self.data.labels, self.parts["dev"], self.large)
+        if known.get(self.measure) is None:
+            usable = ", ".join(name for name, value in known.items() if value is not None)
+            raise InputError(f"measure must be one of {usable}; got {self.measure}.")
+
+    @cached_property
+    def parts(self) -> dict[str, NDArray[np.intp]]:
+        ends = np.cumsum([self.data.train_rows, self.dev_rows])
+        return dict(
+            zip(
+                ("train", "dev", "test"),
+                np.split(np.arange(len(self.data.labels)), ends),
+                strict=True,
+            )
+        )
+
+    @cached_property
+    def large(self) -> NDArray[np.bool_]:
+        """The groups that set ε, on every part."""
+        return self.groups.large(self.parts["dev"])
+
+    def figures(self, decisions: Decisions, part: str) -> Figures:
+        rows, labels = self.parts[part], self.data.labels
+        return {
+            "accuracy": float(np.mean(decisions[rows] == labels[rows])),
+            **self.groups.measures(decisions, rows, self.large),
+            "nearly_constant": is_nearly_constant(decisions[rows], labels[rows]),
+        }
+
+
+def best_typical(dev: Mapping[Candidate, Figures], measure: str) -> Candidate:
+    """Return the most accurate. Of those that tie it is the fairest, which is hardest to beat."""
+    typical = (candidate for candidate in dev if candidate.role == "typical")
+    return min(typical, key=lambda c: (-dev[c]["accuracy"], unfairness(measure, dev[c][measure])))
+
+
+def free(
+    among: Iterable[Candidate], typical: Candidate, dev: Mapping[Candidate, Figures], measure: str
+) -> list[Candidate]:
+    """Return those that are as accurate as the typical model and fairer, the fairest first.
+
+    Giving nearly everyone one decision is fair to all groups, and never qualifies.
+    """
+
+    def cost(candidate: Candidate) -> tuple[float, float]:
+        return unfairness(measure, dev[candidate][measure]), -dev[candidate]["accuracy"]
+
+    accurate = (c for c in among if dev[c]["accuracy"] >= dev[typical]["accuracy"])
+    return sorted(
+        (c for c in accurate if cost(c)[0] < cost(typical)[0] and not dev[c]["nearly_constant"]),
+        key=cost,
+    )

@@ -1,0 +1,119 @@
+"""The two objectives of Islam, Pan and Foulds. Each adds a term, times λ, to another objective."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from oneout.members import Stream
+from oneout.models.blocks import padded
+from oneout.models.perceptron import Architecture, PerceptronStack
+from oneout.models.stack import StackedNetwork, probabilities
+from oneout.training.batches import Batch, Schedule
+from oneout.training.objectives import Objective, cross_entropy, row_losses
+from oneout.training.optimisers import StackedAdam
+from oneout.training.recipe import Penalty, Recipe
+
+MEMORY = 0.9
+# The adversary's batch orders are those of epochs that the classifier never reaches.
+FAR_EPOCHS = 1_000_000
+
+
+def penalised(base: Objective, penalty: Penalty, recipe: Recipe, schedule: Schedule) -> Objective:
+    """Return the objective for one fit: it holds each member's running counts, or adversary."""
+    weights = torch.tensor([recipe.tuning_of(m, penalty.weight).weight for m in schedule.members])
+    term = (Differential if penalty.name == "differential" else Adversary)(
+        penalty, recipe, schedule
+    )
+
+    def objective(network: StackedNetwork, batch: Batch) -> Tensor:
+        if batch.step.epoch < penalty.plain_epochs:
+            return base(network, batch)
+        term.prepare(network, batch)
+        logits = network(batch.features, batch.step)
+        loss = (
+            batch.mean(row_losses(logits, batch.labels))
+            if base is cross_entropy
+            else base(network, batch)
+        )
+        return loss + weights * term(probabilities(logits)[..., penalty.favourable], batch)
+
+    return objective
+
+
+class Differential:
+    """How far ε, from running soft counts of favourable decisions, is over its target."""
+
+    def __init__(self, penalty: Penalty, recipe: Recipe, schedule: Schedule) -> None:
+        self.target, self.groups = penalty.target, torch.from_numpy(penalty.groups)
+        members = schedule.members
+        self.rows = torch.tensor([[schedule.data.train_rows - len(m.left_out)] for m in members])
+        self.sizes, self.positives = torch.zeros(2, len(members), padded(len(penalty.attributes)))
+
+    def prepare(self, network: StackedNetwork, batch: Batch) -> None:
+        """The counts need nothing before a step."""
+
+    def __call__(self, favourable: Tensor, batch: Batch) -> Tensor:
+        groups, active = self.groups[batch.examples], torch.tensor(batch.active)[:, None]
+
+        def running(old: Tensor, shares: Tensor) -> Tensor:
+            new = torch.zeros_like(old).scatter_add(1, groups, shares) * self.rows
+            return torch.where(active, old * MEMORY + new * (1 - MEMORY), old)
+
+        self.sizes = running(self.sizes, batch.shares)
+        positives = running(self.positives, batch.shares * favourable)
+        self.positives = positives.detach()
+        counts = torch.stack([positives, self.sizes - positives], dim=1)
+        log_rates, unmet = (
+            ((counts + 0.5) / (self.sizes + 1)[:, None]).log(),
+            (self.sizes == 0)[:, None],
+        )
+        highest, lowest = (
+            log_rates.masked_fill(unmet, -torch.inf),
+            log_rates.masked_fill(unmet, torch.inf),
+        )
+        epsilon: Tensor = (highest.amax(dim=2) - lowest.amin(dim=2)).amax(dim=1)
+        return (epsilon - self.target).relu()
+
+
+class Adversary:
+    """Minus the loss of a network that guesses the protected attributes from the probability."""
+
+    def __init__(self, penalty: Penalty, recipe: Recipe, schedule: Schedule) -> None:
+        self.penalty, self.schedule = penalty, schedule
+        self.attributes = torch.from_numpy(penalty.attributes[penalty.groups])
+        architecture = Architecture(
+            1, recipe.hidden, self.attributes.shape[1], recipe.activation == "leaky_relu"
+        )
+        starts = [architecture.initial_weights(m, Stream.ADVERSARY) for m in schedule.members]
+        self.network = PerceptronStack(architecture, starts)
+        tunings = [recipe.tuning_of(member) for member in schedule.members]
+        self.adam = StackedAdam(self.network.weights, tunings, recipe.adam_epsilon)
+        self.epoch: int | None = None
+        self.passes: list[Callable[[int], Batch]] = []
+
+    def prepare(self, network: StackedNetwork, batch: Batch) -> None:
+        """Train the adversary: for whole epochs at first, and then before each classifier step."""
+        schedule, epoch = self.schedule, batch.step.epoch
+        if self.epoch is None:
+            for own_epoch in range(self.penalty.adversary_epochs):
+                for own in map(schedule.steps(FAR_EPOCHS + own_epoch), range(len(schedule))):
+                    self._learn(network, own, own.active)
+        if self.epoch != epoch:
+            far = (FAR_EPOCHS * (n + 2) + epoch for n in range(self.penalty.adversary_steps))
+            self.epoch, self.passes = epoch, list(map(schedule.steps, far))
+        for own in (steps(batch.step.number) for steps in self.passes):
+            self._learn(network, own, list(map(min, own.active, batch.active)))
+
+    def __call__(self, favourable: Tensor, batch: Batch) -> Tensor:
+        guesses = self.network(favourable[..., None].contiguous()).contiguous()
+        losses = functional.binary_cross_entropy_with_logits(
+            guesses, self.attributes[batch.examples], reduction="none"
+        )
+        return -batch.mean(losses.mean(dim=-1))
+
+    def _learn(self, network: StackedNetwork, batch: Batch, active: list[bool]) -> None:
+        with torch.no_grad():
+            favourable = probabilities(network(batch.features))[..., self.penalty.favourable]
+        self.adam.step(-self(favourable, batch).sum(), active)
