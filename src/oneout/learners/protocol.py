@@ -40,7 +40,7 @@ class Learner(Protocol[Model]):
     def predict(self, model: Model, features: Features) -> Prediction: ...
 
     def seconds(self, data: Dataset, stack: int) -> float:
-        """Estimate the time to score one member, and to fit it in a `stack` of so many, if not 0."""
+        """Estimate the time to score one member and, unless `stack` is 0, to fit it in one."""
 
     def dump(self, model: Model) -> bytes: ...
 
