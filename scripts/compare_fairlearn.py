@@ -16,14 +16,14 @@ from oneout.cli.configs import compose_as
 from oneout.cli.filings import source_of
 from oneout.cli.schema import SearchConfig
 from oneout.cli.search import plan_search
-from oneout.data.protected import read_protected
+from oneout.data.fairness_tables import read_fairness_table
 
 DRAWS = 20
 
 
 def main() -> None:
     config = compose_as(SearchConfig, "search", ["dataset=compas"])
-    judge = plan_search(config, read_protected(source_of(config.dataset)), None)[0].judge
+    judge = plan_search(config, read_fairness_table(source_of(config.dataset)), None)[0].judge
     features, groups = judge.data.features.astype(float), judge.groups.intersections.codes
     train = judge.parts["train"]
     rows = (features[train], judge.data.labels[train])

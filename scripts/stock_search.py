@@ -27,7 +27,7 @@ from oneout.cli.configs import compose_as
 from oneout.cli.filings import source_of
 from oneout.cli.schema import SearchConfig
 from oneout.cli.search import plan_search
-from oneout.data.protected import read_protected
+from oneout.data.fairness_tables import read_fairness_table
 from oneout.studies.search.candidates import Candidate
 from oneout.studies.search.run import Search
 from oneout.tracking.backend import open_backend
@@ -97,7 +97,7 @@ def main(jobs: int, overrides: list[str]) -> None:
     logging.getLogger("pytorch_lightning").setLevel(logging.ERROR)
     warnings.simplefilter("ignore")
     config = compose_as(SearchConfig, "search", overrides)
-    search, _ = plan_search(config, read_protected(source_of(config.dataset)), None)
+    search, _ = plan_search(config, read_fairness_table(source_of(config.dataset)), None)
     tracking_uri, seconds = open_backend(Path.cwd()).uri, []
     for job in range(-1, jobs):
         # 17 has no factor in common with the grid's size. The first job only warms up.

@@ -8,15 +8,10 @@ from typing import Any
 from markupsafe import escape
 from sklearn.base import clone
 
-from oneout.cli.audit_config import (
-    audit_config,
-    model_settings,
-    named_model,
-    network_of,
-    options_of,
-)
+from oneout.cli.audit_config import audit_config, model_settings, named_model, options_of
 from oneout.cli.overrides import overrides_of
 from oneout.cli.progress import progress_bar
+from oneout.cli.recipes import network_of
 from oneout.cli.schema import AuditConfig
 from oneout.data.arrays import Pair, dataset_of
 from oneout.data.dataset import Dataset

@@ -36,9 +36,10 @@ def write_json(path: Path, value: Any) -> None:
 def ignore_in_git(folder: Path, pattern: str = "*") -> None:
     """Create `folder`, and keep what it holds about people out of any repository around it."""
     marker = folder / ".gitignore"
-    if not marker.exists():
+    lines = marker.read_bytes().splitlines() if marker.exists() else []
+    if not {b"*", pattern.encode()} & set(lines):
         with replacing(marker) as scratch:
-            scratch.write_text(f"{pattern}\n", "utf-8", newline="\n")
+            scratch.write_bytes(b"\n".join([*lines, pattern.encode(), b""]))
 
 
 def can_write_to(path: Path) -> bool:

@@ -21,7 +21,7 @@ def test_methods_seeds_and_architectures_end_in_one_report(command, page):
         assert family["flipped"]["test"] == differs[800:].mean() > 0
     seeds = [np.load(f"audits/{folder}/scores.npz") for folder in german["seeds"][0]["folders"]]
     changes = sum(each["without_decision"] - each["baseline_decision"] for each in seeds) / 2
-    assert german["seeds"][0]["randomised"]["luf"]["all"] == pytest.approx(
+    assert german["seeds"][0]["randomised"]["luf_paper"]["all"] == pytest.approx(
         np.abs(changes).max(axis=0).mean()
     )
 
@@ -31,6 +31,8 @@ def test_methods_seeds_and_architectures_end_in_one_report(command, page):
     assert out.endswith("trained 9, reused 3\n")
     assert out.count("This ran at scale=small") == 5
 
+    Path("all").mkdir()
+    Path("all/.gitignore").write_text("*.log")
     assert command("report", "audits", "--out", "all")[0] == 0
     page.goto(Path("all/report.html").absolute().as_uri())
     expect(page.locator("table.methods tbody tr")).to_have_count(9)
@@ -38,7 +40,7 @@ def test_methods_seeds_and_architectures_end_in_one_report(command, page):
     expect(page.locator("table.example")).to_contain_text("amount")
     for number in ("Table 1", "Table 2", "Figure 4", "Figure 5", "Figure 6"):
         expect(page.locator("h3", has_text=number)).to_have_count(1)
-    assert Path("all/.gitignore").read_text() == "report.html\n"
+    assert Path("all/.gitignore").read_text() == "*.log\n/report.html\n"
 
 
 def test_the_boundary_experiment_draws_figure_1(command):

@@ -55,7 +55,8 @@ def test_a_search_selects_on_dev_rows_alone_and_keeps_its_model(search, command,
     assert selected["epsilon"] == as_good["dev_epsilon"].min() < typical["epsilon"]
     for name, audit in first["audits"].items():
         assert audit["accuracy"]["test"] == first[name]["test"]["accuracy"]
-        assert audit["fairness"]["epsilon_all"] == first[name]["test"]["epsilon_all"]
+        assert audit["fairness"]["epsilon"] == first[name]["test"]["epsilon"]
+        assert audit["fairness"]["small_groups"] == first["small_groups"]
         assert sum(group[name]["errors"] for group in first["groups"]) == round(
             (1 - audit["accuracy"]["test"]) * audit["test_rows"]
         )
@@ -109,7 +110,7 @@ def test_a_search_selects_on_dev_rows_alone_and_keeps_its_model(search, command,
 
 def test_the_rule_takes_the_fairest_of_the_as_accurate_and_no_constant_model():
     def figures(accuracy, p_rule, constant=False):
-        return {"accuracy": accuracy, "p_rule.sex": p_rule, "nearly_constant": constant}
+        return {"accuracy": accuracy, "p_rule.sex": p_rule, "beats_majority": not constant}
 
     values = [
         figures(0.8, 50),
@@ -161,6 +162,11 @@ def test_bad_input_stops_before_training(search, workspace, arguments, cause):
     assert (status, len(err.splitlines())) == (2, 1)
     assert cause in err
     assert not (workspace / ".oneout").exists()
+
+
+def test_a_clear_loss_on_the_test_rows_is_called_that():
+    intervals = {"selected - typical": {"p_rule.sex": [-9, -2]}}
+    assert "less fair" in luck({"selected": {}, "measure": "p_rule.sex", "intervals": intervals})
 
 
 def test_one_group_or_none_is_named(search, command):

@@ -81,7 +81,7 @@ def test_the_radius_follows_the_papers_rule(norm, order):
         rows, labels = data.features[:60], data.labels[:60]
         distances = np.linalg.norm(rows[:, None] - rows, order, axis=2)[labels[:, None] < labels]
         assert radius_of(data, norm) == pytest.approx(choose(distances), rel=1e-5)
-        data.features[0] = data.features[1]
+        data = replace(data, features=data.features[[1, *range(1, 90)]])
     with pytest.raises(InputError, match=r"Set robustness\.radius"):
         radius_of(replace(data, features=0 * data.features), norm)
 

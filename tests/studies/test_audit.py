@@ -83,6 +83,14 @@ def test_a_constant_model_is_called_that_first(tmp_path):
     assert opening in (tmp_path / "report.html").read_text()
 
 
+def test_a_removal_that_leaves_a_constant_model_is_counted(tmp_path):
+    data = make_data()
+    data.labels[:20], data.features[0] = np.arange(20) > 0, data.features[20:].mean(axis=0)
+    data.features[1:20] += 1
+    write_folder(toy_audit(data, range(5)), tmp_path)
+    assert "Under 1 of the removals, the model gives" in (tmp_path / "report.html").read_text()
+
+
 def test_controls_of_a_learner_with_no_randomness_flip_nobody():
     summary = toy_audit(make_data(), range(5), controls=True).summary
     nobody = {"all": 0, "train": 0, "test": 0}

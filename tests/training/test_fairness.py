@@ -10,13 +10,13 @@ from torch.nn import functional
 from oneout.members import Member, Stream, Tuning
 from oneout.models.perceptron import Architecture, PerceptronStack
 from oneout.models.stack import Step
-from oneout.studies.audit.fairness import Fairness
-from oneout.training.adversarial import pgd
+from oneout.studies.methods.fairness import Fairness
 from oneout.training.fairness import FAR_EPOCHS
 from oneout.training.fit import fit_stack
 from oneout.training.networks import new_stack
 from oneout.training.objectives import cross_entropy
 from oneout.training.recipe import Recipe
+from oneout.training.robust import pgd
 from oneout.training.scoring import score_people
 
 from support import as_plain, assert_same_bits, make_data
@@ -179,3 +179,9 @@ def test_a_tuning_is_the_same_as_a_recipe_with_its_values(name):
     assert_same_bits(
         scores(data, name, [Member(0, (5,))], recipe, weight=30), scores(data, name, MEMBERS)[1:2]
     )
+
+
+def test_no_test_row_shapes_the_adversary():
+    data, other = grouped_data(), grouped_data()
+    other.groups["sex"][-1] = "missing"
+    assert_same_bits(*(scores(each, "adversarial", MEMBERS[:1]) for each in (data, other)))

@@ -14,13 +14,13 @@ from torch.nn import functional
 from oneout.data.dataset import EMPTY
 from oneout.members import Member
 from oneout.models.stack import StackedNetwork, Step
-from oneout.training.adversarial import pgd, trades
 from oneout.training.attacks import away_from
 from oneout.training.batches import Schedule
 from oneout.training.fit import fit_stack
 from oneout.training.networks import new_stack
 from oneout.training.objectives import cross_entropy
 from oneout.training.recipe import Attack, Recipe
+from oneout.training.robust import pgd, trades
 from oneout.training.scoring import attack_people, score_people, score_smoothed
 
 from support import as_plain, assert_same_bits, make_data, make_images

@@ -4,15 +4,10 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from oneout.cli.audit_config import (
-    audit_config,
-    model_settings,
-    named_model,
-    network_of,
-    options_of,
-)
+from oneout.cli.audit_config import audit_config, model_settings, named_model, options_of
 from oneout.cli.outcome import print_outcome
 from oneout.cli.progress import progress_bar
+from oneout.cli.recipes import network_of
 from oneout.cli.schema import AuditConfig
 from oneout.data.dataset import Dataset
 from oneout.data.images.folders import load_folder

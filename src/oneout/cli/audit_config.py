@@ -1,17 +1,18 @@
 """The keys and the model of an audit of a user's data, on the command line or in Python."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from oneout.cli.configs import compose_as
-from oneout.cli.recipes import fairness_of, recipe_of, recipe_settings, refuse_idle, robustness_of
+from oneout.cli.recipes import network_of, recipe_settings, refuse_idle
 from oneout.cli.schema import AuditConfig
 from oneout.data.dataset import Dataset
 from oneout.errors import InputError
 from oneout.learners.built_in import NAMES
 from oneout.learners.user_code import Factory
-from oneout.studies.own.model import AuditOptions, Estimator, Model, Network
+from oneout.studies.methods.network import Network
+from oneout.studies.own.model import AuditOptions, Estimator, Model
 
 
 def audit_config(overrides: Sequence[str], for_images: bool = False) -> AuditConfig:
@@ -38,18 +39,6 @@ def named_model(name: str, config: AuditConfig, data: Dataset, folder: Path) -> 
         return Estimator(name)
     return network_of(
         name if config.model.name == "deep" else config.model.name, config, data, folder
-    )
-
-
-def network_of(
-    name: str,
-    config: AuditConfig,
-    data: Dataset,
-    folder: Path,
-    factory: Callable[[int, int], Any] | None = None,
-) -> Network:
-    return Network(
-        name, recipe_of(config, data), robustness_of(config, folder), fairness_of(config), factory
     )
 
 

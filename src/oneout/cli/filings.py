@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
 from oneout.cli.jobs import JobGroup
-from oneout.cli.recipes import fairness_of, recipe_of, recipe_settings, refuse_idle, robustness_of
+from oneout.cli.recipes import network_of, recipe_settings, refuse_idle
 from oneout.cli.schema import Config, SourceConfig
 from oneout.data.dataset import Dataset
 from oneout.data.downloads import Download
@@ -16,12 +16,13 @@ from oneout.data.source import PairMode, Source
 from oneout.data.sources import load_source
 from oneout.data.splits import Split
 from oneout.engine.plan import Plan, plan_audit, plan_one_model
-from oneout.engine.pool import Resources, Workers
+from oneout.engine.pool import Resources
 from oneout.errors import InputError
 from oneout.learners.network import NetworkLearner
 from oneout.learners.user_code import Factory
 from oneout.members import Control
 from oneout.studies.audit.request import MAIN, Arm, Request
+from oneout.studies.methods.robustness import OWN_KEYS
 from oneout.studies.stored.index import folder_name
 from oneout.studies.sweep.filing import Filing
 
@@ -51,35 +52,27 @@ def resources_of(groups: Sequence[JobGroup]) -> Resources:
 def filings_of(groups: Sequence[JobGroup]) -> list[Filing]:
     """Load the data and plan each audit. A group with no removals is one model, trained alone."""
     load, filings = cache(load_source), {}
-    tried: dict[str, NetworkLearner] = {}
+    learners: dict[str, NetworkLearner] = {}
+    has_attack = any(group.config.robustness.name in OWN_KEYS for group in groups)
     # Where a sweep asks for one audit both with and without controls, the later one stands.
     for group in sorted(groups, key=lambda group: group.config.controls):
         config = group.config
         data, split = load(source_of(config.dataset))
-        recipe, robustness = (
-            recipe_of(config, data),
-            robustness_of(config, Path.cwd()).for_data(data),
-        )
-        settings = (
-            _settings(config, split, data) | recipe_settings(recipe, data) | robustness.settings
-        )
+        network = network_of(config.model.name, config, data, Path.cwd()).for_data(data)
+        recipe, robustness, plan = network.recipe, network.robustness, _plan(group, data)
+        settings = _settings(config, split, data) | recipe_settings(recipe, data)
+        settings |= robustness.settings | network.fairness.settings
         if not group.loo_indices:
             settings["loo_index"] = config.loo_index
-        plan = _plan(group, data)
-        fairness = fairness_of(config)
-        settings |= fairness.settings
-        losses = (robustness.method, fairness.penalty(data, recipe))
-        learner = NetworkLearner(recipe, data.shape, len(data.classes), None, *losses)
-        if robustness.objective is not None:
-            key = str([data.fingerprint, learner.identity()])
-            learner = tried[key] = tried.get(key) or checked(learner, data, robustness.name)
+        if (key := repr((data.fingerprint, network))) not in learners:
+            learners[key] = network.checked_learner(data)
         # A ResNet's weights would take 100 MB for each member.
         setting = robustness.setting(
-            data, learner, "no models" if recipe.pretrained else "all models"
+            data, learners[key], "no models" if recipe.pretrained else "all models"
         )
-        request = Request(
-            {MAIN: Arm(setting, plan)}, settings, attacked=robustness.attacked(setting)
-        )
+        # The plain model faces the same attack as the robust ones beside it.
+        attacked = (robustness.with_radius(data) if has_attack else robustness).attacked(setting)
+        request = Request({MAIN: Arm(setting, plan)}, settings, attacked=attacked)
         folder = Path(config.output_dir).expanduser() / folder_name(settings, data.fingerprint)
         filings[folder] = Filing(request, _label(group), folder)
     given = [override.partition("=")[0] for group in groups for override in group.overrides]
@@ -97,13 +90,6 @@ def _plan(group: JobGroup, data: Dataset) -> Plan:
             "Add -m loo_index=0:100."
         )
     return plan_one_model(data, config.seed, config.loo_index)
-
-
-def checked(learner: NetworkLearner, data: Dataset, name: str) -> NetworkLearner:
-    """Try a user's objective in a fresh process, where all that it imports can be seen."""
-    with Workers(Resources(workers=1), lambda _: None) as workers:
-        (pilot,) = workers.try_out([(f"with {name}", partial(learner.pilot, data, 0))])
-    return cast(NetworkLearner, pilot.learner)
 
 
 def _settings(config: Config, split: Split, data: Dataset) -> dict[str, Any]:

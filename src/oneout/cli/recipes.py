@@ -1,6 +1,6 @@
 """A network's recipe, robustness and fairness, from a config and back to its keys."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,8 +11,9 @@ from oneout.data.dataset import Dataset
 from oneout.data.downloads import Download, check_bytes
 from oneout.errors import InputError
 from oneout.learners.user_code import Factory
-from oneout.studies.audit.fairness import Fairness
-from oneout.studies.audit.robustness import Robustness
+from oneout.studies.methods.fairness import Fairness
+from oneout.studies.methods.network import Network
+from oneout.studies.methods.robustness import Robustness
 from oneout.training.recipe import Activation, Batches, OptimiserName, Recipe, epochs_for
 
 TABLE_STEPS, IMAGE_STEPS = 3_000, 600
@@ -63,15 +64,18 @@ def recipe_settings(recipe: Recipe, data: Dataset) -> dict[str, Any]:
     }
 
 
-def robustness_of(config: CommonConfig, folder: Path) -> Robustness:
+def network_of(
+    name: str,
+    config: CommonConfig,
+    data: Dataset,
+    folder: Path,
+    factory: Callable[[int, int], Any] | None = None,
+) -> Network:
     """A user's objective is looked for in the folder."""
-    values: dict[str, Any] = asdict(config.robustness)
-    values["objective"] = values["objective"] and Factory.named(values["objective"], folder)
-    return Robustness(**values)
-
-
-def fairness_of(config: CommonConfig) -> Fairness:
-    return Fairness(**{k: v for k, v in asdict(config.fairness).items() if k != "weights"})
+    robust: dict[str, Any] = asdict(config.robustness)
+    robust["objective"] = robust["objective"] and Factory.named(robust["objective"], folder)
+    fairness = Fairness(**{k: v for k, v in asdict(config.fairness).items() if k != "weights"})
+    return Network(name, recipe_of(config, data), Robustness(**robust), fairness, factory)
 
 
 def refuse_idle(given: Iterable[str], used: Collection[str]) -> None:

@@ -8,20 +8,20 @@ from typing import Any
 import numpy as np
 
 from oneout.cli.configs import compose_as
-from oneout.cli.filings import checked, source_of
+from oneout.cli.filings import source_of
 from oneout.cli.progress import progress_bar
-from oneout.cli.recipes import fairness_of, recipe_of, recipe_settings, refuse_idle, robustness_of
+from oneout.cli.recipes import network_of, recipe_settings, refuse_idle
 from oneout.cli.schema import SearchConfig
-from oneout.cli.train import PRELOAD
 from oneout.data.encoding import encoded
-from oneout.data.protected import read_protected
+from oneout.data.fairness_tables import read_fairness_table
 from oneout.data.tables.loading import Table, TableSource, read_table
 from oneout.data.tables.splitting import split_for_search
 from oneout.engine.pool import Resources, Workers
 from oneout.errors import InputError
 from oneout.learners.network import NetworkLearner
 from oneout.reports import search_wording
-from oneout.studies.audit.fairness import protected
+from oneout.studies.audit.grouping import required_grouping
+from oneout.studies.methods.network import Network
 from oneout.studies.own.data import OwnData, own_table
 from oneout.studies.search.audits import Audits
 from oneout.studies.search.candidates import Space, grid_of
@@ -51,10 +51,8 @@ def run_search(source: TableSource | None, overrides: Sequence[str], out: Path |
     search, own = plan_search(config, _table(source, config, overrides), out)
     refuse_idle([each.partition("=")[0] for each in overrides], search.settings)
     resources = Resources(config.workers, config.stack_size)
-    with progress_bar() as bar, Workers(resources, bar.advance, PRELOAD) as workers:
-        small = search_wording.small_groups(
-            search.judge.groups.described(search.judge.parts["dev"]), "dev"
-        )
+    with progress_bar() as bar, Workers(resources, bar.advance, Network.preload) as workers:
+        small = search_wording.small_groups(search.judge.described)
         bar.say("\n".join(filter(None, [*own.lines, small])))
         searcher = Searcher(search, workers, Path.cwd(), bar)
         selection = searcher.run()
@@ -72,20 +70,16 @@ def _table(source: TableSource | None, config: SearchConfig, overrides: Sequence
         raise InputError("A search needs either a FILE or dataset=adult, bank, compas or health.")
     if source is not None and not source.roles.groups:
         raise InputError("A search needs --group, a column with the groups to treat alike.")
-    return read_protected(source_of(config.dataset)) if source is None else read_table(source)
+    return read_fairness_table(source_of(config.dataset)) if source is None else read_table(source)
 
 
 def plan_search(config: SearchConfig, table: Table, out: Path | None) -> tuple[Search, OwnData]:
     shares = {"dev_share": config.dev_share, "test_share": config.test_share}
     raw, dev_rows = split_for_search(table.data, **shares, seed=config.dataset.split_seed)
     own, (data, encoder) = own_table(table, raw), encoded(raw)
-    judge = Judge(data, dev_rows, protected(data.people, "A search"), config.measure)
-    recipe, fairness = recipe_of(config, data), fairness_of(config)
-    robustness = robustness_of(config, Path.cwd()).for_data(data)
-    losses = (robustness.method, fairness.penalty(data, recipe))
-    learner = NetworkLearner(recipe, data.shape, len(data.classes), None, *losses)
-    if robustness.objective is not None:
-        learner = checked(learner, data, robustness.name)
+    judge = Judge(data, dev_rows, required_grouping(data.people, "A search"), config.measure)
+    network = network_of("network", config, data, Path.cwd()).for_data(data)
+    recipe, robustness, fairness = network.recipe, network.robustness, network.fairness
     shared = {key: value for key, value in own.settings.items() if value is not None} | {
         "favourable": data.classes[judge.groups.favourable],
         "seed": config.seed,
@@ -113,9 +107,10 @@ def plan_search(config: SearchConfig, table: Table, out: Path | None) -> tuple[S
         **{f"grid.{key}": values for key, values in asdict(config.grid).items()},
     }
     audited = data.only(np.concatenate([judge.parts["train"], judge.parts["test"]]))
+    audited = replace(audited, dev_sizes=judge.dev_sizes)
     name = folder_name({**settings, "model": f"search-{config.strategy}"}, data.fingerprint)
     search = Search(
-        space=Space(data, learner, robustness, config.seed),
+        space=Space(data, network.checked_learner(data), robustness, config.seed),
         judge=judge,
         grid=grid_of(asdict(config.grid)),
         weights=weights,

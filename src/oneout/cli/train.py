@@ -16,8 +16,6 @@ from oneout.cli.overrides import MULTIRUN_FLAGS, normalise
 from oneout.cli.progress import progress_bar
 from oneout.cli.schema import Config
 
-PRELOAD = ("oneout.learners.network_pilot",)
-
 
 def train(arguments: Sequence[str]) -> None:
     """Run Hydra on these arguments. With -m it calls `run_jobs`, through oneout's launcher."""
@@ -51,9 +49,10 @@ def _run(groups: Sequence[JobGroup]) -> None:
     from oneout.cli.filings import filings_of, resources_of
     from oneout.cli.outcome import print_outcome
     from oneout.engine.pool import Workers
+    from oneout.studies.methods.network import Network
     from oneout.studies.sweep.run import run_sweep
 
     resources, filings = resources_of(groups), filings_of(groups)
-    with progress_bar() as bar, Workers(resources, bar.advance, PRELOAD) as workers:
+    with progress_bar() as bar, Workers(resources, bar.advance, Network.preload) as workers:
         outcome = run_sweep(filings, workers, Path.cwd(), bar)
     print_outcome(filings, outcome)

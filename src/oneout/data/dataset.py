@@ -40,6 +40,7 @@ class Dataset:
     groups: Mapping[str, NDArray[np.object_]] = field(default_factory=dict)
     favourable: int | None = None
     marginalised: Mapping[str, str] = field(default_factory=dict)
+    dev_sizes: Mapping[str, int] = field(default_factory=dict)
     image_shape: tuple[int, int, int] | None = None
     shown: Mapping[str, NDArray[Any]] = field(default_factory=dict)
 
@@ -54,7 +55,7 @@ class Dataset:
             self.unit,
             self.marginalised,
         )
-        return People(self.ids, self.labels, is_train, *described)
+        return People(self.ids, self.labels, is_train, *described, self.dev_sizes)
 
     @property
     def shape(self) -> tuple[int, ...]:

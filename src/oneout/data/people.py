@@ -18,6 +18,7 @@ class People:
     `labels` and `favourable` are positions in `classes`. `groups` maps a column's name to each
     row's group. In a report, `noun` names the rows ("applicants") and `unit` names what one
     removal takes out ("person"). `marginalised` is the group that a study names as the worst off.
+    After a search, `dev_sizes` has its dev rows in each group, by which it chose those that set ε.
     """
 
     ids: Sequence[str]
@@ -29,6 +30,7 @@ class People:
     noun: str = "people"
     unit: str = "person"
     marginalised: Mapping[str, str] = field(default_factory=dict)
+    dev_sizes: Mapping[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

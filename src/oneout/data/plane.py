@@ -6,19 +6,21 @@ from oneout.data.dataset import Dataset
 from oneout.data.source import Source
 from oneout.data.splits import Split
 
-NAME = "plane"
 GRID = 80
 POINTS = 100
 
 
+class Plane(Dataset):
+    """Its test rows are a grid over the square from −1 to 1, row by row, to draw the boundary."""
+
+
 def load_plane(source: Source) -> tuple[Dataset, Split]:
-    """The test rows are a grid over the square from −1 to 1, row by row, to draw the boundary."""
     random, side = np.random.RandomState(source.split_seed), np.linspace(-1, 1, GRID)
     points = random.uniform(-1, 1, (source.train_rows or POINTS, 2))
     features = np.concatenate([points, np.stack(np.meshgrid(side, side), axis=-1).reshape(-1, 2)])
     ids = [str(row + 1) for row in range(len(features))]
-    data = Dataset(
-        name=NAME,
+    data = Plane(
+        name=source.name,
         features=features.astype(np.float32),
         labels=random.randint(2, size=len(features)).astype(np.int64),
         ids=tuple(ids),
@@ -27,4 +29,4 @@ def load_plane(source: Source) -> tuple[Dataset, Split]:
         noun="points",
         unit="point",
     )
-    return data, Split(NAME, source.split_seed, ids[: len(points)], ids[len(points) :])
+    return data, Split(source.name, source.split_seed, ids[: len(points)], ids[len(points) :])

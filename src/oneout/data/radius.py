@@ -1,5 +1,7 @@
 """The paper's rule for the radius of an attack."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy.spatial.distance import cdist
 
@@ -11,6 +13,7 @@ MOST_WORK = 4e9
 METRICS = {"l2": "euclidean", "linf": "chebyshev"}
 
 
+@lru_cache(maxsize=4)
 def radius_of(data: Dataset, norm: str) -> float:
     """Return the least distance between training rows of two classes, or if 0, the 1st percentile.
 

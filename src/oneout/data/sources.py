@@ -3,18 +3,18 @@
 from collections.abc import Callable
 
 from oneout.data.dataset import Dataset
+from oneout.data.fairness_tables import READERS, load_fairness_table
 from oneout.data.images.fashion_mnist import load_fashion_mnist
 from oneout.data.images.lfw import load_lfw
 from oneout.data.loaders import load_from_function
 from oneout.data.plane import load_plane
-from oneout.data.protected import READERS, load_protected
 from oneout.data.published import LAYOUTS, load_published
 from oneout.data.source import Source
 from oneout.data.splits import Split
 from oneout.errors import InputError
 
 LOADERS: dict[str, Callable[[Source], tuple[Dataset, Split]]] = {
-    **dict.fromkeys(READERS, load_protected),
+    **dict.fromkeys(READERS, load_fairness_table),
     **dict.fromkeys(LAYOUTS, load_published),
     "fashion_mnist": load_fashion_mnist,
     "lfw": load_lfw,

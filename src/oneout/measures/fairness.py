@@ -96,7 +96,7 @@ class Intersections:
         )
 
 
-def fairness(
+def group_measures(
     positives: Counts,
     sizes: Counts,
     splits: Mapping[str, NDArray[np.bool_]],
@@ -113,6 +113,6 @@ def fairness(
     return found
 
 
-def unfairness(measure: str, value: Any) -> Any:
+def as_cost(measure: str, value: Any) -> Any:
     """Turn a measure so that lower is fairer."""
     return -value if measure.startswith("p_rule") else value

@@ -11,6 +11,7 @@ def readings(summary: Summary) -> list[str]:
     """Return each sentence that the audit has the figures for."""
     sentences = [robustness(summary)]
     if summary["removals"]:
+        sentences += [collapse(summary)]
         sentences += [direction(summary), disturbance(summary), blame(summary), reference(summary)]
         sentences += [gap(title, groups) for title, groups in groupings(summary).items()]
     return [sentence for sentence in sentences if sentence]
@@ -21,6 +22,15 @@ def robustness(summary: Summary) -> str:
         return ""
     found = summary["under_attack"]
     return f"Under attack ({attack(found)}), its accuracy is {percent(found['accuracy'])}."
+
+
+def collapse(summary: Summary) -> str:
+    if summary["nearly_constant"] or not summary["constant_removals"]:
+        return ""
+    return (
+        f"Under {summary['constant_removals']:,} of the removals, the model gives nearly everyone "
+        "one decision. Their flips are counted."
+    )
 
 
 def direction(summary: Summary) -> str:

@@ -11,7 +11,9 @@ def render_search(selection: Summary, candidates: pd.DataFrame) -> bytes:
     from oneout.reports import search_figures as figures
 
     measures = [
-        key for key in selection["typical"]["dev"] if key not in ("accuracy", "nearly_constant")
+        key
+        for key in selection["typical"]["dev"]
+        if key not in ("accuracy", "nearly_constant", "beats_majority")
     ]
     return render(
         "search.html",

@@ -84,7 +84,7 @@ def curves_figure(selection: Summary) -> Figure:
             for part, style in (("train", ":"), ("dev", "-")):
                 values = selection["curves"][name][part][key]
                 axes.plot(
-                    range(1, len(values) + 1),
+                    selection["curves"]["epochs"],
                     values,
                     style,
                     color=colour,

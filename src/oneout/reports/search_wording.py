@@ -1,6 +1,6 @@
 """The sentences that state a search's result."""
 
-from oneout.measures.fairness import FEWEST_ROWS, unfairness
+from oneout.measures.fairness import FEWEST_ROWS, as_cost
 from oneout.reports.wording import Summary, measure, measure_name, percent
 
 LISTED_GROUPS = 12
@@ -27,18 +27,27 @@ def verdict(selection: Summary) -> str:
         selection["selected"],
     )
     if selected is None:
+        accurate = "as accurate as the best typical model"
+        if not typical["beats_majority"]:
+            accurate = "more accurate than one decision for all, which the typical model is not"
         return (
             f"No candidate qualified: none of {selection['candidates']['fair']:,} with the penalty "
-            f"was both as accurate as the best typical model ({percent(typical['accuracy'])}) and "
+            f"was both {accurate} ({percent(typical['accuracy'])}) and "
             f"fairer ({measure_name(name)} {measure(typical[name], name)}) on the dev rows."
         )
     return f"On the dev rows, the selected model {_change(selection, 'dev')}."
 
 
 def constant(selection: Summary) -> str:
-    if not selection["typical"]["dev"]["nearly_constant"]:
+    names = [
+        name
+        for name, audit in selection["audits"].items()
+        if audit["nearly_constant"] or selection[name]["dev"]["nearly_constant"]
+    ]
+    if not names:
         return ""
-    return "The best typical model gives nearly everyone one decision, so its fairness says little."
+    subject = f"The {names[0]} model gives" if len(names) == 1 else "Both models give"
+    return f"{subject} nearly everyone one decision, so looking fair or stable says little."
 
 
 def on_test(selection: Summary) -> str:
@@ -55,10 +64,14 @@ def luck(selection: Summary) -> str:
 
     def is_fairer(than: str) -> bool:
         interval = intervals[f"selected - {than}"][name]
-        return interval is not None and max(unfairness(name, end) for end in interval) < 0
+        return interval is not None and max(as_cost(name, end) for end in interval) < 0
 
+    if (interval := intervals["selected - typical"][name]) is None:
+        return "The test rows are too few to tell that gain from luck."
+    if min(as_cost(name, end) for end in interval) > 0:
+        return "The gain on the dev rows was luck: on the test rows, it is clearly less fair."
     if not is_fairer("typical"):
-        return "That gain cannot be told from luck: its 95% interval on the test rows includes 0."
+        return "The gain cannot be told from luck: its 95% interval on the test rows includes 0."
     if not is_fairer("control"):
         return (
             "That gain cannot be told from luck: picking among as many models with no penalty does "
@@ -86,11 +99,12 @@ def stability(selection: Summary) -> str:
     )
 
 
-def small_groups(described: Summary, part: str) -> str:
+def small_groups(described: Summary) -> str:
     if not (small := described["small_groups"]):
         return ""
     listed = "; ".join(f"{name} ({size})" for name, size in list(small.items())[:LISTED_GROUPS])
     more = f"; and {len(small) - LISTED_GROUPS:,} more" if len(small) > LISTED_GROUPS else ""
+    part = described["sized_on"]
     return f"With under {FEWEST_ROWS} {part} rows, these groups do not set ε: {listed}{more}."
 
 

@@ -38,9 +38,13 @@ class AuditRun:
             self._experiment = backend.experiment(experiment)
             self._parent = next(self._search(KEY, key), None) or self._create(name, {KEY: key})
             self.id = self._parent.info.run_id
-            self._children = {
-                run.data.tags.get(KEY): _Child.of(run) for run in self._search(PARENT, self.id)
-            }
+        self.look_again()
+
+    def look_again(self) -> None:
+        """Read which members are logged, as another process may have added some."""
+        with self._backend.writing():
+            children = self._search(PARENT, self.id)
+            self._children = {run.data.tags.get(KEY): _Child.of(run) for run in children}
 
     def has_member(self, key: str, metric: str) -> bool:
         """Whether the member was logged to the end, and with this metric."""

@@ -21,7 +21,7 @@ def exhibits_of(data: Dataset, trials: Trials) -> dict[str, Any]:
     """Return `examples` of flipped people, or the `boundary` in the plane, or nothing."""
     if not trials.removals:
         return {}
-    if data.name == plane.NAME and data.shape == (2,):
+    if isinstance(data, plane.Plane):
         return {"boundary": _boundary(data, trials)}
     if data.image_shape is None and not data.shown:
         return {}

@@ -13,7 +13,7 @@ from oneout.measures.blame import is_caused
 from oneout.measures.decisions import Decisions, Prediction, Threshold, confidence
 from oneout.measures.flips import NEVER, Flips, count_flips
 from oneout.measures.multiplicity import score_range
-from oneout.studies.audit.fairness import group_fairness
+from oneout.studies.audit.grouping import group_fairness
 from oneout.studies.audit.summary import comparison, everyone, quality, scope, unfairness
 from oneout.studies.audit.trials import Trials
 

@@ -11,8 +11,8 @@ from oneout.measures.decisions import Prediction, Threshold
 from oneout.members import Member
 from oneout.studies.audit.exhibits import exhibits_of
 from oneout.studies.audit.findings import Findings, measure
-from oneout.studies.audit.robustness import AttackTest
 from oneout.studies.audit.trials import Trials, trials_of
+from oneout.studies.methods.robustness import AttackTest
 
 Load = Callable[[Setting, Member], Prediction]
 MAIN = ""

@@ -84,6 +84,7 @@ def unfairness(trials: Trials, population: Population) -> dict[str, Any]:
         "luf_paper": population.shares(flips.luf_paper),
         "interval_paper": population.intervals(flips.luf_paper),
         "largest_change": population.shares(trials.largest_change.astype(float)),
+        "constant_removals": _constant_removals(trials),
         "loo_stability": _loo_stability(trials),
         "mean_flips": {role: _mean(each) for role, each in every_role.items()},
         "discrepancy": discrepancy(flips, population.sizes()),
@@ -96,6 +97,12 @@ def unfairness(trials: Trials, population: Population) -> dict[str, Any]:
 def comparison(trials: Trials, population: Population) -> dict[str, Any]:
     """The main figures of a model that was audited beside the user's."""
     return {**quality(trials), **flipped(trials, population), "mean_flips": _mean(trials.flips)}
+
+
+def _constant_removals(trials: Trials) -> int:
+    unseen, labels = ~trials.people.is_train, trials.people.labels
+    labels = None if labels is None else labels[unseen]
+    return sum(is_nearly_constant(each.decisions[unseen], labels) for each in trials.without)
 
 
 def _loo_stability(trials: Trials) -> float | None:

@@ -22,6 +22,7 @@ COPIED = (
     "removals",
     "bound",
     "nearly_constant",
+    "constant_removals",
     "accuracy",
     "generalisation_error",
     "under_attack",
@@ -53,7 +54,8 @@ def _section(audits: list[Stored]) -> dict[str, Any]:
     by_model = families([a for a in audits if a.settings["model"] != "linear"], "model", rate)
     lone = {a for family in by_seed for a in family[1:]} | set(_doubles(audits))
     return {
-        **{key: summary["settings"].get(key) for key in ("dataset", "scale", "dataset.pairs")},
+        **{key: summary["settings"].get(key) for key in ("dataset", "dataset.pairs")},
+        "scale": "small" if any(a.settings.get("scale") == "small" for a in audits) else "paper",
         **{key: summary[key] for key in ("classes", "train_rows", "test_rows", "wording")},
         "confidence": levels.tolist(),
         "audits": [_row(a, audits, levels) for a in audits if a.loo_indices or a not in lone],
@@ -116,7 +118,9 @@ def _randomised(family: list[Stored]) -> dict[str, Any]:
         )
         luf[rows], chance[rows] = randomised_luf(decisions), chance_luf(decisions)
     shares = _everyone(audited[0]).shares
-    return {"randomised": {"seeds": len(audited), "luf": shares(luf), "chance": shares(chance)}}
+    return {
+        "randomised": {"seeds": len(audited), "luf_paper": shares(luf), "chance": shares(chance)}
+    }
 
 
 def _everyone(audit: Stored) -> Population:

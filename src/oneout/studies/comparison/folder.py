@@ -40,7 +40,7 @@ def write_comparison(audits: Sequence[Path], folder: Path) -> Path:
     write_json(folder / FIGURES, figures)
     if any(exhibits.values()):
         # The report shows people's rows or faces. The figures show nobody.
-        ignore_in_git(folder, REPORT)
+        ignore_in_git(folder, f"/{REPORT}")
     with replacing(folder / REPORT) as scratch:
         scratch.write_bytes(render_comparison(figures, exhibits))
     return folder / REPORT

@@ -19,12 +19,10 @@ from oneout.learners.estimator_pilot import pilot_estimator
 from oneout.learners.network import NetworkLearner
 from oneout.learners.protocol import Pilot
 from oneout.measures.decisions import Threshold
-from oneout.studies.audit.fairness import Fairness
 from oneout.studies.audit.findings import HELD
 from oneout.studies.audit.request import MAIN, Arm, Request
-from oneout.studies.audit.robustness import Robustness
+from oneout.studies.methods.network import Network
 from oneout.studies.progress import Progress
-from oneout.training.recipe import Recipe
 
 REFERENCE = "logistic"
 
@@ -39,19 +37,6 @@ class Estimator:
 
     preload = (__name__,)
     """The slow imports, which a worker can make before it has a task."""
-
-
-@dataclass(frozen=True)
-class Network:
-    """A `factory` of torch modules takes the place of the recipe's layers."""
-
-    name: str
-    recipe: Recipe
-    robustness: Robustness
-    fairness: Fairness
-    factory: Callable[[int, int], Any] | None = None
-
-    preload = (__name__, "oneout.learners.network_pilot")
 
 
 Model = Estimator | Network
@@ -100,7 +85,13 @@ def prepare(
     ]
     fed = [matrix if isinstance(each, Network) else data for each in models]
     if isinstance(model, Network):
-        models[0] = model = replace(model, robustness=model.robustness.for_data(fed[0]))
+        given = model.robustness.radius
+        models[0] = model = model.for_data(fed[0])
+        if (radius := model.robustness.radius) != given:
+            progress.say(
+                f"The paper's rule gives an attack radius of {radius:.3g}. If that is too small to "
+                "matter for your encoded features, set robustness.radius."
+            )
     width = encoder.width if encoder else data.features.shape[1]
     pilot, *others = workers.try_out(
         (each.name, _pilot(each, own, width, options.seed))
@@ -119,11 +110,18 @@ def prepare(
     if isinstance(model, Network):
         assert isinstance(learner, NetworkLearner)
         robustness, is_robust = model.robustness, model.robustness.name != "none"
-        keeping: Keeping = "all models" if options.keeps_models or is_robust else "no models"
+        is_kept = options.keeps_models or robustness.radius is not None
+        keeping: Keeping = "all but controls" if is_kept else "no models"
+        if is_kept and learner.is_perceptron:
+            # They are small, and a later smoothing can then reuse the controls too.
+            keeping = "all models"
         arms = {MAIN: Arm(robustness.setting(fed[0], learner, keeping), plan)}
         if with_controls and learner.recipe.batches != HELD:
             held = replace(learner, recipe=replace(learner.recipe, batches="held"))
-            arms[HELD] = Arm(robustness.setting(fed[0], held, keeping), plain)
+            arms[HELD] = Arm(
+                robustness.setting(fed[0], held, keeping if learner.is_perceptron else "no models"),
+                plain,
+            )
         attacked = robustness.attacked(arms[MAIN].setting)
         described |= robustness.settings if is_robust else {}
     else:
@@ -171,9 +169,7 @@ def _reference(model: Model, data: Dataset) -> Model:
 def _pilot(model: Model, data: Dataset, width: int, seed: int) -> Callable[[], Pilot]:
     classes = len(data.classes)
     if isinstance(model, Network):
-        losses = (model.robustness.method, model.fairness.penalty(data, model.recipe))
-        learner = NetworkLearner(model.recipe, data.shape, classes, model.factory, *losses)
-        return partial(learner.pilot, data, seed)
+        return partial(model.learner(data).pilot, data, seed)
     make = model.factory or partial(built_in_estimator, model.name, width, classes)
     are_pixels = data.image_shape is not None
     encodes = model.factory is None and not are_pixels

@@ -9,7 +9,7 @@ from oneout.data.dataset import Dataset
 from oneout.engine.setting import Setting
 from oneout.learners.network import NetworkLearner
 from oneout.members import Control, Member, Tuning
-from oneout.studies.audit.robustness import Robustness
+from oneout.studies.methods.robustness import Robustness
 from oneout.training.recipe import Activation
 
 
@@ -54,7 +54,7 @@ def grid_of(values: Mapping[str, Sequence[Any]]) -> list[Candidate]:
     )
 
 
-def penalised(typical: Sequence[Candidate], weights: Sequence[float]) -> list[Candidate]:
+def rivals_of(typical: Sequence[Candidate], weights: Sequence[float]) -> list[Candidate]:
     """Return each with each λ, and as many controls, so that both have the same luck."""
     fair = [replace(each, weight=weight) for each in typical for weight in weights]
     return fair + [replace(each, repeat=n) for n in range(len(weights)) for each in typical]

@@ -7,7 +7,7 @@ import numpy as np
 
 from oneout.measures.bootstrap import resampled_counts
 from oneout.measures.decisions import Decisions, Prediction
-from oneout.measures.fairness import fairness
+from oneout.measures.fairness import group_measures
 from oneout.studies.search.selection import Judge
 
 DIFFERENCES = (("selected", "typical"), ("control", "typical"), ("selected", "control"))
@@ -47,7 +47,7 @@ def _resampled(judge: Judge, decisions: Decisions) -> dict[str, Any]:
     accuracy = counts[..., 1].sum(axis=(1, 2)) / sizes.sum(axis=1)
     return {
         "accuracy": accuracy,
-        **fairness(counts[:, :, 1].sum(axis=2), sizes, groups.splits, judge.large),
+        **group_measures(counts[:, :, 1].sum(axis=2), sizes, groups.splits, judge.large),
     }
 
 

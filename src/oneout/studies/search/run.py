@@ -1,13 +1,12 @@
 """One search, from the grid to its folder."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-import pandas as pd
 
 from oneout.engine.pool import Workers
 from oneout.engine.store import Store
@@ -17,14 +16,17 @@ from oneout.measures.decisions import Prediction
 from oneout.studies.progress import Progress
 from oneout.studies.search import evidence
 from oneout.studies.search.audits import Audits
-from oneout.studies.search.candidates import Candidate, Space, penalised
+from oneout.studies.search.candidates import Candidate, Space, rivals_of
 from oneout.studies.search.folder import check_free, write_folder
+from oneout.studies.search.results import candidate_table, described
 from oneout.studies.search.selection import Figures, Judge, best_typical, free
 from oneout.studies.sweep.run import run_sweep
 from oneout.studies.sweep.training import training
 
 if TYPE_CHECKING:
     from oneout.studies.search.runs import SearchRun
+
+CURVE_POINTS = 10
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,14 @@ class Searcher:
         check_free(search.folder)
         try:
             chosen = self._choose()
-            selection = self._described(chosen) | {"curves": self._curves(chosen)}
+            table = candidate_table(self.figures, chosen, search.space, search.judge.measure)
+            selection = {
+                "settings": dict(search.settings),
+                **described(
+                    search.judge, self.figures, chosen, table, lambda c: self._load(c).decisions
+                ),
+                "curves": self._curves(chosen),
+            }
             with staging_folder(search.folder) as staged:
                 filings = search.audits.filings(search.space, chosen, staged)
                 outcome = run_sweep(
@@ -75,7 +84,7 @@ class Searcher:
                     self.reused + outcome.reused,
                 )
                 selection["audits"] = dict(zip(filings, outcome.summaries, strict=True))
-                write_folder(selection, self._table(chosen), staged, search.folder)
+                write_folder(selection, table, staged, search.folder)
             self._log.finish(selection, search.folder)
         except BaseException as stop:
             if "_log" in vars(self):
@@ -100,11 +109,11 @@ class Searcher:
         """Train and judge the candidates. Only their figures on the dev rows have a say."""
         search, measure = self.search, self.search.judge.measure
         self._judge(
-            [*search.grid, *(penalised(search.grid, search.weights) if search.is_full else [])]
+            [*search.grid, *(rivals_of(search.grid, search.weights) if search.is_full else [])]
         )
         typical = best_typical(self._dev, measure)
         if not search.is_full:
-            self._judge(penalised([typical], search.weights))
+            self._judge(rivals_of([typical], search.weights))
         pools = {
             "selected": [c for c in self.figures if c.role == "fair"],
             "stagewise": [c for c in self.figures if c.role == "fair" and c.typical == typical],
@@ -128,6 +137,7 @@ class Searcher:
         self.figures |= {candidate: {} for candidate in candidates}
         wanted = space.members((setting, each) for (setting, _), each in waiting.items())
         with training(wanted, self._store, self.workers, self.progress, announces=True) as run:
+            self._log.run.look_again()
             for stack in run.stacks:
                 self._record(waiting.pop((stack.setting, member), None) for member in stack.members)
             self._record(waiting.values())
@@ -147,77 +157,26 @@ class Searcher:
         space = self.search.space
         return self._store.load(space.setting(candidate, epochs), space.member(candidate))
 
-    def _described(self, chosen: Mapping[str, Candidate | None]) -> dict[str, Any]:
-        judge, table = self.search.judge, self._table(chosen)
-        # Where no control qualifies, the rule keeps the typical model.
-        compared = {
-            "typical": chosen["typical"],
-            "selected": chosen["selected"],
-            "control": chosen["control"] or chosen["typical"],
-        }
-        decisions = {name: self._load(each).decisions for name, each in compared.items() if each}
-        return {
-            "settings": dict(self.search.settings),
-            "measure": judge.measure,
-            "favourable": judge.data.classes[judge.groups.favourable],
-            "rows": {part: len(rows) for part, rows in judge.parts.items()},
-            **judge.groups.described(judge.parts["dev"]),
-            "candidates": {
-                role: int((table["role"] == role).sum()) for role in ("typical", "fair", "control")
-            },
-            "qualified": {
-                role: int(table["qualifies"][table["role"] == role].sum())
-                for role in ("fair", "control")
-            },
-            **{
-                name: c and {"name": c.name, **asdict(c), **self.figures[c]}
-                for name, c in chosen.items()
-            },
-            "intervals": evidence.intervals(judge, decisions),
-            "groups": evidence.group_errors(judge, decisions),
-        }
-
     def _curves(self, chosen: Mapping[str, Candidate | None]) -> dict[str, Any]:
         """Follow a model with the penalty, and the same without.
 
-        A fit of fewer epochs is the start of the longer one, so each epoch is a member of its own.
+        A fit of fewer epochs is the start of the longer one, so each point is a member of its own.
         """
         space, typical = self.search.space, chosen["typical"]
         assert typical is not None
         fair = chosen["selected"] or replace(typical, weight=max(self.search.weights))
-        epochs = [*range(1, space.learner.recipe.epochs), None]
+        last = space.learner.recipe.epochs
+        shown = sorted({math.ceil(last * n / CURVE_POINTS) for n in range(1, CURVE_POINTS + 1)})
+        epochs = [*shown[:-1], None]
         wanted = space.members(
             (space.setting(c, n), c) for c in (fair.typical, fair) for n in epochs
         )
         with training(wanted, self._store, self.workers, self.progress) as run:
             list(run.stacks)
-        return {
+        return {"epochs": shown} | {
             name: {
                 "name": c.name,
                 **evidence.curves(self.search.judge, [self._load(c, n) for n in epochs]),
             }
             for name, c in (("without", fair.typical), ("with", fair))
         }
-
-    def _table(self, chosen: Mapping[str, Candidate | None]) -> pd.DataFrame:
-        typical = chosen["typical"]
-        assert typical is not None
-        qualified = set(free(self.figures, typical, self._dev, self.search.judge.measure))
-        rows = [
-            {
-                "role": c.role,
-                **{**asdict(c), "hidden": "-".join(map(str, c.hidden))},
-                "seed": self.search.space.member(c).seed,
-                "stagewise": c.typical == typical,
-                "qualifies": c in qualified,
-                "chosen": " ".join(name for name, each in chosen.items() if each == c),
-                **{
-                    f"{part}_{key}": value
-                    for part, each in figures.items()
-                    for key, value in each.items()
-                },
-            }
-            for c, figures in self.figures.items()
-        ]
-        table = pd.DataFrame(rows).drop(columns="repeat")
-        return table.astype({name: float for name in table if table[name].isna().any()})

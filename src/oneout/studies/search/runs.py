@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from oneout.engine.setting import Setting
 from oneout.fingerprints import fingerprint
 from oneout.measures.decisions import Prediction
 from oneout.reports.search_wording import verdict
@@ -26,7 +27,7 @@ class SearchRun:
         self, space: Space, judge: Judge, settings: Mapping[str, Any], label: str, workspace: Path
     ) -> None:
         self._space, self._settings, data = space, settings, space.data
-        key = fingerprint(data.fingerprint, space.learner.identity(), settings)
+        key = fingerprint(Setting.here(data, space.learner).key, settings)
         self.run = AuditRun(open_backend(workspace), data.name, key, label)
         self._unseen = slice(data.train_rows, None)
         table = decision_table(data.people, data.labels)

@@ -40,13 +40,15 @@ class Robustness:
 
     def for_data(self, data: Dataset) -> "Robustness":
         """Take a missing radius from the encoded training rows, unless nothing is robust."""
-        if self.radius is not None or self.name not in OWN_KEYS:
-            return self
-        return replace(self, radius=radius_of(data, self.norm))
+        return self.with_radius(data) if self.name in OWN_KEYS else self
+
+    def with_radius(self, data: Dataset) -> "Robustness":
+        return replace(self, radius=self.radius or radius_of(data, self.norm))
 
     @property
     def settings(self) -> dict[str, Any]:
-        own = self._own | {f"options.{key}": value for key, value in self.options.items()}
+        ball = {"norm": self.norm, "radius": self.radius} if self.radius else {}
+        own = ball | self._own | {f"options.{key}": value for key, value in self.options.items()}
         own |= {"objective": str(self.objective)} if self.objective else {}
         return {"robustness": self.name} | {f"robustness.{key}": own[key] for key in own}
 
@@ -56,7 +58,7 @@ class Robustness:
         if self.objective is not None:
             return Method(self.objective, self.options)
         if self.name in ("pgd", "trades"):
-            return Method(Factory("oneout.training.adversarial", self.name), self._own)
+            return Method(Factory("oneout.training.robust", self.name), self._own)
         return None
 
     def setting(self, data: Dataset, learner: NetworkLearner, keeping: Keeping) -> Setting:

@@ -41,7 +41,7 @@ HEALTH_SEXES = {"sexMALE": "male", "sexFEMALE": "female"}
 HEALTH_LEFT_OUT = ("CharlsonIndexI_", "YEAR_t", "trainset", "age_", "sex")
 
 
-def read_protected(source: Source) -> Table:
+def read_fairness_table(source: Source) -> Table:
     if source.name not in READERS:
         raise InputError(
             f"A search takes a file, or the dataset {', '.join(READERS)}; got {source.name}."
@@ -50,9 +50,9 @@ def read_protected(source: Source) -> Table:
         return READERS[source.name](path)
 
 
-def load_protected(source: Source) -> tuple[Dataset, Split]:
+def load_fairness_table(source: Source) -> tuple[Dataset, Split]:
     """Split and encode one for a sweep. The split lists people, each with all their rows."""
-    data = read_protected(source).data
+    data = read_fairness_table(source).data
     split, ids = source.split(list(dict.fromkeys(data.ids))), pd.Index(data.ids)
     data = data.only(np.flatnonzero(ids.isin(split.train + split.test)))
     data = arranged_by(data, TEST * pd.Index(data.ids).isin(split.test), split.seed)

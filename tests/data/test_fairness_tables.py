@@ -6,7 +6,7 @@ import pytest
 
 from oneout.cli.configs import compose
 from oneout.cli.filings import source_of
-from oneout.data.protected import HEALTH_AGES, read_protected
+from oneout.data.fairness_tables import HEALTH_AGES, read_fairness_table
 from oneout.data.sources import load_source
 from oneout.data.tables.leaks import giveaways
 from oneout.data.tables.splitting import split_for_search
@@ -35,7 +35,7 @@ def source(name):
 def test_a_published_table_is_split_by_group_and_leaks_nothing(
     published, name, rows, groups, favourable, barred
 ):
-    data, dev_rows = split_for_search(read_protected(source(name)).data, 0.16, 0.2, 0)
+    data, dev_rows = split_for_search(read_fairness_table(source(name)).data, 0.16, 0.2, 0)
     found = Intersections.of(data.groups)
     assert (len(data.ids), len(found.names), data.classes[data.favourable]) == (
         rows,
@@ -72,7 +72,7 @@ def test_health_comes_from_a_users_file_with_each_member_on_one_side(tmp_path, m
     }
     (tmp_path / "health").mkdir()
     pd.DataFrame(columns).to_csv(tmp_path / "health/health.csv", index=False)
-    table = read_protected(source("health")).data
+    table = read_fairness_table(source("health")).data
     assert (list(table.features), table.classes[table.favourable]) == (
         ["no_Claims", "pcg1"],
         "False",

@@ -1,0 +1,1 @@
+"""What a user chooses for a network: its recipe, its robustness and its fairness penalty."""
