@@ -45,7 +45,7 @@ robustness:
   # Each step's length, as a share of the radius.
   step_size: 0.25
   # pgd: the share of the loss that is on the rows as they are.
-  clean_share: 0.5
+  clean_share: 0.75
   # trades: the weight of the divergence.
   weight: ${dataset.robust.weight}
   # smoothing

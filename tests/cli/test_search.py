@@ -78,7 +78,7 @@ def test_a_search_selects_on_dev_rows_alone_and_keeps_its_model(search, command,
     assert list(scored.loc[logged["id"], "decision"]) == list(logged["decision"])
 
     page.goto((workspace / "out/report.html").as_uri())
-    expect(page.locator("h1")).to_contain_text("the selected model takes ε")
+    expect(page.locator(".lead")).to_contain_text("the selected model takes ε")
     expect(page.locator("figure svg")).to_have_count(2)
     expect(page.locator("#errors")).to_contain_text("<i>x")
 
@@ -102,9 +102,10 @@ def test_a_search_selects_on_dev_rows_alone_and_keeps_its_model(search, command,
             1 - first[name]["test"]["accuracy"]
         )
 
-    status, out, _ = search("fairness.weights=[1000]", "strategy=stagewise", "measure=p_rule.sex")
+    Path("out/selected/notes.txt").write_text("mine")
+    status, out, _ = search("fairness.weights=[1000]", "strategy=stagewise", "measure=p_rule.SEX")
     assert (status, "No candidate qualified" in out, selection()["selected"]) == (0, True, None)
-    assert not Path("out/selected").exists()
+    assert {file.name for file in Path("out/selected").iterdir()} == {".gitignore", "notes.txt"}
     assert "typical model, as no" in command("score", "out", "loans.csv", "--out", "scored.csv")[1]
 
 

@@ -55,6 +55,16 @@ def test_what_systems_and_people_leave_in_a_folder_changes_nothing(tmp_path):
     assert (clean.classes, clean.shape, clean.train_rows) == (("bar", "post"), (1, 12, 12), 60)
 
 
+def test_copies_stay_on_one_side_and_go_together(tmp_path):
+    for file in list(save_shapes(tmp_path).glob("bar/*")):
+        file.with_stem(f"{file.stem}_copy").write_bytes(file.read_bytes())
+    data = load(tmp_path)
+    train, test = (
+        {row.tobytes() for row in side} for side in np.split(data.features, [data.train_rows])
+    )
+    assert (data.train_rows, data.possible_removals, train & test) == (90, 60, set())
+
+
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [

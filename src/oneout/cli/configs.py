@@ -27,6 +27,7 @@ ConfigStore.instance().store("schema", Config)
 ConfigStore.instance().store("audit_schema", AuditConfig)
 ConfigStore.instance().store("search_schema", SearchConfig)
 
+OWN = "In a sweep, --config-dir adds your own."
 Schema = TypeVar("Schema")
 
 
@@ -79,7 +80,7 @@ def _explain(error: BaseException) -> str:
     message = str(error).partition("\n")[0]
     if isinstance(error, MissingConfigException) and error.options:
         group, _, option = str(error.missing_cfg_file).rpartition("/")
-        return f"{group} must be one of {', '.join(error.options)}; got {option}."
+        return f"{group} must be one of {', '.join(error.options)}; got {option}. " + OWN
     if isinstance(error, OverrideParseException):
         return f"Cannot read the argument {error.override!r} as KEY=VALUE: {message}"
     if unknown := re.match(r"Could not override '(.*?)'", message):

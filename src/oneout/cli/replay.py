@@ -25,7 +25,7 @@ def run_replay(folder: Path, person_id: str, loo_index: int, trust_model: bool) 
     summary, explanations = explain(folder, person_id)
     if not can_replay(folder, summary):
         raise InputError(
-            f"The audit in {folder} was made in Python or with configs of your own, "
+            f"The audit in {folder} was made in Python, by a search or with your own configs, "
             "and cannot be rebuilt from its folder."
         )
     if runs_users_code(folder) and not trust_model:

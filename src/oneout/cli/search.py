@@ -14,6 +14,7 @@ from oneout.cli.recipes import network_of, recipe_settings, refuse_idle
 from oneout.cli.schema import SearchConfig
 from oneout.data.encoding import encoded
 from oneout.data.fairness_tables import read_fairness_table
+from oneout.data.tables.cells import spelling_key
 from oneout.data.tables.loading import Table, TableSource, read_table
 from oneout.data.tables.splitting import split_for_search
 from oneout.engine.pool import Resources, Workers
@@ -53,7 +54,8 @@ def run_search(source: TableSource | None, overrides: Sequence[str], out: Path |
     resources = Resources(config.workers, config.stack_size)
     with progress_bar() as bar, Workers(resources, bar.advance, Network.preload) as workers:
         small = search_wording.small_groups(search.judge.described)
-        bar.say("\n".join(filter(None, [*own.lines, small])))
+        dev = f"Of those held out, {search.judge.dev_rows:,} are dev rows and the rest test rows."
+        bar.say("\n".join(filter(None, [*own.lines, dev, small])))
         searcher = Searcher(search, workers, Path.cwd(), bar)
         selection = searcher.run()
     print("", *search_wording.findings(selection), f"Report: {search.folder / REPORT}", sep="\n")
@@ -77,6 +79,9 @@ def plan_search(config: SearchConfig, table: Table, out: Path | None) -> tuple[S
     shares = {"dev_share": config.dev_share, "test_share": config.test_share}
     raw, dev_rows = split_for_search(table.data, **shares, seed=config.dataset.split_seed)
     own, (data, encoder) = own_table(table, raw), encoded(raw)
+    kind, _, split = config.measure.partition(".")
+    named = {spelling_key(column): f"{kind}.{column}" for column in data.groups}
+    config = replace(config, measure=named.get(spelling_key(split), config.measure))
     judge = Judge(data, dev_rows, required_grouping(data.people, "A search"), config.measure)
     network = network_of("network", config, data, Path.cwd()).for_data(data)
     recipe, robustness, fairness = network.recipe, network.robustness, network.fairness

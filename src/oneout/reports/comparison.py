@@ -21,6 +21,7 @@ def _section(section: Summary, exhibits: Mapping[str, Summary]) -> dict[str, Any
     repeats = {folder for family in section["seeds"] for folder in family["folders"][1:]}
     shown = [row for folder, row in audited.items() if folder not in repeats]
     examples = [(row, e) for row in shown for e in exhibits[row["folder"]].get("examples", [])[:1]]
+    examples.sort(key=lambda each: (each[0]["nearly_constant"], each[0]["label"] != "deep"))
     return {
         **section,
         "example": examples[0] if examples else None,

@@ -50,7 +50,7 @@ def removals_figure(removals: pd.DataFrame, noun: str) -> Figure:
     width = np.ptp(flips) // MOST_BARS + 1
     edges = np.arange(flips.min(), flips.max() + width + 1, width) - 0.5
     axes.hist(flips, edges.tolist(), color=ACCENT, rwidth=0.85)
-    axes.set_xlim(-0.5 - width / 2, edges[-1] + width)
+    axes.set_xlim(-0.49 - width / 2, edges[-1] + width)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(integer=True))
     axes.set_xlabel(f"New {noun} flipped by one removal")

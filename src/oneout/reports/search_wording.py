@@ -13,6 +13,7 @@ def findings(selection: Summary) -> list[str]:
             verdict(selection),
             constant(selection),
             on_test(selection),
+            worsened(selection),
             luck(selection),
             stability(selection),
         )
@@ -56,6 +57,21 @@ def on_test(selection: Summary) -> str:
     return f"On the test rows, which had no say in the choice, it {_change(selection, 'test')}."
 
 
+def worsened(selection: Summary) -> str:
+    if selection["selected"] is None:
+        return ""
+    before, after = (selection[name]["test"] for name in ("typical", "selected"))
+    others = [
+        key
+        for key in before
+        if key.startswith(("epsilon", "delta", "p_rule")) and key != selection["measure"]
+    ]
+    worse = [
+        k for k in others if before[k] is not None and as_cost(k, after[k]) > as_cost(k, before[k])
+    ]
+    return f"There it is less fair by {', '.join(map(measure_name, worse))}." if worse else ""
+
+
 def luck(selection: Summary) -> str:
     """Say whether the gain on the test rows beats the typical model and the λ = 0 control."""
     if selection["selected"] is None:
@@ -67,20 +83,20 @@ def luck(selection: Summary) -> str:
         return interval is not None and max(as_cost(name, end) for end in interval) < 0
 
     if (interval := intervals["selected - typical"][name]) is None:
-        return "The test rows are too few to tell that gain from luck."
+        return "The test rows are too few to tell the gain from luck."
     if min(as_cost(name, end) for end in interval) > 0:
         return "The gain on the dev rows was luck: on the test rows, it is clearly less fair."
     if not is_fairer("typical"):
         return "The gain cannot be told from luck: its 95% interval on the test rows includes 0."
     if not is_fairer("control"):
         return (
-            "That gain cannot be told from luck: picking among as many models with no penalty does "
+            "The gain cannot be told from luck: picking among as many models with no penalty does "
             "as well, within the 95% interval."
         )
     is_free = intervals["selected - typical"]["accuracy"][1] >= 0
     cost = "No loss of accuracy shows." if is_free else "But it is not free: it loses accuracy."
     return (
-        "That gain is more than luck: within 95% intervals, it beats the typical model and the "
+        "The gain is more than luck: within 95% intervals, it beats the typical model and the "
         f"pick among as many models with no penalty. {cost}"
     )
 

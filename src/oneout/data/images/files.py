@@ -12,7 +12,7 @@ from oneout.data.tables import limits
 from oneout.errors import InputError
 
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "PPM")
-NOT_IMAGES = (".csv", ".db", ".ini", ".json", ".md", ".txt", ".xml", ".yaml")
+NOT_IMAGES = (".csv", ".db", ".ini", ".json", ".md", ".txt", ".xml", ".xmp", ".yaml")
 LARGEST_SIDE = 32
 NAMED_FAULTS = 10
 

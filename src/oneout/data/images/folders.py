@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from oneout.data.dataset import Dataset
 from oneout.data.images.files import common_side, image_files, in_grey, is_hidden, read_images
@@ -10,6 +11,7 @@ from oneout.data.people import class_named
 from oneout.data.splits import hold_out, shuffled_loo_indices
 from oneout.data.tables import limits
 from oneout.errors import InputError
+from oneout.fingerprints import table_fingerprint
 
 
 def load_folder(
@@ -33,13 +35,15 @@ def load_folder(
     limits.check(str(folder), len(rows), limits.IMAGES, "images")
     files, names, words = zip(*rows, strict=True)
     ids, labels = np.array(names, object), np.array([classes.index(word) for word in words])
-    is_test = np.arange(len(rows)) >= sum(map(len, by_class.values()))
+    images, given = read_images(files, side or common_side(files)), sum(map(len, by_class.values()))
+    ids[:given] = _first_copies(images[:given], ids[:given])
+    is_test = np.arange(len(rows)) >= given
     if test is None:
         is_test = hold_out(ids, labels, test_share, split_seed)
     if not is_test.any():
         raise InputError(f"{test or folder} has too few images to test on.")
     order = np.argsort(is_test, kind="stable")
-    images = read_images([files[row] for row in order], side or common_side(files))
+    images = images[order]
     if (images == images[:, :1]).all():
         images = in_grey(images)
     return Dataset(
@@ -55,6 +59,14 @@ def load_folder(
         favourable=class_named(favourable, classes),
         image_shape=(images.shape[1], images.shape[2], images.shape[3]),
     )
+
+
+def _first_copies(images: NDArray[np.uint8], ids: NDArray[np.object_]) -> list[str]:
+    """Copies share the first one's id, so they stay on one side and are removed together."""
+    first: dict[str, str] = {}
+    return [
+        first.setdefault(table_fingerprint(i), name) for i, name in zip(images, ids, strict=True)
+    ]
 
 
 def _classes(folder: Path) -> dict[str, list[Path]]:

@@ -51,6 +51,8 @@ def own_images(data: Dataset) -> OwnData:
     channels, side, _ = data.shape
     form = f"Each is taken as {side} × {side} pixels, in {'grey' if channels == 1 else 'colour'}."
     lines = [_sizes(data, "images", "the class"), form]
+    if copies := len(data.ids) - len(set(data.ids)):
+        lines.append(f"Copies of another image: {copies:,}. Each shares its id, side and removal.")
     return OwnData(data, lines, {"dataset.image_size": side}, {}, {"kind": "images"})
 
 

@@ -49,7 +49,10 @@ def check_free(folder: Path) -> None:
             "is. Move it, or choose another place."
         )
     for name in AUDITED:
-        audit_folder.check_free(folder / name)
+        if (folder / name).is_file() or any(
+            (folder / name / f).exists() for f in audit_folder.FILES
+        ):
+            audit_folder.check_free(folder / name)
 
 
 def write_folder(

@@ -123,7 +123,8 @@ def load_models(folder: str | Path, *, trust_model: bool = False) -> SavedModels
         runs_code = learner["kind"] == "estimator" or learner["factory"] is not None
     except FileNotFoundError:
         raise InputError(
-            f"{folder} holds no models. `oneout audit` keeps them, unless keep_models=false."
+            f"{folder} holds no models. An audit or a search keeps them once it has finished, "
+            "unless keep_models=false."
         ) from None
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"The models in {folder} cannot be read: {error}.") from error

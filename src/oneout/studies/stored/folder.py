@@ -21,6 +21,7 @@ EXHIBITS = "oneout-exhibits.json"
 ORIGIN = "oneout-command.json"
 MODELS = "models"
 MANIFEST = "oneout-models.json"
+FILES = (MODELS, ORIGIN, EXHIBITS, REPORT, SCORES, "people.csv", "removals.csv", SUMMARY)
 
 
 def stored_summary(folder: Path) -> dict[str, Any] | None:
@@ -84,10 +85,10 @@ def move_audit(staged: Path, folder: Path) -> None:
 
 
 def remove_audit(folder: Path) -> None:
-    """Delete an audit's files. The summary stays to mark a folder that holds a user's own too."""
+    """Delete an audit's files, and its folder unless that holds a user's own too."""
     if stored_summary(folder) is not None:
-        _remove(folder, (MODELS, ORIGIN, EXHIBITS, REPORT, SCORES, "people.csv", "removals.csv"))
-        if {file.name for file in folder.iterdir()} <= {SUMMARY, ".gitignore"}:
+        _remove(folder, FILES)
+        if {file.name for file in folder.iterdir()} <= {".gitignore"}:
             _remove(folder.parent, [folder.name])
 
 
@@ -101,7 +102,9 @@ def read_folder(folder: Path) -> tuple[dict[str, Any], pd.DataFrame, pd.DataFram
     """Return an audit's summary, people and removals."""
     summary = stored_summary(folder)
     if summary is None:
-        raise InputError(f"{folder} has no {SUMMARY} of an audit of format {FORMAT}.")
+        inside = [str(each) for each in sorted(folder.glob("*/")) if stored_summary(each)]
+        hint = f" It holds the audit {' and '.join(inside[:2])}." if inside else ""
+        raise InputError(f"{folder} has no {SUMMARY} of an audit of format {FORMAT}.{hint}")
     texts = ["id", "label", "decision", "flipped_without", *(["caused_by"] * ("caused" in summary))]
     try:
         people = read_csv(folder / "people.csv", texts)
