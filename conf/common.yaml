@@ -25,6 +25,7 @@ dataset:
   robust:
     norm: l2
     radius: null
+    epochs: ${dataset.recipe.epochs}
     batch_size: ${dataset.recipe.batch_size}
     weight: 1.0
     draws: 1000

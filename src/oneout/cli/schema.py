@@ -34,6 +34,7 @@ class RecipeConfig:
 class RobustRecipeConfig:
     norm: str
     radius: float | None
+    epochs: int | None
     batch_size: int
     weight: float
     draws: int

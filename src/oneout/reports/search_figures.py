@@ -36,7 +36,7 @@ def candidates_figure(
     for place, name in zip(places, names, strict=True):
         _scatter(figure.add_subplot(place), selection, candidates, name)
     figure.axes[0].set_ylabel("Dev accuracy")
-    figure.axes[0].legend(loc="upper left", bbox_to_anchor=(1, 1))
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
     return figure
 
 
@@ -92,5 +92,5 @@ def curves_figure(selection: Summary) -> Figure:
                 )
         axes.set(title=title, xlabel="Epoch")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return figure

@@ -10,7 +10,7 @@ from oneout.measures.decisions import Decisions, Prediction
 from oneout.measures.fairness import group_measures
 from oneout.studies.search.selection import Judge
 
-DIFFERENCES = (("selected", "typical"), ("control", "typical"), ("selected", "control"))
+DIFFERENCES = (("selected", "typical"), ("selected", "control"))
 
 
 def intervals(
