@@ -6,9 +6,19 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from oneout.api import Audit, audit, from_scores
     from oneout.errors import FitError, InputError
+    from oneout.learners.ensembles import PartitionedClassifier, SelectiveClassifier
     from oneout.studies.serving.models import load_models
 
-__all__ = ["Audit", "FitError", "InputError", "audit", "from_scores", "load_models"]
+__all__ = [
+    "Audit",
+    "FitError",
+    "InputError",
+    "PartitionedClassifier",
+    "SelectiveClassifier",
+    "audit",
+    "from_scores",
+    "load_models",
+]
 
 _HOMES = {
     "Audit": "api",
@@ -16,6 +26,8 @@ _HOMES = {
     "from_scores": "api",
     "FitError": "errors",
     "InputError": "errors",
+    "PartitionedClassifier": "learners.ensembles",
+    "SelectiveClassifier": "learners.ensembles",
     "load_models": "studies.serving.models",
 }
 

@@ -24,6 +24,7 @@ def commands(code):
     [
         ("own-model.md", "tree-audit/report.html"),
         ("search.md", "hiring/selection.json"),
+        ("ensembles.md", "partitioned-audit/report.html"),
         ("extending.md", "audits/comparison-*/report.html"),
     ],
 )

@@ -1,2 +1,4 @@
 # @package _global_
-defaults: [lfw_small]
+defaults: [lfw_small, _self_]
+dataset:
+  recipe: {epochs: 8}

@@ -11,14 +11,13 @@ from typing import Any
 import cloudpickle
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 
 from oneout.data.dataset import Dataset, Features
 from oneout.data.encoding import TableEncoder
 from oneout.fingerprints import code_fingerprint
+from oneout.learners.copies import fresh_copy
 from oneout.learners.protocol import SHARED_CODE, Advance
 from oneout.learners.user_code import UserCode
 from oneout.measures.decisions import Prediction
@@ -26,11 +25,7 @@ from oneout.members import Member, Stream, seed_globally
 
 STACK_SECONDS = 2
 LARGEST_STACK = 32
-SEED_PARAMETERS = ("random_state", "random_seed", "seed")
-FOR_UNKNOWN: dict[type, dict[str, Any]] = {
-    OneHotEncoder: {"handle_unknown": "ignore"},
-    OrdinalEncoder: {"handle_unknown": "use_encoded_value", "unknown_value": -1},
-}
+ENSEMBLE_CODE = ("learners/ensembles", "data/parts", "measures/votes")
 
 
 @dataclass(frozen=True)
@@ -71,7 +66,9 @@ class EstimatorLearner:
         return ("numpy", "pandas", "scikit-learn", "scipy", *self.code.libraries)
 
     def identity(self) -> Any:
-        code = code_fingerprint(*SHARED_CODE, "data/encoding", "learners/estimator")
+        code = code_fingerprint(
+            *SHARED_CODE, "data/encoding", "learners/estimator", "learners/copies", *ENSEMBLE_CODE
+        )
         return [
             self.description,
             self.encodes,
@@ -116,7 +113,7 @@ class EstimatorLearner:
         labels: NDArray[np.int64],
         class_of: dict[Any, int],
     ) -> Fitted:
-        estimator = _seeded(template, member)
+        estimator = fresh_copy(template, member)
         if self.encodes:
             estimator = make_pipeline(TableEncoder(), estimator)
         targets = np.array(list(class_of))[np.searchsorted(list(class_of.values()), labels)]
@@ -158,21 +155,3 @@ def _class(model: Fitted, label: Any) -> int:
     if label not in model.class_of:
         raise TypeError(f"it predicts {label!r}, which is no class: it must be a classifier")
     return model.class_of[label]
-
-
-def _seeded(template: Any, member: Member) -> Any:
-    """Return an unfitted copy on one thread. A seed of its own stands, unless it is reseeded."""
-    estimator = clone(template)
-    changes = {}
-    for key, value in estimator.get_params().items():
-        name = key.rpartition("__")[2]
-        # A removal can take a category's last row. For known categories this changes nothing.
-        if type(value) in FOR_UNKNOWN and value.handle_unknown == "error":
-            value.set_params(**FOR_UNKNOWN[type(value)])
-        unset = name == "random_state" and value is None
-        if unset or (name in SEED_PARAMETERS and value is not None and member.reseeded):
-            changes[key] = member.seed
-        # Threads sum in any order, which changes the last bit from one run to the next.
-        elif name == "n_jobs" and value not in (None, 1):
-            changes[key] = 1
-    return estimator.set_params(**changes)

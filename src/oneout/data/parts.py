@@ -1,0 +1,32 @@
+"""Dealing rows into parts, so that the removal of one person changes one part only."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+
+def parts_of(
+    features: Any, labels: NDArray[Any], ids: NDArray[Any] | None, count: int
+) -> list[NDArray[np.intp]]:
+    """Return each part's rows, in an order that depends on their values alone.
+
+    A row's part comes from a hash of its id, or with no ids from one of its raw values.
+    """
+    columns = [*(column for _, column in pd.DataFrame(features).items()), pd.Series(labels)]
+    values = _hashes(columns)
+    part = (values if ids is None else _hashes([pd.Series(ids).astype(str)])) % np.uint64(count)
+    order = np.argsort(values, kind="stable")
+    return [order[part[order] == number] for number in range(count)]
+
+
+def _hashes(columns: list["pd.Series[Any]"]) -> NDArray[np.uint64]:
+    """pandas hashes by type, and one row can decide a column's type. So there are only two."""
+    plain = {
+        n: column.to_numpy(float, na_value=np.nan)
+        if pd.api.types.is_numeric_dtype(column)
+        else list(map(str, column))
+        for n, column in enumerate(columns)
+    }
+    return np.asarray(pd.util.hash_pandas_object(pd.DataFrame(plain), index=False), np.uint64)
