@@ -25,7 +25,7 @@ from oneout import audit
 MODELS = {
     "logistic": make_pipeline(StandardScaler(), LogisticRegression()),
     "lightgbm": LGBMClassifier(random_state=0, n_jobs=1, verbose=-1),
-    "forest": RandomForestClassifier(300, random_state=0),
+    "forest": RandomForestClassifier(350, random_state=0),
 }
 
 

@@ -1,5 +1,6 @@
 """The `oneout` command. Each sub-command imports what it needs, so that --help is quick."""
 
+import io
 import signal
 import sys
 from collections.abc import Sequence
@@ -238,6 +239,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, and end any failure that a user can mend with one message."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal that lacks ε, or a letter of someone's name, must not end the run.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="oneout")
     except OneoutError as error:
