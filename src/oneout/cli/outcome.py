@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from oneout.reports.reading import readings
-from oneout.reports.wording import evidence, headline, percent
+from oneout.reports.wording import evidence, flip_sentence, headline, percent
 from oneout.studies.stored.folder import REPORT
 from oneout.studies.sweep.filing import Filing
 from oneout.studies.sweep.run import Outcome
@@ -19,6 +19,11 @@ def print_outcome(filings: Sequence[Filing], outcome: Outcome) -> None:
         accuracy = f" Test accuracy is {percent(summary['accuracy']['test'])}."
         lines = [
             headline(summary),
+            *(
+                [flip_sentence(summary)]
+                if summary["nearly_constant"] and summary["removals"]
+                else []
+            ),
             evidence(summary) + (accuracy if summary["removals"] else ""),
             *readings(summary),
             *([f"MLflow model: runs:/{run_id}/model"] if filing.logs_model else []),
