@@ -14,7 +14,10 @@ from support import finish, start
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 
-PUBLISHED = Path(os.environ.pop("ONEOUT_DATA", "none")).absolute()
+# Only tests that ask for it see the data folder. xdist's workers inherit it under another name.
+PUBLISHED = Path(
+    os.environ.setdefault("PUBLISHED_DATA", os.environ.pop("ONEOUT_DATA", "none"))
+).absolute()
 os.environ.pop("MLFLOW_TRACKING_URI", None)
 
 # Python runs this in every process that has its folder on PYTHONPATH.
