@@ -1,4 +1,4 @@
 # @package _global_
 defaults: [lfw_small, _self_]
 dataset:
-  recipe: {epochs: 8}
+  study: {removals: 1}

@@ -29,6 +29,8 @@ ONE_THREAD = dict.fromkeys(
 
 # Otherwise glibc hands each step's tensors back to the system, and the next step faults them in.
 KEPT_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
+# A large network can grow a worker by more than the 300 MB that loky takes for a leak.
+GROWTH = {"LOKY_MAX_MEMORY_LEAK_SIZE": "2e9"}
 
 Members = Mapping[Setting, Sequence[Member]]
 
@@ -106,7 +108,7 @@ class Workers:
                 self.count,
                 initializer=worker.start,
                 initargs=arguments,
-                env=ONE_THREAD | KEPT_MEMORY,
+                env=ONE_THREAD | KEPT_MEMORY | GROWTH,
             )
             threading.Thread(target=_relay, args=(receiver, self._advance), daemon=True).start()
         return self._executor
