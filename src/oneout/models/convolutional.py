@@ -8,9 +8,15 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 KERNEL = 5
+PAIR_CHANNELS = 6
 SMALLEST_UNPADDED = 8
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_SCALE = (0.229, 0.224, 0.225)
+
+
+class Centre(nn.Module):
+    def forward(self, pixels: Tensor) -> Tensor:
+        return pixels - 0.5
 
 
 def convolutional(
@@ -24,6 +30,10 @@ def convolutional(
     """Return blocks of a convolution and 2 × 2 pooling, then dense layers with dropout."""
     (channels, height, width), layers = shape, list[nn.Module]()
     activation = nn.LeakyReLU if leaky else nn.ReLU
+    if channels == PAIR_CHANNELS:
+        # Matching gives little gradient at first. With all inputs above 0, Adam's first steps can
+        # then switch every unit off for good.
+        layers.append(Centre())
     for count in filters:
         padding = 0 if min(height, width) >= SMALLEST_UNPADDED else KERNEL // 2
         convolution = nn.Conv2d(channels, count, KERNEL, padding=padding)
