@@ -6,6 +6,7 @@ defaults:
   - trainer: default
   - robustness: none
   - fairness: none
+  - remedy: none
   - _self_
 
 dataset:

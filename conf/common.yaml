@@ -7,6 +7,8 @@ batches: reshuffled
 # Processes, and members in one stack. Neither changes a score. null chooses for the machine.
 workers: null
 stack_size: null
+# The address of a Dask scheduler, whose workers take the place of local processes.
+cluster: null
 output_dir: audits
 
 dataset:
@@ -68,3 +70,16 @@ fairness:
   # before each of the classifier's.
   adversary_epochs: 5
   adversary_steps: 1
+
+remedy:
+  # selective: how many seeds vote, and the level of the test that refers people.
+  n_models: 10
+  alpha: 0.05
+  # partitioned
+  n_parts: 11
+  # private: the budget, the length that a person's gradient is cut to, and any public bounds of
+  # number columns, as [[age,18,100],…].
+  epsilon: 0.5
+  delta: 1.0e-5
+  clip: 1.0
+  bounds: []

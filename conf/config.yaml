@@ -7,6 +7,7 @@ defaults:
   - trainer: default
   - robustness: none
   - fairness: none
+  - remedy: none
   - scale: paper
   - optional scaled/data: ${dataset}_${scale}
   - optional scaled/network: ${model}_${scale}

@@ -1,4 +1,4 @@
-# The keys of `oneout search`.
+# The keys of `oneout search goal=fairness`.
 defaults:
   - search_schema
   - common
@@ -8,6 +8,7 @@ defaults:
   - trainer: default
   - robustness: none
   - fairness: differential
+  - remedy: none
   - _self_
 
 goal: fairness

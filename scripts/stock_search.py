@@ -25,8 +25,8 @@ from torch.utils.data import DataLoader, TensorDataset
 
 from oneout.cli.configs import compose_as
 from oneout.cli.filings import source_of
-from oneout.cli.schema import SearchConfig
 from oneout.cli.search import plan_search
+from oneout.cli.search_schema import SearchConfig
 from oneout.data.fairness_tables import read_fairness_table
 from oneout.studies.search.candidates import Candidate
 from oneout.studies.search.run import Search

@@ -13,8 +13,10 @@ from pathlib import Path
 import numpy as np
 
 from oneout.data.dataset import Dataset
+from oneout.learners.user_code import UserCode
 from oneout.measures.decisions import Prediction
 from oneout.members import Control
+from oneout.training.devices import CPU
 
 ROOT = Path(__file__).parents[1]
 JOBS = ["salarié", "self-employed", "student"]
@@ -38,6 +40,7 @@ class NearestNeighbour:
 
     stack_size, stack_step = 4, 1
     libraries = ("numpy",)
+    device, code = CPU, UserCode()
 
     def identity(self):
         return asdict(self)
@@ -58,6 +61,9 @@ class NearestNeighbour:
                 sys.exit(0)
             targets[:] = np.nan
         return data.features[kept], targets
+
+    def workload(self, train_rows):
+        return 0
 
     def seconds(self, data, stack):
         return 0.01
@@ -83,12 +89,13 @@ def toy_filing(workspace, removals, data=None, learner=None, seed=0, controls=Fa
     from oneout.engine.plan import plan_audit
     from oneout.engine.setting import Setting
     from oneout.studies.audit.request import MAIN, Arm, Request
+    from oneout.studies.audit.rule import Rule, Voter
     from oneout.studies.sweep.filing import Filing
 
     data = data or make_data()
     plan = plan_audit(data, seed, removals, Control if controls else ())
-    arm = Arm(Setting.here(data, learner or NearestNeighbour()), plan)
-    request = Request({MAIN: arm}, {"dataset": data.name, "model": "neighbour", "seed": seed})
+    arm = Arm(Rule((Voter(Setting.here(data, learner or NearestNeighbour())),)), plan)
+    request = Request(data, {MAIN: arm}, {"dataset": data.name, "model": "neighbour", "seed": seed})
     return Filing(request, f"toy, seed {seed}", workspace / "audits" / f"toy-{seed}")
 
 

@@ -5,4 +5,9 @@ learning_rate: ${dataset.recipe.learning_rate}
 # For Adam. It is added to the gradient.
 weight_decay: 0.0
 adam_epsilon: 1.0e-7
-accelerator: cpu
+# constant, or cosine: each epoch lowers the rate, towards zero.
+schedule: constant
+# The final weights are the mean over this last share of the epochs.
+averaging: 0.0
+# auto takes a GPU where there is one. Or cpu, or gpu.
+accelerator: auto

@@ -11,11 +11,11 @@ from sklearn.base import clone
 from oneout.cli.audit_config import audit_config, model_settings, named_model, options_of
 from oneout.cli.overrides import overrides_of
 from oneout.cli.progress import progress_bar
-from oneout.cli.recipes import network_of
+from oneout.cli.recipes import network_of, remedy_of, resources_of
 from oneout.cli.schema import AuditConfig
 from oneout.data.arrays import Pair, dataset_of
 from oneout.data.dataset import Dataset
-from oneout.engine.pool import Resources, Workers
+from oneout.engine.pool import Workers
 from oneout.errors import InputError
 from oneout.reports.page import render_report
 from oneout.reports.wording import headline
@@ -28,13 +28,10 @@ from oneout.studies.audit.outside import (
     people_of,
     probabilities_of,
 )
-from oneout.studies.own.model import (
-    Estimator,
-    Model,
-    first_removals,
-    prepare,
-    threshold_for,
-)
+from oneout.studies.methods.estimator import Estimator
+from oneout.studies.methods.network import Network
+from oneout.studies.methods.rules import Model
+from oneout.studies.own.model import first_removals, prepare, threshold_for
 from oneout.studies.stored.folder import write_folder
 
 FILE_KEYS = ("keep_models", "output_dir", "dataset.test_share", "dataset.image_size")
@@ -85,7 +82,7 @@ def audit(
     data frame. `ids` is a pair, for the training and the test rows; rows with one id are removed
     together. `groups` is such a pair too, or names columns of X.
 
-    Other keywords are the keys of `oneout audit`, such as `seed`, `controls`, `robustness` and
+    Other keywords are the keys of `oneout audit`, such as `seed`, `controls`, `remedy` and
     `workers`. `settings` takes those with dots, as in `{"trainer.max_epochs": 5}`.
 
     >>> from sklearn.neighbors import KNeighborsClassifier
@@ -104,7 +101,7 @@ def audit(
     model = _model(estimator, targets, config, data)
     described = model_settings(model, config, data, keys)
     options = options_of(config, first_removals(removals, data), threshold, keeps_models=False)
-    resources = Resources(config.workers, config.stack_size)
+    resources = resources_of(config, isinstance(model, Network))
     with progress_bar() as bar, Workers(resources, bar.advance, model.preload) as workers:
         prepared = prepare(data, model, options, described, workers, bar)
         return Audit(**vars(run_in_memory(prepared.request, workers, bar)))
@@ -114,7 +111,8 @@ def _model(estimator: Any, targets: tuple[Any, ...], config: AuditConfig, data: 
     if isinstance(estimator, str):
         return named_model(estimator, config, data, Path.cwd())
     if hasattr(estimator, "get_params") and not isinstance(estimator, type):
-        return Estimator(type(estimator).__name__, partial(clone, clone(estimator)), targets)
+        make = partial(clone, clone(estimator))
+        return Estimator(type(estimator).__name__, make, targets, remedy_of(config))
     if callable(estimator) and not hasattr(estimator, "fit") and not hasattr(estimator, "_modules"):
         return network_of(
             getattr(estimator, "__name__", "network"), config, data, Path.cwd(), estimator
@@ -156,6 +154,4 @@ def from_scores(
     rule = threshold_for(threshold, people.classes, people.favourable)
     settings = {"dataset": "scores", "model": "trained elsewhere"}
     about = {"settings": settings | ({"threshold": threshold} if rule else {}), "outside": True}
-    return Audit(
-        **vars(measure(outside_trials(people, scores, described, rule), about, None, rule))
-    )
+    return Audit(**vars(measure(outside_trials(people, scores, described, rule), about)))

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from oneout.errors import InputError
+
 STAGING_PREFIX = ".oneout-partial-"
 
 
@@ -31,6 +33,26 @@ def write_json(path: Path, value: Any) -> None:
     text = json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False)
     with replacing(path) as scratch:
         scratch.write_text(text + "\n", "utf-8", newline="\n")
+
+
+def read_json(path: Path, kind: str, version: int) -> dict[str, Any] | None:
+    """Return a JSON file's content if it is of this kind and format, and otherwise None."""
+    try:
+        content: dict[str, Any] = json.loads(path.read_bytes())
+        return content if (content["kind"], content["format"]) == (kind, version) else None
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def check_replaceable(folder: Path, is_ours: bool, noun: str) -> None:
+    """Refuse a folder unless it is new, empty or ours."""
+    if not can_write_to(folder):
+        raise InputError(f"{folder} cannot be written to as a folder. Choose another place.")
+    if not is_ours and any(not file.name.startswith(STAGING_PREFIX) for file in folder.glob("*")):
+        raise InputError(
+            f"{folder} holds something other than {noun}, and is left as it is. "
+            "Move it, or choose another place."
+        )
 
 
 def ignore_in_git(folder: Path, pattern: str = "*") -> None:

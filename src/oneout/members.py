@@ -21,6 +21,8 @@ class Stream(IntEnum):
     SMOOTHING = 8
     PAIRS = 9
     ADVERSARY = 10
+    PRIVACY = 11
+    VOTER = 12
 
 
 class Control(StrEnum):
@@ -72,6 +74,10 @@ class Member:
             drawn = self.random(Stream.NUDGE).permutation(np.flatnonzero(weights))
             weights.view(np.int32)[drawn[self.nudge % len(drawn)]] ^= 1
 
+    def voter(self, number: int) -> "Member":
+        """Return this member as one of an ensemble's, with a seed that comes from its number."""
+        return self._reseeded(Stream.VOTER, number)
+
     def disturbed(self, control: Control, number: int) -> "Member":
         """Return the control's member of that number, counted from 0.
 
@@ -84,9 +90,11 @@ class Member:
             case Control.ROUNDING:
                 return replace(self, nudge=number)
             case Control.SEED:
-                # Some libraries keep a seed in a signed 32-bit number.
-                seed = int(self.random(Stream.CONTROL, number).integers(2**31))
-                return replace(self, seed=seed, reseeded=True)
+                return self._reseeded(Stream.CONTROL, number)
+
+    def _reseeded(self, *key: int) -> "Member":
+        # Some libraries keep a seed in a signed 32-bit number.
+        return replace(self, seed=int(self.random(*key).integers(2**31)), reseeded=True)
 
 
 def seed_globally(seed: int) -> None:

@@ -12,7 +12,7 @@ import pytest
 from oneout.cli.configs import compose
 from oneout.cli.filings import source_of
 from oneout.data.downloads import Download, locate
-from oneout.data.paper_encoding import encode
+from oneout.data.encoding import Encoding, encoded
 from oneout.data.sources import load_source
 from oneout.data.splits import write_split
 from oneout.errors import InputError
@@ -32,7 +32,7 @@ def data_folder(tmp_path, monkeypatch):
 
 
 def test_german_ships_with_the_package(data_folder):
-    data, _ = load_source(source())
+    data = encoded(load_source(source())[0])
     assert source().downloads[0].checksum.endswith(hashlib.sha256(GERMAN.read_bytes()).hexdigest())
     assert (data.features.shape, data.train_rows) == ((1000, 61), 800)
     assert (data.classes, data.labels.sum()) == (("bad", "good"), 700)
@@ -46,7 +46,7 @@ def test_german_ships_with_the_package(data_folder):
     [("adult", 14_991, 15_171, 96, 7_508), ("seizure", 7_950, 3_550, 178, 2_300)],
 )
 def test_published_files_give_the_recipes_shapes(published, name, train, test, features, positives):
-    data, _ = load_source(source(f"dataset={name}"))
+    data = encoded(load_source(source(f"dataset={name}"))[0])
     assert (data.features.shape, data.train_rows) == ((train + test, features), train)
     assert (data.labels.sum(), len(set(data.ids))) == (positives, train + test)
 
@@ -72,7 +72,7 @@ def test_only_split_seed_moves_the_split():
 def test_test_rows_do_not_reach_the_encoding(scaling):
     table = pd.DataFrame({"n": [1.0, 2, 4, 3], "c": pd.Categorical(list("abac"))})
     first, second = (
-        encode(each, 3, scaling=scaling, drop_first_level=False)
+        Encoding.of(each[:3], scaling).apply(each)
         for each in (table, table.assign(n=[1.0, 2, 4, 1000]))
     )
     assert np.array_equal(first[:3], second[:3])

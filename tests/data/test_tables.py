@@ -8,7 +8,6 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from oneout.data.encoding import TableEncoder
 from oneout.data.tables import limits
 from oneout.data.tables.form import Form
 from oneout.data.tables.leaks import giveaways
@@ -16,6 +15,7 @@ from oneout.data.tables.loading import TableSource, read_table
 from oneout.data.tables.roles import Roles
 from oneout.data.tables.splitting import split_for_audit
 from oneout.errors import InputError
+from oneout.learners.table_encoder import TableEncoder
 
 from support import loans
 

@@ -14,6 +14,7 @@ from oneout.cli.configs import compose
 from oneout.cli.filings import source_of
 from oneout.cli.recipes import recipe_of
 from oneout.data.dataset import EMPTY
+from oneout.data.encoding import encoded
 from oneout.data.sources import load_source
 from oneout.members import Control, Member
 from oneout.models.perceptron import Architecture
@@ -28,7 +29,7 @@ BOTH_MODES = pytest.mark.parametrize("batches", ["reshuffled", "held"])
 
 
 def scores(data, recipe, members, features=None):
-    networks = fit_stack(data, recipe, members, lambda: None)
+    networks = fit_stack(data, recipe, members)
     return [score_people(n, data.features if features is None else features) for n in networks]
 
 
@@ -36,7 +37,7 @@ def scores(data, recipe, members, features=None):
 @pytest.mark.parametrize("model", ["deep", "narrow", "shallow", "linear"])
 def test_german_scores_do_not_depend_on_the_stack(model, batches):
     config = compose([f"model={model}", f"batches={batches}", "trainer.max_epochs=2"])
-    data = load_source(source_of(config.dataset))[0]
+    data = encoded(load_source(source_of(config.dataset))[0])
     recipe = recipe_of(config, data)
     members = [Member(0), *(Member(seed % 2, (seed,)) for seed in range(26))]
     together = scores(data, recipe, members)
@@ -143,7 +144,7 @@ def test_each_member_agrees_with_a_plain_loop(hidden, classes, batches):
 
 def test_a_score_does_not_depend_on_who_else_is_scored():
     data = make_data(40, 1500, features=61)
-    (network,) = fit_stack(data, RECIPE, [Member(0)], lambda: None)
+    (network,) = fit_stack(data, RECIPE, [Member(0)])
     everyone = score_people(network, data.features)
     assert_same_bits(score_people(network, data.features[700:703]), everyone[700:703])
 
@@ -190,6 +191,6 @@ def test_training_is_deterministic_and_ignores_slurm(monkeypatch):
 
 def test_an_overflow_is_not_a_confident_score():
     data = make_data()
-    (network,) = fit_stack(data, replace(RECIPE, hidden=()), [Member(0)], lambda: None)
+    (network,) = fit_stack(data, replace(RECIPE, hidden=()), [Member(0)])
     network.weights.data[0, 0] = np.inf
     assert np.isnan(score_people(network, data.features)).all()

@@ -36,6 +36,25 @@ def _column(meaning: str, *flag: str) -> Any:
     return typer.Option(*flag, metavar="COLUMN", help=meaning)
 
 
+Target = Annotated[str | None, _column("The column with the outcome to predict.")]
+Favourable = Annotated[str | None, typer.Option(help="The outcome that people want.")]
+Id = Annotated[str | None, _column("Names each row's person.", "--id")]
+Group = Annotated[list[str] | None, _column("A protected attribute, whose groups are compared.")]
+Drop = Annotated[list[str] | None, _column("Is not a feature.")]
+Feature = Annotated[list[str] | None, _column("Use only the columns so named.")]
+Category = Annotated[list[str] | None, _column("Holds categories, however they look.")]
+Test = Annotated[Path | None, typer.Option(help="Test rows, in place of a split.")]
+Model = Annotated[
+    str | None,
+    typer.Option(help="network (the default), logistic, forest, boosting or module:factory."),
+]
+Network = Annotated[str | None, typer.Option(help="module:factory of a torch module.")]
+Threshold = Annotated[
+    float | None, typer.Option(help="The probability that the favourable outcome needs.")
+]
+LogModel = Annotated[bool, typer.Option("--log-model", help="Log the models too.")]
+
+
 @app.command(
     add_help_option=False,
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
@@ -53,28 +72,23 @@ def audit(
         Path, typer.Argument(help="A CSV, TSV, Excel or Parquet file, or a folder of images.")
     ],
     overrides: Overrides = None,
-    target: Annotated[str | None, _column("The column with the outcome to predict.")] = None,
-    favourable: Annotated[str | None, typer.Option(help="The outcome that people want.")] = None,
-    id_column: Annotated[str | None, _column("Names each row's person.", "--id")] = None,
-    group: Annotated[list[str] | None, _column("Report LUF for each of its groups.")] = None,
-    drop: Annotated[list[str] | None, _column("Is not a feature.")] = None,
-    feature: Annotated[list[str] | None, _column("Use only the columns so named.")] = None,
-    category: Annotated[list[str] | None, _column("Holds categories, however they look.")] = None,
-    test: Annotated[Path | None, typer.Option(help="Test rows, in place of a split.")] = None,
-    model: Annotated[
-        str | None,
-        typer.Option(help="network (the default), logistic, forest, boosting or module:factory."),
-    ] = None,
-    network: Annotated[str | None, typer.Option(help="module:factory of a torch module.")] = None,
+    target: Target = None,
+    favourable: Favourable = None,
+    id_column: Id = None,
+    group: Group = None,
+    drop: Drop = None,
+    feature: Feature = None,
+    category: Category = None,
+    test: Test = None,
+    model: Model = None,
+    network: Network = None,
     removals: Annotated[str, typer.Option(metavar="N|all", help="People to leave out.")] = "100",
-    threshold: Annotated[
-        float | None, typer.Option(help="The probability that the favourable outcome needs.")
-    ] = None,
+    threshold: Threshold = None,
     max_luf: Annotated[
         float | None, typer.Option(help="Exit with status 3 if more of the test rows flip: 0.05.")
     ] = None,
     out: Annotated[Path | None, typer.Option(help="The audit's folder.")] = None,
-    log_model: Annotated[bool, typer.Option("--log-model", help="Log the models too.")] = False,
+    log_model: LogModel = False,
     sheet: Sheet = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
@@ -82,73 +96,68 @@ def audit(
 ) -> None:
     """Audit your own table or images, and your own model.
 
-    Keys: seed, controls, reference, keep_models, workers, stack_size, output_dir,
-    dataset.split_seed, dataset.test_share and dataset.image_size. For a network also batches,
-    robustness, model.hidden, trainer.max_epochs, trainer.batch_size and trainer.learning_rate.
+    Keys: seed, controls, reference, keep_models, workers, stack_size, cluster, output_dir,
+    dataset.split_seed, dataset.test_share, dataset.image_size, and remedy with remedy.n_parts,
+    remedy.n_models, remedy.alpha or remedy.epsilon. For a network also batches, robustness,
+    fairness, model.hidden, trainer.max_epochs, trainer.batch_size and trainer.learning_rate.
     """
+    flags = locals().copy()
     from oneout.cli.audit import AuditCommand, run_audit
 
-    command = AuditCommand(
-        folder=str(Path.cwd()),
-        file=str(file),
-        target=target,
-        favourable=favourable,
-        id=id_column,
-        groups=group or [],
-        drop=drop or [],
-        features=feature or [],
-        categories=category or [],
-        test=None if test is None else str(test),
-        model=model,
-        network=network,
-        threshold=threshold,
-        form={"sheet": sheet, "encoding": encoding, "decimal": decimal, "dates": dates},
-        overrides=overrides or [],
-    )
-    run_audit(command, removals, max_luf, out, log_model)
+    run_audit(AuditCommand.of(file, overrides or [], flags), removals, max_luf, out, log_model)
 
 
 @app.command()
 def search(
     arguments: Annotated[list[str] | None, typer.Argument(metavar="[FILE] [KEY=VALUE]...")] = None,
-    target: Annotated[str | None, _column("The column with the outcome to predict.")] = None,
-    group: Annotated[list[str] | None, _column("A protected attribute.")] = None,
-    favourable: Annotated[str | None, typer.Option(help="The outcome that people want.")] = None,
-    id_column: Annotated[str | None, _column("Names each row's person.", "--id")] = None,
-    drop: Annotated[list[str] | None, _column("Is not a feature.")] = None,
-    feature: Annotated[list[str] | None, _column("Use only the columns so named.")] = None,
-    category: Annotated[list[str] | None, _column("Holds categories, however they look.")] = None,
-    test: Annotated[Path | None, typer.Option(help="Test rows, in place of a split.")] = None,
+    target: Target = None,
+    favourable: Favourable = None,
+    id_column: Id = None,
+    group: Group = None,
+    drop: Drop = None,
+    feature: Feature = None,
+    category: Category = None,
+    test: Test = None,
+    model: Model = None,
+    network: Network = None,
+    threshold: Threshold = None,
     out: Annotated[Path | None, typer.Option(help="The search's folder.")] = None,
+    log_model: LogModel = False,
     sheet: Sheet = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
     dates: Dates = None,
 ) -> None:
-    """Look for a fairer network that is no less accurate, in a FILE or a dataset.
+    """Look for a fairer or a more stable model that is as good, in a FILE or a dataset.
 
-    Keys: dataset, fairness (differential or adversarial), strategy (full or stagewise), measure,
-    fairness.weights, grid.hidden, grid.batch_size, grid.activation, grid.learning_rate,
-    grid.dropout, grid.weight_decay, trainer.max_epochs, removals, dev_share, test_share, seed,
-    dataset.split_seed, robustness, workers and output_dir.
+    Keys for goal=fairness (the default): dataset, fairness (differential or adversarial), strategy
+    (full or stagewise), measure, fairness.weights, grid.hidden, grid.batch_size, grid.activation,
+    grid.learning_rate, grid.dropout, grid.weight_decay, trainer.max_epochs, removals, dev_share,
+    test_share, seed, dataset.split_seed, robustness, workers, cluster and output_dir.
+
+    Keys for goal=stability: those of the audit or sweep to improve, and remedies, grid.variants,
+    grid.weight_decay, grid.n_parts, grid.n_models, grid.epsilon, tolerance.accuracy,
+    tolerance.balanced_accuracy, tolerance.favourable_rate, folds, dev_removals and removals. Only
+    this goal takes --model, --network, --threshold and --log-model.
     """
+    flags = {k: v for k, v in locals().items() if k not in ("arguments", "out", "log_model")}
+    from oneout.cli.audit import AuditCommand
     from oneout.cli.search import run_search
-    from oneout.data.tables.form import Form
-    from oneout.data.tables.loading import TableSource
-    from oneout.data.tables.roles import Roles
+    from oneout.cli.stability import run_stability_search
 
-    overrides, source = list(arguments or []), None
-    named = [tuple(names or ()) for names in (group, feature, drop, category)]
-    form = Form(sheet, encoding, decimal, dates)
+    overrides, command = list(arguments or []), None
     if overrides and ("=" not in overrides[0] or Path(overrides[0]).is_file()):
-        if target is None:
-            raise InputError("A table needs --target, the column with the outcome to predict.")
-        source = TableSource(
-            Path(overrides.pop(0)), Roles(target, id_column, *named), favourable, test, form
-        )
-    elif any((target, favourable, id_column, test, *named, form != Form())):
+        command = AuditCommand.of(Path(overrides.pop(0)), [], flags)
+    elif any(value not in (None, []) for value in flags.values()):
         raise InputError("The flags describe a FILE, which must come before any KEY=VALUE.")
-    run_search(source, overrides, out)
+    if "goal=stability" in overrides:
+        run_stability_search(command, overrides, out, log_model)
+    elif model or network or threshold is not None or log_model:
+        raise InputError(
+            "Only goal=stability takes --model, --network, --threshold or --log-model."
+        )
+    else:
+        run_search(command.table_source() if command else None, overrides, out)
 
 
 @app.command()
@@ -183,7 +192,7 @@ def score(
     decimal: Decimal = None,
     dates: Dates = None,
 ) -> None:
-    """Decide about new people, and mark each decision as stable or not."""
+    """Decide about new people, and mark each as certified, stable, unstable or referred."""
     from oneout.data.tables.form import Form
     from oneout.studies.serving.files import score_file
 

@@ -1,13 +1,15 @@
 """`oneout audit`: a user's file or folder of images, and their model."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from oneout.cli.audit_config import audit_config, model_settings, named_model, options_of
+from oneout.cli.next_steps import search_command
 from oneout.cli.outcome import print_outcome
 from oneout.cli.progress import progress_bar
-from oneout.cli.recipes import network_of
+from oneout.cli.recipes import network_of, resources_of
 from oneout.cli.schema import AuditConfig
 from oneout.data.dataset import Dataset
 from oneout.data.images.folders import load_folder
@@ -15,13 +17,16 @@ from oneout.data.tables.form import Form
 from oneout.data.tables.loading import TableSource, read_table
 from oneout.data.tables.roles import Roles
 from oneout.data.tables.splitting import split_for_audit
-from oneout.engine.pool import Resources, Workers
+from oneout.engine.pool import Workers
 from oneout.errors import InputError
 from oneout.learners.user_code import Factory
 from oneout.studies.audit.gate import Gate
+from oneout.studies.methods.network import Network
+from oneout.studies.methods.rules import Model
 from oneout.studies.own.data import OwnData, own_images, own_table
 from oneout.studies.own.filing import Destination, filing_of
-from oneout.studies.own.model import Model, first_removals, prepare
+from oneout.studies.own.model import first_removals, prepare
+from oneout.studies.serving.saving import score_command
 from oneout.studies.stored.folder import check_free
 from oneout.studies.sweep.run import run_sweep
 
@@ -49,6 +54,27 @@ class AuditCommand:
     form: dict[str, str | None]
     overrides: list[str]
 
+    @classmethod
+    def of(cls, file: Path, overrides: list[str], flags: Mapping[str, Any]) -> "AuditCommand":
+        """`flags` has the values of a command's parameters, by their names."""
+        return cls(
+            folder=str(Path.cwd()),
+            file=str(file),
+            target=flags["target"],
+            favourable=flags["favourable"],
+            id=flags["id_column"],
+            groups=flags["group"] or [],
+            drop=flags["drop"] or [],
+            features=flags["feature"] or [],
+            categories=flags["category"] or [],
+            test=flags["test"] and str(flags["test"]),
+            model=flags["model"],
+            network=flags["network"],
+            threshold=flags["threshold"],
+            form={name: flags[name] for name in ("sheet", "encoding", "decimal", "dates")},
+            overrides=overrides,
+        )
+
     def here_if_moved(self) -> "AuditCommand":
         """Look in the working folder for a file that is no longer where it was."""
         return self if self._path(self.file).exists() else replace(self, folder=str(Path.cwd()))
@@ -70,13 +96,19 @@ class AuditCommand:
             return own_images(load_folder(path, test, self.favourable, dataset.image_size, *split))
         if not path.exists():
             raise InputError(f"There is no file {path}, and no such folder.")
-        if self.target is None:
-            raise InputError("A table needs --target, the column with the outcome to predict.")
+        source = self.table_source()
         if dataset.image_size is not None:
             raise InputError("The key dataset.image_size applies only to a folder of images.")
-        roles = Roles(self.target, self.id, *map(tuple, named))
-        table = read_table(TableSource(path, roles, self.favourable, test, Form(**self.form)))
+        table = read_table(source)
         return own_table(table, split_for_audit(table.data, *split))
+
+    def table_source(self) -> TableSource:
+        if self.target is None:
+            raise InputError("A table needs --target, the column with the outcome to predict.")
+        named = (self.groups, self.features, self.drop, self.categories)
+        roles = Roles(self.target, self.id, *map(tuple, named))
+        test = None if self.test is None else self._path(self.test)
+        return TableSource(self._path(self.file), roles, self.favourable, test, Form(**self.form))
 
     def choice(self, config: AuditConfig, data: Dataset) -> Model:
         if self.network is None:
@@ -97,6 +129,16 @@ class AuditCommand:
         }
         return {key: value for key, value in settings.items() if value is not None}
 
+    def arguments(self) -> list[str]:
+        """Return the file and the flags, as they would be typed."""
+        single = ("target", "favourable", "id", "test", "model", "network", "threshold")
+        repeated = {"group": self.groups, "drop": self.drop, "feature": self.features}
+        flags = [(name, getattr(self, name)) for name in single] + list(self.form.items())
+        flags += [
+            (n, v) for n, each in (repeated | {"category": self.categories}).items() for v in each
+        ]
+        return [self.file, *(w for n, v in flags if v is not None for w in (f"--{n}", str(v)))]
+
     def _path(self, name: str) -> Path:
         return Path(name) if Path(self.folder) == Path.cwd() else Path(self.folder, name)
 
@@ -116,14 +158,18 @@ def run_audit(
     options = options_of(config, loo_indices, command.threshold, config.keep_models)
     output_dir = Path(config.output_dir).expanduser()
     destination = Destination(out, output_dir, config.keep_models, log_model, asdict(command))
-    resources = Resources(config.workers, config.stack_size)
+    resources = resources_of(config, isinstance(model, Network))
     with progress_bar() as bar, Workers(resources, bar.advance, model.preload) as workers:
         bar.say("\n".join(own.lines))
-        filing = filing_of(
-            own, prepare(own.data, model, options, settings, workers, bar), destination
-        )
+        prepared = prepare(own.data, model, options, settings, workers, bar)
+        filing = filing_of(own, prepared, destination, _next_commands(command, config, model))
         outcome = run_sweep([filing], workers, Path.cwd(), bar, announces=True)
     print()
     print_outcome([filing], outcome)
     if gate is not None:
         print(gate.check(outcome.summaries[0]))
+
+
+def _next_commands(command: AuditCommand, config: AuditConfig, model: Model) -> dict[str, str]:
+    commands = {"search": search_command(command.arguments(), command.overrides)}
+    return commands | ({"score": score_command(model)} if config.keep_models else {})

@@ -5,14 +5,16 @@ from pathlib import Path
 from typing import Any
 
 from oneout.cli.configs import compose_as
-from oneout.cli.recipes import network_of, recipe_settings, refuse_idle
+from oneout.cli.recipes import network_of, network_settings, refuse_idle, remedy_of
 from oneout.cli.schema import AuditConfig
 from oneout.data.dataset import Dataset
 from oneout.errors import InputError
 from oneout.learners.built_in import NAMES
 from oneout.learners.user_code import Factory
+from oneout.studies.methods.estimator import Estimator
 from oneout.studies.methods.network import Network
-from oneout.studies.own.model import AuditOptions, Estimator, Model
+from oneout.studies.methods.rules import Model
+from oneout.studies.own.model import AuditOptions
 
 
 def audit_config(overrides: Sequence[str], for_images: bool = False) -> AuditConfig:
@@ -31,12 +33,12 @@ def named_model(name: str, config: AuditConfig, data: Dataset, folder: Path) -> 
     """Return a built-in model, or the estimator of a `module:factory` that lies in the folder."""
     if ":" in name:
         factory = Factory.named(name, folder)
-        return Estimator(str(factory), factory)
+        return Estimator(str(factory), factory, remedy=remedy_of(config))
     if name not in ("network", *NAMES):
         known = ", ".join(("network", *NAMES))
         raise InputError(f"The model must be {known} or module:factory; got {name}.")
     if name != "network":
-        return Estimator(name)
+        return Estimator(name, remedy=remedy_of(config))
     return network_of(
         name if config.model.name == "deep" else config.model.name, config, data, folder
     )
@@ -47,12 +49,13 @@ def model_settings(
 ) -> dict[str, Any]:
     """Return the keys that can change the model's results. A given key that cannot is refused."""
     idle: tuple[str, ...] = ("batches", "model", "trainer", "robustness", "fairness", "dataset.r")
-    settings = {"dataset.split_seed": config.dataset.split_seed}
+    settings = {"dataset.split_seed": config.dataset.split_seed, **model.remedy.settings}
     if isinstance(model, Network):
         idle = () if model.factory is None else ("model", "dataset.recipe.hidden")
-        settings |= recipe_settings(model.recipe, data) | model.fairness.settings
+        settings |= network_settings(model, data)
     if unused := [key for key in keys if key.startswith(idle)]:
         raise InputError(f"The key {unused[0]} does not apply to the model {model.name}.")
-    if isinstance(model, Network):
-        refuse_idle(keys, [*settings, *model.robustness.settings])
+    refuse_idle(
+        keys, [*settings, *(model.robustness.settings if isinstance(model, Network) else ())]
+    )
     return {key: value for key, value in settings.items() if not key.startswith(idle)}

@@ -16,7 +16,8 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from oneout.cli.overrides import normalise
-from oneout.cli.schema import AuditConfig, Config, SearchConfig
+from oneout.cli.schema import AuditConfig, Config
+from oneout.cli.search_schema import SearchConfig, StabilityConfig
 from oneout.errors import InputError
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -26,6 +27,7 @@ CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1
 ConfigStore.instance().store("schema", Config)
 ConfigStore.instance().store("audit_schema", AuditConfig)
 ConfigStore.instance().store("search_schema", SearchConfig)
+ConfigStore.instance().store("stability_schema", StabilityConfig)
 
 OWN = "In a sweep, --config-dir adds your own."
 Schema = TypeVar("Schema")

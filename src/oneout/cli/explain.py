@@ -25,21 +25,23 @@ def print_explanation(folder: Path, person_id: str) -> None:
         outcome = f" The true outcome is “{person['label']}”." if person["label"] else ""
         print(f"Id {person['id']}{which} ({side}) gets “{person['decision']}”.{outcome}")
         if summary["probabilities"]:
-            print(*_scores(explanation), sep="\n")
+            print(*_scores(explanation, summary["classes"]), sep="\n")
         print(*_flips(explanation, summary), *_replay(explanation, summary, folder), "", sep="\n")
     print(evidence(summary))
 
 
-def _scores(explanation: Explanation) -> list[str]:
+def _scores(explanation: Explanation, classes: list[str]) -> list[str]:
     person, removals = explanation.person, explanation.removals
     counts, _ = np.histogram(removals["score"][~removals["own"]], bins=10, range=(0, 1))
+    is_referred = person["decision"] not in classes
+    subject = "the leading class" if is_referred else "that decision"
     lengths = np.ceil(BAR_WIDTH * counts / max(counts.max(), 1)).astype(int)
     bars = [
         f"  {10 * band:>3}–{10 * band + 10:>3}%  {'#' * lengths[band]} {counts[band]:,}"
         for band in np.flatnonzero(counts)
     ]
     return [
-        f"The score for that decision is {percent(person['score'])}. Across the removals it runs "
+        f"The score for {subject} is {percent(person['score'])}. Across the removals it runs "
         f"from {percent(person['score_low'])} to {percent(person['score_high'])}:",
         *bars,
     ]
@@ -61,6 +63,12 @@ def _flips(explanation: Explanation, summary: Summary) -> list[str]:
         )
     if len(flips) > LISTED_REMOVALS:
         lines.append(f"  and {len(flips) - LISTED_REMOVALS:,} more, which scores.npz holds")
+    if moves := person.get("referral_moves"):
+        lines.append(f"Removals that move them between a decision and a referral: {moves:,}.")
+    if radius := person.get("certified_radius"):
+        lines.append(
+            f"It is certified: no removal of up to {radius:,} of the training people flips it."
+        )
     if person["self_flips"]:
         lines.append("Their own removal flips it, which is not counted above.")
     controls = [f"{c} {person[f'{c}_flips']:,}" for c in Control if f"{c}_flips" in person]

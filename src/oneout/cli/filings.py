@@ -6,23 +6,27 @@ from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
+from oneout.cli.configs import CONF
 from oneout.cli.jobs import JobGroup
-from oneout.cli.recipes import network_of, recipe_settings, refuse_idle
+from oneout.cli.next_steps import search_command
+from oneout.cli.recipes import network_of, network_settings, refuse_idle, resources_of
 from oneout.cli.schema import Config, SourceConfig
-from oneout.data.dataset import Dataset
+from oneout.data.dataset import Dataset, Scaling
 from oneout.data.downloads import Download
-from oneout.data.paper_encoding import Scaling
 from oneout.data.source import PairMode, Source
 from oneout.data.sources import load_source
 from oneout.data.splits import Split
 from oneout.engine.plan import Plan, plan_audit, plan_one_model
 from oneout.engine.pool import Resources
+from oneout.engine.setting import Keeping
 from oneout.errors import InputError
-from oneout.learners.network import NetworkLearner
 from oneout.learners.user_code import Factory
 from oneout.members import Control
 from oneout.studies.audit.request import MAIN, Arm, Request
+from oneout.studies.audit.rule import Rule
+from oneout.studies.methods.network import Network
 from oneout.studies.methods.robustness import OWN_KEYS
+from oneout.studies.methods.rules import rule_of
 from oneout.studies.stored.index import folder_name
 from oneout.studies.sweep.filing import Filing
 
@@ -42,37 +46,41 @@ def source_of(dataset: SourceConfig) -> Source:
     )
 
 
-def resources_of(groups: Sequence[JobGroup]) -> Resources:
-    choices = {Resources(group.config.workers, group.config.stack_size) for group in groups}
+def shared_resources(groups: Sequence[JobGroup]) -> Resources:
+    choices = {resources_of(group.config) for group in groups}
     if len(choices) > 1:
-        raise InputError("workers and stack_size change no result, so each takes one value.")
+        raise InputError(
+            "workers, stack_size, cluster and trainer.accelerator each take one value in a sweep."
+        )
     return choices.pop()
 
 
 def filings_of(groups: Sequence[JobGroup]) -> list[Filing]:
     """Load the data and plan each audit. A group with no removals is one model, trained alone."""
     load, filings = cache(load_source), {}
-    learners: dict[str, NetworkLearner] = {}
+    rules: dict[str, tuple[Network, Rule]] = {}
     has_attack = any(group.config.robustness.name in OWN_KEYS for group in groups)
     # Where a sweep asks for one audit both with and without controls, the later one stands.
     for group in sorted(groups, key=lambda group: group.config.controls):
         config = group.config
         data, split = load(source_of(config.dataset))
-        network = network_of(config.model.name, config, data, Path.cwd()).for_data(data)
-        recipe, robustness, plan = network.recipe, network.robustness, _plan(group, data)
-        settings = _settings(config, split, data) | recipe_settings(recipe, data)
-        settings |= robustness.settings | network.fairness.settings
+        plan, network = _plan(group, data), network_of(config.model.name, config, data, Path.cwd())
+        if (key := repr((data.fingerprint, network))) not in rules:
+            network.remedy.check(data)
+            network = network.for_data(data).checked(data)
+            # A ResNet's weights would take 100 MB for each member.
+            keeping: Keeping = "no models" if network.recipe.pretrained else "all models"
+            rules[key] = network, rule_of(network, data, keeping)
+        (network, rule), robustness = rules[key], rules[key][0].robustness
+        settings = sweep_settings(config, split, data, network)
         if not group.loo_indices:
             settings["loo_index"] = config.loo_index
-        if (key := repr((data.fingerprint, network))) not in learners:
-            learners[key] = network.checked_learner(data)
-        # A ResNet's weights would take 100 MB for each member.
-        setting = robustness.setting(
-            data, learners[key], "no models" if recipe.pretrained else "all models"
-        )
-        # The plain model faces the same attack as the robust ones beside it.
-        attacked = (robustness.with_radius(data) if has_attack else robustness).attacked(setting)
-        request = Request({MAIN: Arm(setting, plan)}, settings, attacked=attacked)
+        if has_attack and not rule.vote:
+            # The plain model faces the same attack as the robust ones beside it.
+            robustness = robustness.with_radius(rule.setting.data)
+        attacked = None if rule.vote else robustness.attacked(rule.setting)
+        about = network.about(data) | {"commands": _next_commands(group, data)}
+        request = Request(data, {MAIN: Arm(rule, plan)}, settings, about, attacked)
         folder = Path(config.output_dir).expanduser() / folder_name(settings, data.fingerprint)
         filings[folder] = Filing(request, _label(group), folder)
     given = [override.partition("=")[0] for group in groups for override in group.overrides]
@@ -92,7 +100,18 @@ def _plan(group: JobGroup, data: Dataset) -> Plan:
     return plan_one_model(data, config.seed, config.loo_index)
 
 
-def _settings(config: Config, split: Split, data: Dataset) -> dict[str, Any]:
+def _next_commands(group: JobGroup, data: Dataset) -> dict[str, str]:
+    """A search knows only the built-in configs, and would take days on images."""
+    given = [each.partition("=") for each in group.overrides]
+    files = [CONF / key / f"{value}.yaml" for key, _, value in given if (CONF / key).is_dir()]
+    if data.image_shape is not None or not all(map(Path.exists, files)):
+        return {}
+    keys = [f"dataset={group.config.dataset.name}", *group.overrides]
+    keys += [f"seed={group.config.seed}"] if group.config.seed else []
+    return {"search": search_command([], list(dict.fromkeys(keys)))}
+
+
+def sweep_settings(config: Config, split: Split, data: Dataset, network: Network) -> dict[str, Any]:
     """Return the keys that can change a result, as a user would type them."""
     own = ("loader", "test_rows", "scaling", "drop_first_level", "pairs")
     settings = {
@@ -105,13 +124,14 @@ def _settings(config: Config, split: Split, data: Dataset) -> dict[str, Any]:
         "dataset.split_seed": split.seed,
         **{f"dataset.{key}": getattr(config.dataset, key) for key in own},
     }
-    return {key: value for key, value in settings.items() if value is not None}
+    given = {key: value for key, value in settings.items() if value is not None}
+    return given | network_settings(network, data) | network.robustness.settings
 
 
 def _label(group: JobGroup) -> str:
     """Name an audit by its data, model, method and seed, and whatever else the user set."""
     config = group.config
-    telling = ("batches=", "robustness.", "fairness.", "dataset.", "model.", "trainer.")
+    telling = ("batches=", "robustness.", "fairness.", "remedy.", "dataset.", "model.", "trainer.")
     silent = ("dataset.split_file=", "dataset.downloads", "dataset.study.", "trainer.accelerator=")
     changes = [o for o in group.overrides if o.startswith(telling) and not o.startswith(silent)]
     words = [
@@ -120,6 +140,7 @@ def _label(group: JobGroup) -> str:
         config.model.name,
         config.robustness.name,
         config.fairness.name,
+        config.remedy.name,
         config.scale,
     ]
     told = [word for word in words if word and word not in ("redrawn", "none", "paper")]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from oneout.reports.reading import readings
+from oneout.reports.remedies import next_step
 from oneout.reports.wording import evidence, flip_sentence, headline, percent
 from oneout.studies.stored.folder import REPORT
 from oneout.studies.sweep.filing import Filing
@@ -27,6 +28,7 @@ def print_outcome(filings: Sequence[Filing], outcome: Outcome) -> None:
             evidence(summary) + (accuracy if summary["removals"] else ""),
             *readings(summary),
             *([f"MLflow model: runs:/{run_id}/model"] if filing.logs_model else []),
+            *([" ".join(next_step(summary))] if summary["removals"] and len(filings) == 1 else []),
             f"Report: {filing.folder / REPORT}",
         ]
         print(*([f"[{filing.label}]", *lines, ""] if len(filings) > 1 else lines), sep="\n")

@@ -14,7 +14,7 @@ from hydra.core.override_parser.types import Override, Quote, QuotedString
 from oneout.errors import InputError
 
 MOST_JOBS = 1_000_000
-PATH_KEYS = ("output_dir", "dataset.split_file")
+PATH_KEYS = ("output_dir", "dataset.split_file", "cluster")
 MULTIRUN_FLAGS = ("-m", "--multirun")
 
 

@@ -1,4 +1,4 @@
-"""A network's recipe, robustness and fairness, from a config and back to its keys."""
+"""A network's recipe, robustness, fairness and remedy, from a config and back to its keys."""
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import asdict
@@ -9,11 +9,14 @@ from typing import Any, cast
 from oneout.cli.schema import CommonConfig
 from oneout.data.dataset import Dataset
 from oneout.data.downloads import Download, check_bytes
+from oneout.engine.pool import Resources
 from oneout.errors import InputError
 from oneout.learners.user_code import Factory
 from oneout.studies.methods.fairness import Fairness
 from oneout.studies.methods.network import Network
+from oneout.studies.methods.remedy import Remedy
 from oneout.studies.methods.robustness import Robustness
+from oneout.training.devices import Accelerator, device_for
 from oneout.training.recipe import Activation, Batches, OptimiserName, Recipe, epochs_for
 
 TABLE_STEPS, IMAGE_STEPS = 3_000, 600
@@ -21,10 +24,9 @@ TABLE_STEPS, IMAGE_STEPS = 3_000, 600
 
 def recipe_of(config: CommonConfig, data: Dataset) -> Recipe:
     model, trainer = config.model, config.trainer
-    steps = IMAGE_STEPS if data.image_shape else TABLE_STEPS
     recipe = Recipe(
         hidden=tuple(model.hidden),
-        epochs=trainer.max_epochs or epochs_for(data.train_rows, trainer.batch_size, steps),
+        epochs=trainer.max_epochs or epochs_for(data.train_rows, trainer.batch_size, _steps(data)),
         batch_size=trainer.batch_size,
         learning_rate=trainer.learning_rate,
         adam_epsilon=trainer.adam_epsilon,
@@ -33,6 +35,8 @@ def recipe_of(config: CommonConfig, data: Dataset) -> Recipe:
         dropout=model.dropout,
         activation=cast(Activation, model.activation),
         weight_decay=trainer.weight_decay,
+        annealed=trainer.schedule == "cosine",
+        averaging=trainer.averaging,
         filters=tuple(model.filters),
         pretrained=None if model.pretrained is None else Download(**asdict(model.pretrained)),
     )
@@ -43,6 +47,10 @@ def recipe_of(config: CommonConfig, data: Dataset) -> Recipe:
             raise InputError(f"{model.name} needs torchvision: install oneout's `resnet` extra.")
         check_bytes(recipe.pretrained)
     return recipe
+
+
+def _steps(data: Dataset) -> int:
+    return IMAGE_STEPS if data.image_shape else TABLE_STEPS
 
 
 def recipe_settings(recipe: Recipe, data: Dataset) -> dict[str, Any]:
@@ -61,7 +69,26 @@ def recipe_settings(recipe: Recipe, data: Dataset) -> dict[str, Any]:
         "trainer.learning_rate": recipe.learning_rate,
         "trainer.weight_decay": recipe.weight_decay,
         "trainer.adam_epsilon": recipe.adam_epsilon,
+        **({"trainer.schedule": "cosine"} if recipe.annealed else {}),
+        **({"trainer.averaging": recipe.averaging} if recipe.averaging else {}),
     }
+
+
+def network_settings(network: Network, data: Dataset) -> dict[str, Any]:
+    settings = recipe_settings(network.recipe, data) | network.fairness.settings
+    if network.steps is not None and network.remedy.name == "partitioned":
+        settings["trainer.max_epochs"] = None
+    return settings | network.remedy.settings
+
+
+def remedy_of(config: CommonConfig) -> Remedy:
+    return Remedy.of(**asdict(config.remedy))
+
+
+def resources_of(config: CommonConfig, has_network: bool = True) -> Resources:
+    accelerator = cast(Accelerator, config.trainer.accelerator if has_network else "cpu")
+    is_on_gpu = device_for(accelerator).is_gpu
+    return Resources(config.workers, config.stack_size, config.cluster, is_on_gpu)
 
 
 def network_of(
@@ -75,7 +102,16 @@ def network_of(
     robust: dict[str, Any] = asdict(config.robustness)
     robust["objective"] = robust["objective"] and Factory.named(robust["objective"], folder)
     fairness = Fairness(**{k: v for k, v in asdict(config.fairness).items() if k != "weights"})
-    return Network(name, recipe_of(config, data), Robustness(**robust), fairness, factory)
+    return Network(
+        name,
+        recipe_of(config, data),
+        Robustness(**robust),
+        fairness,
+        remedy_of(config),
+        device_for(cast(Accelerator, config.trainer.accelerator)),
+        factory,
+        steps=None if config.trainer.max_epochs else _steps(data),
+    )
 
 
 def refuse_idle(given: Iterable[str], used: Collection[str]) -> None:
@@ -83,6 +119,7 @@ def refuse_idle(given: Iterable[str], used: Collection[str]) -> None:
     optional = (
         "robustness.",
         "fairness.",
+        "remedy.",
         "model.",
         "dataset.scaling",
         "dataset.drop_first_level",
@@ -94,6 +131,7 @@ def refuse_idle(given: Iterable[str], used: Collection[str]) -> None:
         "robustness.radius",
         "robustness.options",
         "model.name",
+        "remedy.name",
     )
     for key in given:
         if key.startswith(optional) and key not in (*used, *always) and "pretrained" not in key:

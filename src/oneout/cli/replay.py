@@ -11,6 +11,7 @@ from oneout.cli.overrides import overrides_of
 from oneout.cli.progress import progress_bar
 from oneout.engine.pool import Resources, Workers
 from oneout.errors import InputError, OneoutError
+from oneout.measures.decisions import decision_words
 from oneout.reports.wording import Summary, percent
 from oneout.studies.audit.in_memory import run_in_memory
 from oneout.studies.audit.request import Request
@@ -25,8 +26,8 @@ def run_replay(folder: Path, person_id: str, loo_index: int, trust_model: bool) 
     summary, explanations = explain(folder, person_id)
     if not can_replay(folder, summary):
         raise InputError(
-            f"The audit in {folder} was made in Python, by a search or with your own configs, "
-            "and cannot be rebuilt from its folder."
+            f"The audit in {folder} was made in Python, by a search for fairness or with "
+            "your own configs, and cannot be rebuilt from its folder."
         )
     if runs_users_code(folder) and not trust_model:
         raise InputError(
@@ -39,7 +40,7 @@ def run_replay(folder: Path, person_id: str, loo_index: int, trust_model: bool) 
         )
     with progress_bar() as bar, Workers(Resources(workers=1), bar.advance) as workers:
         request = _request(folder, summary, loo_index, workers, bar)
-        if request.main.setting.data.fingerprint != summary["data_hash"]:
+        if request.data.fingerprint != summary["data_hash"]:
             raise InputError(f"The data has changed since the audit in {folder} was made.")
         trials = run_in_memory(request, workers, bar).trials
     labels = ("With all training rows", f"Without id {trials.removals[0].id}")
@@ -49,8 +50,9 @@ def run_replay(folder: Path, person_id: str, loo_index: int, trust_model: bool) 
         expected = (explanation.person["decision"], stored)
         predictions = (trials.baseline, *trials.without)
         for label, (scores, decisions), audited in zip(labels, predictions, expected, strict=True):
-            word, usual = summary["classes"][decisions[explanation.row]], expected[0]
-            score = percent(scores[explanation.row, summary["classes"].index(usual)])
+            word = decision_words(summary["classes"])[decisions[explanation.row]]
+            outcome = trials.baseline.outcomes[explanation.row]
+            usual, score = summary["classes"][outcome], percent(scores[explanation.row, outcome])
             sure = f", with a score of {score} for “{usual}”" if summary["probabilities"] else ""
             print(f"{label}, id {explanation.person['id']} gets “{word}”{sure}.")
             same &= word == audited

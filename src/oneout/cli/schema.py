@@ -1,14 +1,15 @@
 """The type and the allowed values of every key. The values themselves are in conf/."""
 
 import math
-from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, get_args
 
+from oneout.cli import checks
 from oneout.errors import InputError
+from oneout.training.devices import Accelerator
 from oneout.training.recipe import Activation, Batches, Norm, OptimiserName
 
-SEEDS = 2**32
+REMEDIES = ("annealed", "selective", "partitioned", "private")
 
 
 @dataclass
@@ -56,7 +57,7 @@ class DataConfig:
     robust: RobustRecipeConfig
 
     def __post_init__(self) -> None:
-        _seed("dataset.split_seed", self.split_seed)
+        checks.seed("dataset.split_seed", self.split_seed)
 
 
 @dataclass
@@ -74,10 +75,10 @@ class SourceConfig(DataConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _word("dataset.name", self.name)
-        _positive("dataset", self, "train_rows", "test_rows")
-        _one_of("dataset.scaling", self.scaling or "standard", ("standard", "minmax"))
-        _one_of("dataset.pairs", self.pairs or "static", ("redrawn", "static"))
+        checks.word("dataset.name", self.name)
+        checks.positive("dataset", self, "train_rows", "test_rows")
+        checks.one_of("dataset.scaling", self.scaling or "standard", ("standard", "minmax"))
+        checks.one_of("dataset.pairs", self.pairs or "static", ("redrawn", "static"))
 
 
 @dataclass
@@ -87,7 +88,7 @@ class OwnDataConfig(DataConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _positive("dataset", self, "image_size")
+        checks.positive("dataset", self, "image_size")
         if not 0 < self.test_share < 1:
             raise InputError(f"dataset.test_share must lie between 0 and 1, got {self.test_share}.")
 
@@ -102,15 +103,14 @@ class ModelConfig:
     pretrained: DownloadConfig | None
 
     def __post_init__(self) -> None:
-        _word("model.name", self.name)
-        _one_of("model.activation", self.activation, get_args(Activation))
+        checks.word("model.name", self.name)
+        checks.one_of("model.activation", self.activation, get_args(Activation))
         for key in ("hidden", "filters"):
             if any(not isinstance(width, int) or width < 1 for width in getattr(self, key)):
                 raise InputError(
                     f"Each width in model.{key} must be above 0, got {getattr(self, key)}."
                 )
-        if not 0 <= self.dropout < 1:
-            raise InputError(f"model.dropout must be from 0 to under 1, got {self.dropout}.")
+        checks.share("model.dropout", self.dropout)
 
 
 @dataclass
@@ -121,15 +121,21 @@ class TrainerConfig:
     learning_rate: float
     weight_decay: float
     adam_epsilon: float
+    schedule: str
+    averaging: float
     accelerator: str
 
     def __post_init__(self) -> None:
-        _positive("trainer", self, "max_epochs", "batch_size", "learning_rate", "adam_epsilon")
-        _one_of("trainer.optimiser", self.optimiser, get_args(OptimiserName))
-        _not_negative("trainer", self, "weight_decay")
+        checks.positive(
+            "trainer", self, "max_epochs", "batch_size", "learning_rate", "adam_epsilon"
+        )
+        checks.one_of("trainer.optimiser", self.optimiser, get_args(OptimiserName))
+        checks.not_negative("trainer", self, "weight_decay")
         if self.weight_decay and self.optimiser != "adam":
             raise InputError("trainer.weight_decay applies only to trainer.optimiser=adam.")
-        _one_of("trainer.accelerator", self.accelerator, ("cpu", "auto"))
+        checks.one_of("trainer.accelerator", self.accelerator, get_args(Accelerator))
+        checks.one_of("trainer.schedule", self.schedule, ("constant", "cosine"))
+        checks.share("trainer.averaging", self.averaging)
 
 
 @dataclass
@@ -147,20 +153,19 @@ class RobustnessConfig:
     options: dict[str, Any]
 
     def __post_init__(self) -> None:
-        _word("robustness.name", self.name)
+        checks.word("robustness.name", self.name)
         built_in = ("none", "pgd", "trades", "smoothing")
         if self.objective is None:
-            _one_of("With no robustness.objective, robustness.name", self.name, built_in)
+            checks.one_of("With no robustness.objective, robustness.name", self.name, built_in)
         elif self.name in built_in:
             raise InputError(
                 f"robustness.objective needs a robustness.name other than {self.name}."
             )
-        _one_of("robustness.norm", self.norm, get_args(Norm))
-        _positive("robustness", self, "radius", "steps", "step_size", "weight", "draws", "variance")
-        if not 0 <= self.clean_share < 1:
-            raise InputError(
-                f"robustness.clean_share must be from 0 to under 1, got {self.clean_share}."
-            )
+        checks.one_of("robustness.norm", self.norm, get_args(Norm))
+        checks.positive(
+            "robustness", self, "radius", "steps", "step_size", "weight", "draws", "variance"
+        )
+        checks.share("robustness.clean_share", self.clean_share)
 
 
 @dataclass
@@ -174,15 +179,43 @@ class FairnessConfig:
     adversary_steps: int
 
     def __post_init__(self) -> None:
-        _one_of("fairness.name", self.name, ("none", "differential", "adversarial"))
-        _not_negative("fairness", self, "weight", "plain_epochs", "target", "adversary_epochs")
-        _positive("fairness", self, "adversary_steps")
+        checks.one_of("fairness.name", self.name, ("none", "differential", "adversarial"))
+        checks.not_negative(
+            "fairness", self, "weight", "plain_epochs", "target", "adversary_epochs"
+        )
+        checks.positive("fairness", self, "adversary_steps")
         if not all(0 < weight < math.inf for weight in self.weights):
             raise InputError(f"Each of fairness.weights must be above 0, got {self.weights}.")
 
 
 @dataclass
+class RemedyConfig:
+    name: str
+    n_models: int
+    alpha: float
+    n_parts: int
+    epsilon: float
+    delta: float
+    clip: float
+    bounds: list[Any]
+
+    def __post_init__(self) -> None:
+        checks.one_of("remedy.name", self.name, ("none", *REMEDIES))
+        checks.positive("remedy", self, "n_models", "n_parts", "epsilon", "delta", "clip")
+        checks.share("remedy.delta", self.delta)
+        self.bounds = list(map(_bounds, self.bounds))
+
+
+def _bounds(given: Any) -> list[Any]:
+    match given:
+        case [column, int() | float() as low, int() | float() as high] if 0 < high - low < math.inf:
+            return [str(column), low, high]
+    raise InputError(f"Each of remedy.bounds must be [COLUMN,LOW,HIGH], got {given}.")
+
+
+@dataclass
 class CommonConfig:
+    remedy: RemedyConfig
     fairness: FairnessConfig
     model: ModelConfig
     trainer: TrainerConfig
@@ -191,12 +224,13 @@ class CommonConfig:
     batches: str
     workers: int | None
     stack_size: int | None
+    cluster: str | None
     output_dir: str
 
     def __post_init__(self) -> None:
-        _seed("seed", self.seed)
-        _one_of("batches", self.batches, get_args(Batches))
-        _positive("", self, "workers", "stack_size")
+        checks.seed("seed", self.seed)
+        checks.one_of("batches", self.batches, get_args(Batches))
+        checks.positive("", self, "workers", "stack_size")
 
 
 @dataclass
@@ -214,76 +248,3 @@ class AuditConfig(CommonConfig):
     controls: bool | None
     reference: bool
     keep_models: bool
-
-
-@dataclass
-class GridConfig:
-    hidden: list[list[int]]
-    batch_size: list[int]
-    activation: list[str]
-    learning_rate: list[float]
-    dropout: list[float]
-    weight_decay: list[float]
-
-    def __post_init__(self) -> None:
-        rules: dict[str, tuple[str, Callable[[Any], bool]]] = {
-            "hidden": ("lists of widths above 0", lambda widths: all(w > 0 for w in widths)),
-            "batch_size": ("numbers above 0", lambda size: size > 0),
-            "activation": ("relu or leaky_relu", lambda name: name in get_args(Activation)),
-            "learning_rate": ("numbers above 0", lambda rate: 0 < rate < math.inf),
-            "dropout": ("shares from 0 to under 1", lambda rate: 0 <= rate < 1),
-            "weight_decay": ("numbers of 0 or more", lambda decay: 0 <= decay < math.inf),
-        }
-        for key, (rule, holds) in rules.items():
-            if not (values := getattr(self, key)) or not all(map(holds, values)):
-                raise InputError(f"grid.{key} must list {rule}, got {values}.")
-
-
-@dataclass
-class SearchConfig(CommonConfig):
-    dataset: SourceConfig
-    goal: str
-    strategy: str
-    measure: str
-    dev_share: float
-    test_share: float
-    removals: int
-    grid: GridConfig
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        _one_of("goal", self.goal, ("fairness",))
-        _one_of("strategy", self.strategy, ("full", "stagewise"))
-        _one_of("In a search, fairness", self.fairness.name, ("differential", "adversarial"))
-        _positive("", self, "dev_share", "test_share", "removals")
-        if self.dev_share + self.test_share >= 1:
-            raise InputError("dev_share and test_share leave no rows to train on.")
-        if not self.fairness.weights:
-            raise InputError("fairness.weights is empty, so there is nothing to search.")
-
-
-def _not_negative(group: str, config: object, *keys: str) -> None:
-    for key in keys:
-        if not 0 <= (value := getattr(config, key)) < math.inf:
-            raise InputError(f"{group}.{key} must be 0 or more, got {value}.")
-
-
-def _positive(group: str, config: object, *keys: str) -> None:
-    for key in keys:
-        if (value := getattr(config, key)) is not None and not 0 < value < math.inf:
-            raise InputError(f"{group}.{key} must be a number above 0, got {value}.".lstrip("."))
-
-
-def _word(key: str, value: str) -> None:
-    if not value.replace("-", "_").isidentifier():
-        raise InputError(f"{key} must be one word, got {value!r}.")
-
-
-def _seed(key: str, value: int) -> None:
-    if not 0 <= value < SEEDS:
-        raise InputError(f"{key} must be from 0 to {SEEDS - 1}, got {value}.")
-
-
-def _one_of(key: str, value: str, options: Collection[str]) -> None:
-    if value not in options:
-        raise InputError(f"{key} must be {' or '.join(options)}, got {value}.")

@@ -1,4 +1,4 @@
-"""`oneout search`: a built-in data set or a user's file."""
+"""`oneout search goal=fairness`: a built-in data set or a user's file."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -10,20 +10,20 @@ import numpy as np
 from oneout.cli.configs import compose_as
 from oneout.cli.filings import source_of
 from oneout.cli.progress import progress_bar
-from oneout.cli.recipes import network_of, recipe_settings, refuse_idle
-from oneout.cli.schema import SearchConfig
-from oneout.data.encoding import encoded
+from oneout.cli.recipes import network_of, recipe_settings, refuse_idle, resources_of
+from oneout.cli.search_schema import SearchConfig
 from oneout.data.fairness_tables import read_fairness_table
 from oneout.data.tables.cells import spelling_key
 from oneout.data.tables.loading import Table, TableSource, read_table
 from oneout.data.tables.splitting import split_for_search
-from oneout.engine.pool import Resources, Workers
+from oneout.engine.pool import Workers
 from oneout.errors import InputError
 from oneout.learners.network import NetworkLearner
 from oneout.reports import search_wording
 from oneout.studies.audit.grouping import required_grouping
 from oneout.studies.methods.network import Network
 from oneout.studies.own.data import OwnData, own_table
+from oneout.studies.runner import Runner
 from oneout.studies.search.audits import Audits
 from oneout.studies.search.candidates import Space, grid_of
 from oneout.studies.search.run import Search, Searcher
@@ -38,6 +38,8 @@ REPLACED = (
     "trainer.learning_rate",
     "trainer.weight_decay",
     "trainer.optimiser",
+    "trainer.schedule",
+    "trainer.averaging",
     "fairness.weight=",
     "dataset.recipe",
     "dataset.train_rows",
@@ -51,15 +53,15 @@ def run_search(source: TableSource | None, overrides: Sequence[str], out: Path |
     config = compose_as(SearchConfig, "search", overrides)
     search, own = plan_search(config, _table(source, config, overrides), out)
     refuse_idle([each.partition("=")[0] for each in overrides], search.settings)
-    resources = Resources(config.workers, config.stack_size)
+    resources = resources_of(config)
     with progress_bar() as bar, Workers(resources, bar.advance, Network.preload) as workers:
         small = search_wording.small_groups(search.judge.described)
         dev = f"Of those held out, {search.judge.dev_rows:,} are dev rows and the rest test rows."
         bar.say("\n".join(filter(None, [*own.lines, dev, small])))
-        searcher = Searcher(search, workers, Path.cwd(), bar)
-        selection = searcher.run()
+        runner = Runner(workers, Path.cwd(), bar)
+        selection = Searcher(search, runner).run()
     print("", *search_wording.findings(selection), f"Report: {search.folder / REPORT}", sep="\n")
-    print(f"trained {searcher.trained}, reused {searcher.reused}")
+    print(f"trained {runner.trained}, reused {runner.reused}")
 
 
 def _table(source: TableSource | None, config: SearchConfig, overrides: Sequence[str]) -> Table:
@@ -78,12 +80,12 @@ def _table(source: TableSource | None, config: SearchConfig, overrides: Sequence
 def plan_search(config: SearchConfig, table: Table, out: Path | None) -> tuple[Search, OwnData]:
     shares = {"dev_share": config.dev_share, "test_share": config.test_share}
     raw, dev_rows = split_for_search(table.data, **shares, seed=config.dataset.split_seed)
-    own, (data, encoder) = own_table(table, raw), encoded(raw)
+    network = network_of("network", config, raw, Path.cwd()).for_data(raw)
+    own, (data, encoding) = own_table(table, raw), network.fed(raw)
     kind, _, split = config.measure.partition(".")
     named = {spelling_key(column): f"{kind}.{column}" for column in data.groups}
     config = replace(config, measure=named.get(spelling_key(split), config.measure))
     judge = Judge(data, dev_rows, required_grouping(data.people, "A search"), config.measure)
-    network = network_of("network", config, data, Path.cwd()).for_data(data)
     recipe, robustness, fairness = network.recipe, network.robustness, network.fairness
     shared = {key: value for key, value in own.settings.items() if value is not None} | {
         "favourable": data.classes[judge.groups.favourable],
@@ -111,16 +113,16 @@ def plan_search(config: SearchConfig, table: Table, out: Path | None) -> tuple[S
         "trainer.adam_epsilon": recipe.adam_epsilon,
         **{f"grid.{key}": values for key, values in asdict(config.grid).items()},
     }
-    audited = data.only(np.concatenate([judge.parts["train"], judge.parts["test"]]))
+    audited = raw.only(np.concatenate([judge.parts["train"], judge.parts["test"]]))
     audited = replace(audited, dev_sizes=judge.dev_sizes)
     name = folder_name({**settings, "model": f"search-{config.strategy}"}, data.fingerprint)
     search = Search(
-        space=Space(data, network.checked_learner(data), robustness, config.seed),
+        space=Space(data, network.checked(raw).learner(raw), robustness, config.seed),
         judge=judge,
         grid=grid_of(asdict(config.grid)),
         weights=weights,
         is_full=config.strategy == "full",
-        audits=Audits(audited, own, encoder, config.removals, settings_of),
+        audits=Audits(audited, own, encoding, config.removals, settings_of),
         settings=settings,
         label=f"{data.name}, {config.strategy} search, {fairness.name}, seed {config.seed}",
         folder=out or Path(config.output_dir).expanduser() / name,

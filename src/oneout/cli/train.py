@@ -46,13 +46,13 @@ def run_jobs(jobs: Sequence[Sequence[str]], compose: Compose) -> None:
 
 def _run(groups: Sequence[JobGroup]) -> None:
     # Importing these only now keeps --help and a mistyped key quick.
-    from oneout.cli.filings import filings_of, resources_of
+    from oneout.cli.filings import filings_of, shared_resources
     from oneout.cli.outcome import print_outcome
     from oneout.engine.pool import Workers
     from oneout.studies.methods.network import Network
     from oneout.studies.sweep.run import run_sweep
 
-    resources, filings = resources_of(groups), filings_of(groups)
+    resources, filings = shared_resources(groups), filings_of(groups)
     with progress_bar() as bar, Workers(resources, bar.advance, Network.preload) as workers:
         outcome = run_sweep(filings, workers, Path.cwd(), bar)
     print_outcome(filings, outcome)

@@ -50,6 +50,7 @@ def dataset_of(
         loo_indices=shuffled_loo_indices(names[: sizes[0]], split_seed),
         groups=group_columns(_join_groups(groups, joined, sizes), sum(sizes)),
         favourable=class_named(favourable, classes),
+        has_ids=ids is not None,
     )
     return data, targets
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,16 @@ from oneout.members import Member, Stream
 Features = Any
 """[person, feature]. float32, pixels as bytes, or for an estimator any array or data frame."""
 
+Scaling = Literal["standard", "minmax", "none"]
+
 EMPTY = -1
 """A place in a batch that holds no example."""
+
+
+@lru_cache(maxsize=4)
+def shuffle(seed: int, order: int, epoch: int, size: int) -> NDArray[np.int64]:
+    """Return an epoch's order of places, which most members of a stack share."""
+    return Member(seed).random(Stream.ORDER, order, epoch, size).permutation(size)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +33,8 @@ class Dataset:
 
     `loo_indices` gives, for each training row, the `loo_index` that removes it; by default that is
     its position. With an `image_shape`, each row is a flat [channel, height, width]. `shown` has
-    the raw columns that a local report may show. `People` explains the other fields.
+    the raw columns that a local report may show. `has_ids` says that the ids are the data's own,
+    and not positions. A `scaling` asks for the paper's encoding. `People` explains the rest.
     """
 
     name: str
@@ -43,6 +52,9 @@ class Dataset:
     dev_sizes: Mapping[str, int] = field(default_factory=dict)
     image_shape: tuple[int, int, int] | None = None
     shown: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    has_ids: bool = False
+    scaling: Scaling | None = None
+    drop_first_level: bool = False
 
     @property
     def people(self) -> People:
@@ -56,6 +68,11 @@ class Dataset:
             self.marginalised,
         )
         return People(self.ids, self.labels, is_train, *described, self.dev_sizes)
+
+    @cached_property
+    def bare(self) -> "Dataset":
+        """The data set without what only reports need, which no worker should be sent."""
+        return replace(self, groups={}, shown={}) if self.groups or self.shown else self
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -88,7 +105,18 @@ class Dataset:
             labels=self.labels[rows],
             ids=tuple(self.ids[row] for row in rows),
             groups={name: values[rows] for name, values in self.groups.items()},
+            shown={name: values[rows] for name, values in self.shown.items()},
         )
+
+    def split_anew(self, train: NDArray[np.int64], test: NDArray[np.int64]) -> "Dataset":
+        """Return the data set that trains on some of these training rows, and tests on others.
+
+        Its removals are in the same order as here.
+        """
+        order = train if self.loo_indices is None else self.loo_indices[train]
+        loo_indices = np.unique(order, return_inverse=True)[1].astype(np.int64)
+        rows = self.only(np.concatenate([train, test]))
+        return replace(rows, train_rows=len(train), loo_indices=loo_indices)
 
     def epoch_order(self, member: Member, epoch: int, held: bool) -> NDArray[np.int64]:
         """Return the examples in the order that the member meets them in one epoch.
@@ -101,7 +129,7 @@ class Dataset:
             rows[list(member.left_out)] = EMPTY
         else:
             rows = np.delete(rows, member.left_out)
-        return member.random(Stream.ORDER, member.order, epoch, len(rows)).permutation(rows)
+        return rows[shuffle(member.seed, member.order, epoch, len(rows))]
 
     def features_of(self, examples: NDArray[np.int64]) -> NDArray[Any]:
         """Return a new array. What it holds for an EMPTY place does not matter."""
@@ -119,7 +147,8 @@ class Dataset:
     @cached_property
     def fingerprint(self) -> str:
         hashes = [table_fingerprint(table) for table in self._tables() if table is not None]
-        return fingerprint(hashes, self.ids, self.classes, self.train_rows, self.image_shape)
+        form = (self.image_shape, self.has_ids, self.scaling, self.drop_first_level)
+        return fingerprint(hashes, self.ids, self.classes, self.train_rows, *form)
 
     def _tables(self) -> tuple[Any, ...]:
         return self.features, self.labels, self.loo_indices

@@ -1,17 +1,18 @@
 """From a frame of numbers, dates and categories, with gaps, to a matrix that any model takes."""
 
-from dataclasses import replace
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pandas.api import types
-from sklearn.base import BaseEstimator, TransformerMixin
 
-from oneout.data.dataset import Dataset
+from oneout.data.dataset import Dataset, Scaling
+from oneout.data.public_encoding import public_block, public_width
 
 MOST_LEVELS = 100
+Learned = dict[str, Any]
 
 
 def as_numbers(column: "pd.Series[Any]") -> NDArray[np.float64] | None:
@@ -24,56 +25,90 @@ def as_numbers(column: "pd.Series[Any]") -> NDArray[np.float64] | None:
     return None
 
 
-class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Standardises numbers and dates, and gives each of a category's commonest levels a column.
-
-    A missing number becomes the mean, with a column that marks it. A missing category is a level.
-    A rare or unseen level is all zeros. All that is learned lies in `columns_` as JSON values, so
-    that a network can be stored with its encoding and no pickle.
+@dataclass(frozen=True)
+class Encoding:
+    """How each column becomes numbers, as JSON values, so that it can be stored with no pickle.
 
     >>> frame = pd.DataFrame({"age": [20, 40, None], "job": ["a", "b", "a"]})
-    >>> TableEncoder().fit_transform(frame)
+    >>> Encoding.of(frame).apply(frame)
     array([[-1.,  0.,  1.,  0.],
            [ 1.,  0.,  0.,  1.],
            [ 0.,  1.,  1.,  0.]])
     """
 
-    columns_: list[dict[str, Any]]
+    columns: list[Learned]
 
     @classmethod
-    def restored(cls, columns: list[dict[str, Any]]) -> Self:
-        encoder = cls()
-        encoder.columns_ = columns
-        return encoder
+    def of(cls, table: Any, scaling: Scaling | None = None, drop_first: bool = False) -> "Encoding":
+        """Standardise numbers and dates, and give each of a category's commonest levels a column.
+
+        A missing number becomes the mean, with a column that marks it. A missing category is a
+        level. A rare or unseen level is all zeros.
+
+        A `scaling` is the paper's, and applies to the one-hot columns too. The levels then come
+        from a column's type, as from a codebook, so every split has the same number of features.
+        """
+        columns = (column for _, column in pd.DataFrame(table).items())
+        if scaling is None:
+            return cls(list(map(_learn, columns)))
+        return cls([_learn_as_paper(column, scaling, drop_first) for column in columns])
 
     @property
     def width(self) -> int:
-        return sum(map(_width, self.columns_))
+        return sum(map(_width, self.columns))
 
-    def fit(self, table: Any, labels: object = None) -> Self:
-        self.columns_ = [_learn(column) for _, column in pd.DataFrame(table).items()]
-        return self
-
-    def transform(self, table: Any) -> NDArray[np.float64]:
+    def apply(self, table: Any) -> NDArray[np.float64]:
         matrix, start = np.zeros((len(table), self.width), order="F"), 0
-        for (_, column), learned in zip(pd.DataFrame(table).items(), self.columns_, strict=True):
+        for (_, column), learned in zip(pd.DataFrame(table).items(), self.columns, strict=True):
             _fill(matrix[:, start : start + _width(learned)], column, learned)
             start += _width(learned)
         return matrix
 
+    def for_network(self, table: Any) -> NDArray[np.float32]:
+        return np.ascontiguousarray(self.apply(table), np.float32)
 
-def _learn(column: "pd.Series[Any]") -> dict[str, Any]:
+
+def encoding_of(data: Dataset) -> Encoding | None:
+    """Fit an encoding on the training rows. Images need none."""
+    if data.image_shape is not None:
+        return None
+    return Encoding.of(data.take(np.arange(data.train_rows)), data.scaling, data.drop_first_level)
+
+
+def encoded(data: Dataset, encoding: Encoding | None = None) -> Dataset:
+    """Return the data as a network takes it, by default under its own encoding."""
+    encoding = encoding or encoding_of(data)
+    if encoding is None:
+        return data
+    return replace(data, features=encoding.for_network(data.features))
+
+
+def _learn(column: "pd.Series[Any]") -> Learned:
     numbers = as_numbers(column)
     if numbers is None:
         codes, levels = _levels(column)
         ranked = sorted(zip(-np.bincount(codes), levels, strict=True))
         return {"levels": sorted({level for _, level in ranked[:MOST_LEVELS]})}
     known = numbers[~np.isnan(numbers)]
-    varies = len(known) > 0 and known.min() < known.max()
+    scales = _scales(known if len(known) else np.zeros(1), "standard")
+    return scales | {"gaps": len(known) < len(numbers)}
+
+
+def _learn_as_paper(column: "pd.Series[Any]", scaling: Scaling, drop_first: bool) -> Learned:
+    if (numbers := as_numbers(column)) is not None:
+        return _scales(numbers, scaling) | {"gaps": False}
+    levels = list(column.cat.categories)
+    marks = np.eye(len(levels))[column.cat.codes, drop_first:]
+    return {"levels": levels[drop_first:]} | _scales(marks, scaling)
+
+
+def _scales(values: NDArray[np.float64], scaling: Scaling) -> Learned:
+    if scaling == "none":
+        return {"centre": 0.0, "scale": 1.0}
+    span, is_standard = np.ptp(values, axis=0), scaling == "standard"
     return {
-        "mean": float(known.mean()) if len(known) else 0.0,
-        "scale": float(known.std()) if varies else 1.0,
-        "gaps": len(known) < len(numbers),
+        "centre": (values.mean(axis=0) if is_standard else values.min(axis=0)).tolist(),
+        "scale": np.where(span > 0, values.std(axis=0) if is_standard else span, 1).tolist(),
     }
 
 
@@ -82,27 +117,27 @@ def _levels(column: "pd.Series[Any]") -> tuple[NDArray[np.intp], list[str]]:
     return codes, ["" if pd.isna(level) else str(level) for level in levels]
 
 
-def _width(learned: dict[str, Any]) -> int:
+def _width(learned: Learned) -> int:
+    if "public" in learned:
+        return public_width(learned)
     return len(learned["levels"]) if "levels" in learned else 1 + int(learned["gaps"])
 
 
-def _fill(block: NDArray[np.float64], column: "pd.Series[Any]", learned: dict[str, Any]) -> None:
-    if "levels" in learned:
+def _fill(block: NDArray[np.float64], column: "pd.Series[Any]", learned: Learned) -> None:
+    if learned.get("public") == "category":
+        codes, levels = _levels(column)
+        block[:] = public_block(learned, levels)[codes]
+    elif "levels" in learned:
         codes, levels = _levels(column)
         places = pd.Index(learned["levels"]).get_indexer(pd.Index(levels))[codes]
         block[places >= 0, places[places >= 0]] = 1
-        return
-    numbers = as_numbers(column)
-    if numbers is None:
+        if "scale" in learned:
+            block[:] = (block - learned["centre"]) / learned["scale"]
+    elif (numbers := as_numbers(column)) is None:
         raise ValueError(f"{column.name} held numbers in training, and now holds {column.dtype}")
-    gaps = np.isnan(numbers)
-    block[:, 0] = np.where(gaps, 0, (numbers - learned["mean"]) / learned["scale"])
-    block[:, 1:] = gaps[:, None]
-
-
-def encoded(data: Dataset) -> tuple[Dataset, TableEncoder]:
-    """Return a table as a network takes it, and the encoder, fitted on its training rows."""
-    encoder = TableEncoder().fit(data.take(np.arange(data.train_rows)))
-    return replace(
-        data, features=np.ascontiguousarray(encoder.transform(data.features), np.float32)
-    ), encoder
+    elif "public" in learned:
+        block[:] = public_block(learned, numbers)
+    else:
+        gaps = np.isnan(numbers)
+        block[:, 0] = np.where(gaps, 0, (numbers - learned["centre"]) / learned["scale"])
+        block[:, 1:] = gaps[:, None]

@@ -11,7 +11,6 @@ import pandas as pd
 
 from oneout.data.dataset import Dataset
 from oneout.data.downloads import reading
-from oneout.data.encoding import encoded
 from oneout.data.published import ADULT_MARGINALISED, LAYOUTS, adult_groups, read_published
 from oneout.data.source import Source
 from oneout.data.splits import Split
@@ -51,13 +50,13 @@ def read_fairness_table(source: Source) -> Table:
 
 
 def load_fairness_table(source: Source) -> tuple[Dataset, Split]:
-    """Split and encode one for a sweep. The split lists people, each with all their rows."""
+    """Split one for a sweep. The split lists people, each with all their rows."""
     data = read_fairness_table(source).data
     split, ids = source.split(list(dict.fromkeys(data.ids))), pd.Index(data.ids)
     data = data.only(np.flatnonzero(ids.isin(split.train + split.test)))
     data = arranged_by(data, TEST * pd.Index(data.ids).isin(split.test), split.seed)
     loo_indices = pd.Index(split.train).get_indexer(pd.Index(data.ids[: data.train_rows]))
-    return encoded(replace(data, loo_indices=loo_indices.astype(np.int64)))[0], split
+    return replace(data, loo_indices=loo_indices.astype(np.int64)), split
 
 
 def _compas(path: Path) -> Table:
@@ -91,13 +90,12 @@ def _bank(path: Path) -> Table:
 def _adult(path: Path) -> Table:
     layout = LAYOUTS["adult"]
     frame, labels = read_published(path, layout)
-    frame = frame.set_axis(layout.titles, axis="columns")
     frame = frame.assign(
         **adult_groups(frame), income=np.array(layout.classes)[labels], id=frame.index
     )
     roles = Roles("income", "id", tuple(ADULT_MARGINALISED), drop=("native_country",))
     table = table_of("adult", cells_of_frame(str(path), frame), roles, ">50K", Form())
-    return _with(table, marginalised=ADULT_MARGINALISED)
+    return _with(table, marginalised=ADULT_MARGINALISED, has_ids=False)
 
 
 def _health(path: Path) -> Table:

@@ -5,7 +5,6 @@ import pandas as pd
 
 from oneout.data.arrays import as_words, classes_of, one_for_each
 from oneout.data.dataset import Dataset
-from oneout.data.encoding import TableEncoder
 from oneout.data.source import Source, arranged
 from oneout.data.splits import Split
 from oneout.errors import InputError
@@ -29,10 +28,9 @@ def load_from_function(source: Source) -> tuple[Dataset, Split]:
     ids = list(as_words(table.index if table.index.is_unique else range(len(table))))
     split = source.split(ids)
     rows, loo_indices = arranged(ids, split)
-    encoder = TableEncoder().fit(table.iloc[rows[: len(split.train)]])
     data = Dataset(
         name=source.name,
-        features=np.ascontiguousarray(encoder.transform(table.iloc[rows]), np.float32),
+        features=table.iloc[rows],
         labels=np.searchsorted(targets, values[rows]),
         ids=tuple(ids[row] for row in rows),
         classes=classes,

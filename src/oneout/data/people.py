@@ -32,6 +32,11 @@ class People:
     marginalised: Mapping[str, str] = field(default_factory=dict)
     dev_sizes: Mapping[str, int] = field(default_factory=dict)
 
+    @property
+    def wanted(self) -> int | None:
+        """The favourable class. Of two, it is the second unless the user names one."""
+        return 1 if self.favourable is None and len(self.classes) == 2 else self.favourable
+
 
 @dataclass(frozen=True)
 class Removal:

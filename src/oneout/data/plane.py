@@ -28,5 +28,6 @@ def load_plane(source: Source) -> tuple[Dataset, Split]:
         train_rows=len(points),
         noun="points",
         unit="point",
+        scaling="none",
     )
     return data, Split(source.name, source.split_seed, ids[: len(points)], ids[len(points) :])

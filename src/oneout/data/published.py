@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from oneout.data.dataset import Dataset
 from oneout.data.downloads import reading
-from oneout.data.paper_encoding import encode
 from oneout.data.source import Source, arranged
 from oneout.data.splits import Split
 from oneout.data.text import read_text
@@ -23,7 +22,7 @@ class Layout:
     `kinds` has one letter for each column: `i` an id, `n` a whole number, `c` a category and `y`
     the label. `labels` gives the class of each label in the file. `content` is the fingerprint of
     the published cells: it holds however a mirror or an editor has saved them. `titles` names
-    the first features, for reports.
+    the features.
     """
 
     kinds: str
@@ -73,17 +72,18 @@ LAYOUTS = {
         labels={**dict.fromkeys("2345", "no seizure"), "1": "seizure"},
         content="2dc9a6344185daa2eef877273481e1f1437e1b67ce5ff54e9076beaec85eb616",
         noun="EEG segments",
-        titles=tuple(f"X{number}" for number in range(1, 11)),
+        titles=tuple(f"X{number}" for number in range(1, 179)),
         unit="segment",
     ),
 }
 MISSING = "?"
+SHOWN_COLUMNS = 20
 ADULT_RACES = {"Black": "Black", "White": "White", "Asian-Pac-Islander": "Asian-Pacific"}
 ADULT_MARGINALISED = {"race": "Black", "sex": "Female", "born": "elsewhere"}
 
 
 def adult_groups(table: pd.DataFrame) -> dict[str, NDArray[np.object_]]:
-    """Return Adult's protected attributes, from its columns under their titles."""
+    """Return Adult's protected attributes."""
     return {
         "race": np.array([ADULT_RACES.get(race, "other") for race in table["race"]], object),
         "sex": table["sex"].to_numpy(object),
@@ -102,7 +102,7 @@ def load_published(source: Source) -> tuple[Dataset, Split]:
     table = table.iloc[rows]
     data = Dataset(
         name=source.name,
-        features=encode(table, len(split.train), source.scaling, bool(source.drop_first_level)),
+        features=table.reset_index(drop=True),
         labels=np.array(labels.iloc[rows], np.int64),
         ids=tuple(table.index),
         classes=layout.classes,
@@ -110,10 +110,13 @@ def load_published(source: Source) -> tuple[Dataset, Split]:
         noun=layout.noun,
         unit=layout.unit,
         loo_indices=loo_indices,
-        shown={title: table.iloc[:, n].to_numpy() for n, title in enumerate(layout.titles)},
+        shown={title: table[title].to_numpy() for title in layout.titles[:SHOWN_COLUMNS]},
+        has_ids="i" in layout.kinds,
+        scaling=source.scaling or "standard",
+        drop_first_level=bool(source.drop_first_level),
     )
     if source.name == "adult":
-        groups = adult_groups(pd.DataFrame(data.shown))
+        groups = adult_groups(table)
         data = replace(data, groups=groups, favourable=1, marginalised=ADULT_MARGINALISED)
     return data, split
 
@@ -133,7 +136,7 @@ def read_published(path: Path, layout: Layout) -> tuple[pd.DataFrame, "pd.Series
     table = table[(table != MISSING).all(axis="columns")]
     labels = table.pop(columns[-1]).map(layout.labels).map(layout.classes.index)
     types = {column: "category" if column[0] == "c" else "float64" for column in table.columns}
-    return table.astype(types), labels
+    return table.astype(types).set_axis(layout.titles, axis="columns"), labels
 
 
 def _checked_cells(lines: dict[int, list[str]], layout: Layout) -> list[list[str]]:

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from oneout.data.dataset import Scaling
 from oneout.data.downloads import Download
-from oneout.data.paper_encoding import Scaling
 from oneout.data.splits import Split, draw_split, read_split
 
 PairMode = Literal["redrawn", "static"]

@@ -23,7 +23,7 @@ LOADERS: dict[str, Callable[[Source], tuple[Dataset, Split]]] = {
 
 
 def load_source(source: Source) -> tuple[Dataset, Split]:
-    """Read, check, split and encode a data set."""
+    """Read, check and split a data set."""
     if source.loader is not None:
         return load_from_function(source)
     if source.name not in LOADERS:

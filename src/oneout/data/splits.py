@@ -51,6 +51,16 @@ def hold_out(
     return held[person]
 
 
+def draw_folds(
+    ids: NDArray[np.object_], labels: NDArray[np.int64], folds: int, seed: int
+) -> NDArray[np.int64]:
+    """Deal the people of each label into folds, each with all their rows."""
+    person, _ = pd.factorize(ids)
+    first_labels = labels[np.unique(person, return_index=True)[1]]
+    order = np.lexsort((np.random.RandomState([seed, 2]).rand(len(first_labels)), first_labels))
+    return np.asarray(np.argsort(order) % folds, np.int64)[person]
+
+
 def shuffled_loo_indices(ids: NDArray[np.object_], seed: int) -> NDArray[np.int64]:
     """Give each training row its person's position in one seeded shuffle of the people."""
     person, people = pd.factorize(ids)

@@ -19,12 +19,12 @@ KERNEL_SWITCHES = (
 )
 
 
-def numeric_environment(libraries: Iterable[str]) -> dict[str, str]:
+def numeric_environment(libraries: Iterable[str], device: str) -> dict[str, str]:
     """Describe this process's device, instruction set and library versions."""
     processor = archspec.cpu.host()
     extensions = np.show_config(mode="dicts")["SIMD Extensions"]
     return {
-        "device": "cpu",
+        "device": device,
         "processor": f"{processor.vendor} {processor.name}",
         "instructions": " ".join(extensions.get("baseline", []) + extensions.get("found", [])),
         "system": f"{platform.system()} {platform.machine()}",

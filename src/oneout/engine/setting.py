@@ -36,7 +36,7 @@ class Setting:
         base: "Setting | None" = None,
     ) -> "Setting":
         """Return the setting as this process would train it."""
-        environment = numeric_environment(learner.libraries)
+        data, environment = data.bare, numeric_environment(learner.libraries, learner.device.name)
         identity = (data.fingerprint, learner.identity(), environment, keeping, base and base.key)
         return cls(fingerprint(*identity), data, learner, environment, keeping, base)
 
@@ -53,3 +53,6 @@ class Setting:
         return self.keeping == "all models" or (
             self.keeping != "no models" and not member.is_control
         )
+
+
+Fit = tuple[Setting, Member]

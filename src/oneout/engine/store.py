@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from oneout.engine.setting import Setting
 from oneout.engine.stacks import Trained
+from oneout.errors import OneoutError
 from oneout.files import ignore_in_git, replacing
 from oneout.fingerprints import fingerprint
 from oneout.measures.decisions import Prediction
@@ -52,6 +53,10 @@ class Store:
 
     root: Path
 
+    @classmethod
+    def of(cls, workspace: Path) -> "Store":
+        return cls(workspace / ".oneout")
+
     def has(self, setting: Setting, member: Member) -> bool:
         """Whether the member's file is there and whole, by its checksums."""
         try:
@@ -71,8 +76,14 @@ class Store:
     def save(self, setting: Setting, member: Member, trained: Trained) -> None:
         scores, decisions = trained.prediction
         model = np.frombuffer(trained.model, np.uint8)
-        with replacing(self._path(setting, member)) as scratch:
-            np.savez(scratch, scores=scores, decisions=decisions.astype(np.int16), model=model)
+        try:
+            with replacing(self._path(setting, member)) as scratch:
+                np.savez(scratch, scores=scores, decisions=decisions.astype(np.int16), model=model)
+        except OSError as error:
+            raise OneoutError(
+                f"The store {self.root} cannot take a trained member: {error.strerror}. Those "
+                "before it are kept, so make room and run the same command again."
+            ) from error
 
     @contextmanager
     def reserved(self, settings: Iterable[Setting], on_wait: Callable[[], None]) -> Iterator[None]:

@@ -1,5 +1,6 @@
 """Two scikit-learn classifiers that make another one's decisions more stable, by a vote."""
 
+import warnings
 from collections.abc import Iterable
 from typing import Any, Self
 
@@ -21,8 +22,9 @@ from oneout.data.arrays import one_for_each
 from oneout.data.parts import parts_of
 from oneout.errors import InputError
 from oneout.learners.copies import SEED_PARAMETERS, fresh_copy
-from oneout.measures.votes import Votes, certified_radius, fewest_models, is_referred
-from oneout.members import Control, Member
+from oneout.learners.voting import check_models, check_parts
+from oneout.measures.votes import Votes, certified_radius, is_referred
+from oneout.members import Member
 
 
 class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -102,11 +104,7 @@ class PartitionedClassifier(_Ensemble):
         """With `ids`, the rows of one person share a part, and count as one removal."""
         X, y = self._labelled(X, y)
         ids = None if ids is None else one_for_each(ids, len(y), "ids")
-        people = len(y) if ids is None else len(set(ids))
-        if not isinstance(self.n_parts, int | np.integer) or not 1 <= self.n_parts <= people:
-            raise InputError(
-                f"n_parts must be from 1 to the {people:,} people, got {self.n_parts}."
-            )
+        check_parts(self.n_parts, len(y) if ids is None else len(set(ids)))
         # An empty part casts no vote: a constant one would depend on which classes the rest have.
         parts = enumerate(parts_of(X, y, ids, self.n_parts))
         return self._fit_each(X, y, ((rows, Member(n)) for n, rows in parts if len(rows)))
@@ -137,19 +135,14 @@ class SelectiveClassifier(_Ensemble):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        if not 0 < self.alpha < 1:
-            raise InputError(f"alpha must lie between 0 and 1, got {self.alpha}.")
-        if self.n_models < (fewest := fewest_models(self.alpha)):
-            raise InputError(
-                f"At alpha={self.alpha:g}, {self.n_models} models would refer everyone, even if "
-                f"all agreed. It takes at least {fewest}."
-            )
+        check_models(self.n_models, self.alpha)
         if not any(key.endswith(SEED_PARAMETERS) for key in self.estimator.get_params()):
-            raise InputError(
-                f"{self.estimator!r:.80} takes no seed, so its models would all agree."
+            warnings.warn(
+                f"{self.estimator!r:.80} takes no seed, so its models all agree and refer nobody.",
+                stacklevel=2,
             )
         X, y = self._labelled(X, y)
-        seeds = (Member(self.random_state).disturbed(Control.SEED, n) for n in range(self.n_models))
+        seeds = (Member(self.random_state).voter(n) for n in range(self.n_models))
         return self._fit_each(X, y, ((np.arange(len(y)), member) for member in seeds))
 
     def referred(self, X: Any) -> NDArray[np.bool_]:

@@ -3,7 +3,7 @@
 import pickle
 import warnings
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,17 +15,21 @@ from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import make_pipeline
 
 from oneout.data.dataset import Dataset, Features
-from oneout.data.encoding import TableEncoder
 from oneout.fingerprints import code_fingerprint
 from oneout.learners.copies import fresh_copy
 from oneout.learners.protocol import SHARED_CODE, Advance
+from oneout.learners.table_encoder import TableEncoder
 from oneout.learners.user_code import UserCode
 from oneout.measures.decisions import Prediction
 from oneout.members import Member, Stream, seed_globally
+from oneout.training.devices import CPU
 
 STACK_SECONDS = 2
 LARGEST_STACK = 32
-ENSEMBLE_CODE = ("learners/ensembles", "data/parts", "measures/votes")
+CODE = (
+    *("data/encoding", "learners/table_encoder", "learners/estimator", "learners/copies"),
+    *("learners/built_in", "learners/ensembles", "data/parts", "measures/votes"),
+)
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class EstimatorLearner:
     With `encodes`, a TableEncoder goes before it, and is refitted for each member too. With
     `takes_pixels`, the features are bytes, and it gets them from 0 to 1.
     `description` stands for the estimator and its parameters in the store's key, and
-    `fit_seconds` is the time that its pilot took to fit and score one member.
+    `fit_seconds` is the time that its pilot took to fit one member on `fit_rows`, and score it.
     """
 
     make: Callable[[], Any]
@@ -53,8 +57,10 @@ class EstimatorLearner:
     description: str = ""
     code: UserCode = field(default_factory=UserCode)
     fit_seconds: float = STACK_SECONDS
+    fit_rows: int = 1
 
     stack_step = 1
+    device = CPU
     model_ending = "pickle.z"
 
     @property
@@ -66,9 +72,7 @@ class EstimatorLearner:
         return ("numpy", "pandas", "scikit-learn", "scipy", *self.code.libraries)
 
     def identity(self) -> Any:
-        code = code_fingerprint(
-            *SHARED_CODE, "data/encoding", "learners/estimator", "learners/copies", *ENSEMBLE_CODE
-        )
+        code = code_fingerprint(*SHARED_CODE, *CODE)
         return [
             self.description,
             self.encodes,
@@ -141,8 +145,12 @@ class EstimatorLearner:
     def _scaled(self, features: Features) -> Features:
         return features / np.float32(255) if self.takes_pixels else features
 
+    def workload(self, train_rows: int) -> Hashable:
+        return self.fit_seconds, train_rows.bit_length()
+
     def seconds(self, data: Dataset, stack: int) -> float:
-        return self.fit_seconds
+        # Scoring everyone, and much of a fit, take no less time on a part.
+        return self.fit_seconds * min(0.25 + data.train_rows / self.fit_rows, 1)
 
     def dump(self, model: Fitted) -> bytes:
         return zlib.compress(cloudpickle.dumps((model.estimator, model.class_of)), level=1)

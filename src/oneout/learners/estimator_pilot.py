@@ -54,6 +54,7 @@ def pilot_estimator(learner: EstimatorLearner, data: Dataset, seed: int) -> Pilo
         description=fingerprint(description, *map(table_fingerprint, first)),
         code=code_loaded_since(loaded, learner.make),
         fit_seconds=seconds,
+        fit_rows=data.train_rows,
     )
     size, has_probabilities = len(learner.dump(model)), hasattr(model.estimator, "predict_proba")
     return Pilot(ready, size, CONTROLS, is_random, has_probabilities, notes)

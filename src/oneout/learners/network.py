@@ -1,9 +1,8 @@
 """The learner for networks. Only a process that trains or scores imports torch."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
-from itertools import pairwise
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from oneout.data.dataset import Dataset, Features
@@ -14,6 +13,7 @@ from oneout.learners.user_code import Factory, UserCode
 from oneout.measures.decisions import Prediction, decide
 from oneout.members import Member
 from oneout.models.blocks import stack_step
+from oneout.training.devices import CPU, Device
 from oneout.training.recipe import Penalty, Recipe
 
 if TYPE_CHECKING:
@@ -50,6 +50,7 @@ class NetworkLearner:
     scoring: Scoring = field(default_factory=Plain)
     code: UserCode = field(default_factory=UserCode)
     probe: str = ""
+    device: Device = CPU
 
     model_ending = "safetensors"
 
@@ -61,22 +62,32 @@ class NetworkLearner:
     def stack_size(self) -> int:
         if not self.is_perceptron:
             return 8 if len(self.shape) == 1 else 1
+        if self.device.is_gpu:
+            return self.device.slots(self.recipe, self.shape)
         # Smaller stacks pay more of Lightning's cost for each step; larger ones spill the cache.
         fastest = 26 - 26 % self.stack_step
         features = math.prod(self.shape)
-        weights = sum(n * m for n, m in pairwise([features, *self.recipe.hidden]))
-        return max(
-            min(fastest, LARGEST_STACK // max(self.recipe.batch_size * features, weights)), 2
-        )
+        largest = max(self.recipe.batch_size * features, self.recipe.weights(features))
+        return max(min(fastest, LARGEST_STACK // largest), 2)
 
     @property
     def stack_step(self) -> int:
-        return stack_step(self.recipe.batch_size) if self.is_perceptron else 1
+        if not self.is_perceptron:
+            return 1
+        return self.stack_size if self.device.is_gpu else stack_step(self.recipe.batch_size)
 
     @property
     def libraries(self) -> tuple[str, ...]:
         vision = ["torchvision"] if self.recipe.pretrained else []
-        return ("numpy", "pytorch-lightning", "torch", *vision, *self.code.libraries)
+        return (
+            "numba",
+            "llvmlite",
+            "numpy",
+            "pytorch-lightning",
+            "torch",
+            *vision,
+            *self.code.libraries,
+        )
 
     def identity(self) -> Any:
         return [
@@ -93,20 +104,17 @@ class NetworkLearner:
     def fit(
         self, data: Dataset, members: Sequence[Member], advance: Advance
     ) -> list["StackedNetwork"]:
-        one_step = len(members) / self.steps(data)
-        return self.fit_steps(data, members, lambda: advance(one_step))
-
-    def steps(self, data: Dataset) -> int:
-        return self.recipe.epochs * math.ceil(data.train_rows / self.recipe.batch_size)
+        steps = self.recipe.steps(data.train_rows)
+        return self.fit_steps(data, members, lambda taken: advance(taken / steps))
 
     def fit_steps(
         self,
         data: Dataset,
         members: Sequence[Member],
-        after_step: Callable[[], None],
-        most_steps: int | None = None,
+        advance: Callable[[int], None],
+        most_batches: int | None = None,
     ) -> list["StackedNetwork"]:
-        """`most_steps` cuts each epoch short."""
+        """`advance` gets the steps taken, summed over the members."""
         from oneout.training.fit import fit_stack
         from oneout.training.objectives import cross_entropy
 
@@ -115,16 +123,27 @@ class NetworkLearner:
             data,
             self.recipe,
             members,
-            after_step,
+            advance,
             self.factory,
             objective,
-            most_steps,
+            most_batches,
             self.penalty,
+            self.device,
         )
 
     def predict(self, model: "StackedNetwork", features: Features) -> Prediction:
         scores = self.scoring(model, features)
         return Prediction(scores, decide(scores))
+
+    def workload(self, train_rows: int) -> Hashable:
+        recipe = replace(self.recipe, learning_rate=0, weight_decay=0, annealed=False)
+        methods = (
+            self.factory,
+            self.method and self.method.factory,
+            self.penalty and self.penalty.name,
+        )
+        sizes = (train_rows.bit_length(), math.prod(self.shape).bit_length())
+        return repr((recipe, methods, self.scoring, sizes))
 
     def seconds(self, data: Dataset, stack: int) -> float:
         from oneout.learners.network_pilot import scoring_seconds, training_seconds
@@ -139,12 +158,15 @@ class NetworkLearner:
     def untrained(self) -> "StackedNetwork":
         from oneout.training.networks import new_stack
 
-        return new_stack(self.shape, self.classes, self.recipe, [Member(0)], self.factory)
+        network = new_stack(self.shape, self.classes, self.recipe, [Member(0)], self.factory)
+        return network.to(self.device.kind)
 
     def dump(self, model: "StackedNetwork") -> bytes:
         from safetensors.torch import save
 
-        return save({name: each.contiguous().clone() for name, each in model.state_dict().items()})
+        return save(
+            {name: each.cpu().contiguous().clone() for name, each in model.state_dict().items()}
+        )
 
     def load(self, stored: bytes) -> "StackedNetwork":
         from safetensors.torch import load

@@ -25,8 +25,8 @@ TIMED_PASSES = 20_000
 def pilot_network(learner: NetworkLearner, data: Dataset, seed: int) -> Pilot:
     """Train the baseline briefly, alone and beside another member. Both must come out the same."""
     loaded, brief = set(sys.modules), replace(learner, recipe=replace(learner.recipe, epochs=1))
-    (alone,) = brief.fit_steps(data, [Member(seed)], lambda: None, TRIAL_STEPS)
-    _, beside = brief.fit_steps(data, [Member(seed ^ 1), Member(seed)], lambda: None, TRIAL_STEPS)
+    (alone,) = brief.fit_steps(data, [Member(seed)], lambda _: None, TRIAL_STEPS)
+    _, beside = brief.fit_steps(data, [Member(seed ^ 1), Member(seed)], lambda _: None, TRIAL_STEPS)
     first, second = (learner.predict(each, data.features[:64]).scores for each in (alone, beside))
     if not np.array_equal(first, second, equal_nan=True):
         raise InputError(
@@ -46,18 +46,20 @@ class _TimedError(Exception):
 def training_seconds(learner: NetworkLearner, data: Dataset, stack: int) -> float:
     """Estimate one member's share of a whole stack's training."""
     times: list[float] = []
+    steps: list[int] = []
 
-    def after_step() -> None:
+    def advance(taken: int) -> None:
         times.append(time.perf_counter())
+        steps.append(taken)
         if times[-1] - times[0] > TIMED_SECONDS:
             raise _TimedError
 
     # The penalty starts at once, and without the adversary's own first epochs.
     penalty = learner.penalty and replace(learner.penalty, plain_epochs=0, adversary_epochs=0)
     with suppress(_TimedError):
-        replace(learner, penalty=penalty).fit_steps(data, [Member(0)] * stack, after_step)
-    step = float(np.median(np.diff(times))) if len(times) > 1 else 0
-    return step * learner.steps(data) / stack
+        replace(learner, penalty=penalty).fit_steps(data, [Member(0)] * stack, advance)
+    step = float(np.median(np.diff(times) / steps[1:])) if len(times) > 1 else 0
+    return step * learner.recipe.steps(data.train_rows)
 
 
 def scoring_seconds(learner: NetworkLearner, data: Dataset) -> float:

@@ -1,12 +1,14 @@
 """What the engine needs from anything that can be trained."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
 from oneout.data.dataset import Dataset, Features
+from oneout.learners.user_code import UserCode
 from oneout.measures.decisions import Prediction
 from oneout.members import Control, Member
+from oneout.training.devices import Device
 
 SHARED_CODE = ("members", "data/dataset", "measures/decisions")
 """The modules that every learner's scores pass through."""
@@ -31,6 +33,14 @@ class Learner(Protocol[Model]):
     def libraries(self) -> tuple[str, ...]:
         """The installed distributions whose versions can change a score."""
 
+    @property
+    def device(self) -> Device:
+        """Where it trains and scores."""
+
+    @property
+    def code(self) -> UserCode:
+        """The user's own modules that it runs."""
+
     def identity(self) -> Any:
         """Every setting, and a hash of all code, that can change a score, as JSON values."""
 
@@ -38,6 +48,9 @@ class Learner(Protocol[Model]):
         """Return one model for each member. It may not depend on the other members."""
 
     def predict(self, model: Model, features: Features) -> Prediction: ...
+
+    def workload(self, train_rows: int) -> Hashable:
+        """Learners that give equal values take about as long, so only one of them is timed."""
 
     def seconds(self, data: Dataset, stack: int) -> float:
         """Estimate the time to score one member and, unless `stack` is 0, to fit it in one."""

@@ -39,7 +39,8 @@ class Factory:
         return f"{self.module}:{self.name}"
 
     def imported(self) -> Any:
-        if self.folder is not None and self.folder not in sys.path:
+        # Under `importing_from`, copies of the modules stand in for those in the folder.
+        if self.folder is not None and self.folder not in sys.path and not _IMPORTS.locked():
             sys.path.insert(0, self.folder)
         return getattr(importlib.import_module(self.module), self.name)
 
@@ -56,6 +57,11 @@ class UserCode:
 
     def identity(self) -> dict[str, str]:
         return {path: source.hex() for path, source in self.sources.items()}
+
+    def write(self, folder: Path) -> None:
+        for path, source in self.sources.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_bytes(source)
 
 
 def code_loaded_since(before: set[str], *factories: object) -> UserCode:

@@ -1,5 +1,6 @@
 """From probabilities to decisions, and how good those are."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -7,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 Decisions = NDArray[np.int64]
-"""Class numbers as [person]."""
+"""Class numbers as [person], or REFERRED."""
 
 Scores = NDArray[np.float32]
 """Probabilities as [person, class]."""
 
 NEARLY_EVERYONE = 0.95
+REFERRED = -1
+"""No decision: someone should make it instead. As an index, it is the place after the classes."""
 
 
 class Prediction(NamedTuple):
@@ -20,6 +23,11 @@ class Prediction(NamedTuple):
 
     scores: Scores
     decisions: Decisions
+
+    @property
+    def outcomes(self) -> Decisions:
+        """The class whose score is shown: the decision, or the top class of someone referred."""
+        return np.where(self.decisions == REFERRED, decide(self.scores), self.decisions)
 
 
 @dataclass(frozen=True)
@@ -40,7 +48,7 @@ class Threshold:
         return Prediction(prediction.scores, np.where(reaches, self.outcome, 1 - self.outcome))
 
 
-def decide(scores: NDArray[np.floating[Any]]) -> Decisions:
+def decide(scores: NDArray[np.number[Any]]) -> Decisions:
     """Return each person's top class. A tie goes to the lower class.
 
     >>> decide(np.array([[0.2, 0.8], [0.5, 0.5]]))
@@ -48,6 +56,18 @@ def decide(scores: NDArray[np.floating[Any]]) -> Decisions:
     """
     decisions: Decisions = scores.argmax(axis=-1)
     return decisions
+
+
+def decision_words(classes: Sequence[str]) -> NDArray[np.object_]:
+    """Return the word for each decision. That for a referral is unlike any class's.
+
+    >>> decision_words(["no", "yes"])[[1, REFERRED]], decision_words(["Referred"])[REFERRED]
+    (array(['yes', 'referred'], dtype=object), '(referred)')
+    """
+    referred = "referred"
+    while referred in map(str.casefold, classes):
+        referred = f"({referred})"
+    return np.array([*classes, referred], object)
 
 
 def confidence(scores: Scores, threshold: Threshold | None = None) -> NDArray[np.float64]:
@@ -65,9 +85,9 @@ def confidence(scores: Scores, threshold: Threshold | None = None) -> NDArray[np
 
 
 def commonest_decision(decisions: Decisions) -> tuple[int, float]:
-    """Return the class that most people get, and their share."""
-    counts = np.bincount(decisions)
-    return int(counts.argmax()), float(counts.max() / len(decisions))
+    """Return the decision that most people get, and their share."""
+    counts = np.bincount(decisions - REFERRED)
+    return int(counts.argmax()) + REFERRED, float(counts.max() / len(decisions))
 
 
 def is_nearly_constant(decisions: Decisions, labels: Decisions | None) -> bool:
@@ -75,12 +95,16 @@ def is_nearly_constant(decisions: Decisions, labels: Decisions | None) -> bool:
 
     That is: 95% or more get one class, and at most half as many people get another class as
     truly have one. A model that finds most of a rare class is therefore not constant. With no
-    labels, the share alone decides.
+    labels, the share alone decides. Those who are referred are left out, unless they are 95%.
 
     >>> rare = np.array([0] * 98 + [1] * 2)
     >>> is_nearly_constant(rare, rare), is_nearly_constant(np.zeros(100, int), rare)
     (False, True)
     """
+    decided = decisions != REFERRED
+    if np.mean(~decided) >= NEARLY_EVERYONE:
+        return True
+    decisions, labels = decisions[decided], None if labels is None else labels[decided]
     usual, share = commonest_decision(decisions)
     explained = labels is not None and 2 * np.sum(decisions != usual) > np.sum(labels != usual)
     return share >= NEARLY_EVERYONE and not explained

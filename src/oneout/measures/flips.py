@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from oneout.measures.decisions import Decisions
+from oneout.measures.decisions import REFERRED, Decisions
 
 NEVER = -1
 
@@ -19,6 +19,8 @@ class Flips:
     `by_self` those that flip someone whom they did, and `first` is the position of the first of
     `by_others`, or NEVER. As [member]: `of_train` and `of_test` count the others that it flips.
     As [person, class]: `towards` splits `by_others` by the decision that they give instead.
+
+    A move between a decision and a referral is no flip. `moves` counts those, as `by_others` does.
     """
 
     by_others: NDArray[np.int64]
@@ -27,6 +29,7 @@ class Flips:
     of_train: NDArray[np.int64]
     of_test: NDArray[np.int64]
     towards: NDArray[np.int64]
+    moves: NDArray[np.int64]
 
     @property
     def luf(self) -> NDArray[np.bool_]:
@@ -61,18 +64,20 @@ def count_flips(
     >>> flips.luf, flips.luf_paper
     (array([False, False,  True]), array([ True, False,  True]))
     """
-    by_others, by_self = np.zeros((2, len(baseline)), np.int64)
+    by_others, by_self, moves = np.zeros((3, len(baseline)), np.int64)
     first = np.full(len(baseline), NEVER)
     towards = np.zeros((len(baseline), classes), np.int64)
     of_train, of_test = [], []
     for position, (decisions, left_out) in enumerate(members):
-        flipped, own = decisions != baseline, list(left_out)
+        moved, own = (decisions == REFERRED) != (baseline == REFERRED), list(left_out)
+        flipped = (decisions != baseline) & ~moved
         by_self[own] += flipped[own]
-        flipped[own] = False
+        flipped[own] = moved[own] = False
+        moves += moved
         first[flipped & (by_others == 0)] = position
         by_others += flipped
         towards[flipped, decisions[flipped]] += 1
         of_train.append(np.sum(flipped & is_train))
         of_test.append(np.sum(flipped & ~is_train))
     counts = (np.array(of_train, np.int64), np.array(of_test, np.int64))
-    return Flips(by_others, by_self, first, *counts, towards)
+    return Flips(by_others, by_self, first, *counts, towards, moves)

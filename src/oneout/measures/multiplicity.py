@@ -17,15 +17,14 @@ def discrepancy(flips: Flips, sizes: dict[str, int]) -> dict[str, float | None]:
     }
 
 
-def disagreement(
-    flips: Flips, baseline: Decisions, members: NDArray[np.int64]
-) -> NDArray[np.float64]:
+def disagreement(flips: Flips, members: NDArray[np.int64]) -> NDArray[np.float64]:
     """Return, for each person, the share of pairs of models that decide differently about them.
 
-    `members` counts each person's models: the baseline and the removals of others.
+    `members` counts each person's models: the baseline and the removals of others. Those that
+    decide about someone whom the baseline refers count as agreeing with each other.
     """
-    votes = flips.towards.copy()
-    votes[np.arange(len(baseline)), baseline] = members - flips.by_others
+    alike = members - flips.by_others - flips.moves
+    votes = np.column_stack([flips.towards, flips.moves, alike])
     pairs = members * (members - 1)
     shares: NDArray[np.float64] = (pairs - (votes * (votes - 1)).sum(axis=1)) / np.maximum(pairs, 1)
     return shares

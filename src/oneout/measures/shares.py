@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from oneout.measures.bootstrap import RESAMPLES
+
 Z_95 = 1.959963984540054
-RESAMPLES = 2_000
 Marks = NDArray[np.bool_]
 
 

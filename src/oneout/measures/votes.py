@@ -1,10 +1,69 @@
-"""What an ensemble's votes, as [person, class], allow one to claim."""
+"""Counting an ensemble's votes, as [person, class], and what they allow one to claim."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import binom
+
+from oneout.measures.decisions import REFERRED, Decisions, Prediction, decide
 
 Votes = NDArray[np.int64]
+Model = TypeVar("Model")
+
+
+@dataclass(frozen=True)
+class Vote:
+    """With an `alpha`, the voters differ in their seeds, and refer those they do not agree on.
+
+    Without one, they learned from disjoint parts of the rows, so their votes give a proof.
+    """
+
+    alpha: float | None = None
+
+    def decide(self, votes: Votes) -> Prediction:
+        """A class's score is its share of the votes."""
+        decisions = decide(votes)
+        if self.alpha is not None:
+            decisions[is_referred(votes, self.alpha)] = REFERRED
+        return Prediction((votes / votes.sum(axis=1, keepdims=True)).astype(np.float32), decisions)
+
+    def radius(self, votes: Votes) -> NDArray[np.int64] | None:
+        return certified_radius(votes) if self.alpha is None else None
+
+
+class Count(Generic[Model]):
+    """Counts ballots: each is a model, the one class that a voter knows, or None for no vote.
+
+    It keeps its first count, so that for a removal it asks only the voters that changed.
+
+    >>> count = Count(np.array, people=2, classes=2)
+    >>> count([(0, 1), 1, None]).tolist(), count([(0, 1), 0, (1, 1)]).tolist()
+    ([[1, 1], [0, 2]], [[2, 1], [1, 2]])
+    """
+
+    def __init__(self, ask: Callable[[Model], Decisions], people: int, classes: int) -> None:
+        self._ask, self._shape = ask, (people, classes)
+        self._first: tuple[Sequence[Model | int | None], Votes] | None = None
+
+    def __call__(self, ballots: Sequence[Model | int | None]) -> Votes:
+        if self._first is None:
+            self._first = ballots, self._votes(ballots)
+        first, votes = self._first
+        changed = [n for n, ballot in enumerate(ballots) if ballot != first[n]]
+        if 2 * len(changed) > len(ballots):
+            return self._votes(ballots)
+        old, new = (self._votes([each[n] for n in changed]) for each in (first, ballots))
+        return votes - old + new
+
+    def _votes(self, ballots: Sequence[Model | int | None]) -> Votes:
+        votes, people = np.zeros(self._shape, np.int64), np.arange(self._shape[0])
+        for ballot in ballots:
+            if ballot is not None:
+                votes[people, ballot if isinstance(ballot, int) else self._ask(ballot)] += 1
+        return votes
 
 
 def certified_radius(votes: Votes) -> NDArray[np.int64]:
@@ -27,7 +86,18 @@ def is_referred(votes: Votes, alpha: float) -> NDArray[np.bool_]:
     array([False,  True,  True])
     """
     second, first = np.sort(votes, axis=1)[:, -2:].T
-    return np.asarray(2 * binom.cdf(second, first + second, 0.5) > alpha)
+    totals, total = np.unique(first + second, return_inverse=True)
+    allowed = np.array([_most_dissent(each, alpha) for each in totals.tolist()], int)
+    return np.asarray(second > allowed[total])
+
+
+def _most_dissent(total: int, alpha: float) -> int:
+    """Return the most votes that the runner-up may have in a decision, or −1 if none will do."""
+    dissent, outcomes = 0, 1
+    while 2 * outcomes / 2**total <= alpha:
+        dissent += 1
+        outcomes += math.comb(total, dissent)
+    return dissent - 1
 
 
 def fewest_models(alpha: float) -> int:
@@ -36,4 +106,4 @@ def fewest_models(alpha: float) -> int:
     >>> fewest_models(0.05)
     6
     """
-    return int(np.ceil(np.log2(2 / alpha)))
+    return math.ceil(math.log2(2 / alpha))

@@ -5,7 +5,8 @@ import math
 # Vector loops finish their tails with scalar code that rounds differently, and BLAS picks its
 # kernel by alignment. So tensors come in whole blocks of this many floats.
 BLOCK = 32
-# With both sides a multiple of this, a matrix fills whole cache lines.
+# A layer's width is a multiple of one cache line, and a batch's places of SIDE.
+LANES = 16
 SIDE = 4
 
 

@@ -71,8 +71,8 @@ class ResNet50(nn.Module):
         first = self.body.conv1.weight.detach()[:, colours] * 3 / len(colours)
         self.body.conv1.weight = nn.Parameter(first)
         self.body.fc = nn.Linear(self.body.fc.in_features, logits)
-        self.mean = torch.tensor(IMAGENET_MEAN)[colours, None, None]
-        self.scale = torch.tensor(IMAGENET_SCALE)[colours, None, None]
+        self.mean = nn.Buffer(torch.tensor(IMAGENET_MEAN)[colours, None, None], persistent=False)
+        self.scale = nn.Buffer(torch.tensor(IMAGENET_SCALE)[colours, None, None], persistent=False)
         _channels_last(self.body.eval())
 
     def train(self, mode: bool = True) -> "ResNet50":

@@ -62,10 +62,10 @@ class ModuleStack(StackedNetwork):
                 if not step.filled[slot].any():
                     continue
                 places = places[step.filled[slot]] if self.traits.mixes_rows else places
-                noise = step.members[slot].random(Stream.NOISE, step.epoch, step.number)
-                torch.default_generator.manual_seed(int(noise.integers(2**63)))
-            rows = features[slot].index_select(0, torch.from_numpy(places))
-            logits[slot, places] = module(rows.view(-1, *self.traits.shape)).reshape(len(rows), -1)
+                step.seed_torch(slot)
+            chosen = torch.from_numpy(places).to(features.device)
+            rows = features[slot].index_select(0, chosen)
+            logits[slot, chosen] = module(rows.view(-1, *self.traits.shape)).reshape(len(rows), -1)
         return logits
 
 

@@ -1,15 +1,17 @@
 """A stack of multilayer perceptrons, computed as batched matrix products."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cached_property
 from itertools import pairwise
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from oneout.members import Member, Stream
-from oneout.models.blocks import SIDE, padded
+from oneout.models.blocks import LANES, padded
 from oneout.models.stack import Slope, StackedNetwork, Step
 
 LEAK = 0.01
@@ -22,26 +24,37 @@ class Architecture:
 
     With no hidden layers this is logistic regression.
 
-    BLAS writes the products of a stack back to back, so each layer gets spare units up to a
-    multiple of SIDE. Their weights are zero, so they have no output and no gradient, and stay zero.
+    Each layer gets spare units up to a multiple of LANES, so that its rows fill whole cache lines.
+    Their weights are zero, so they have no output and no gradient, and stay zero.
     """
 
     def __init__(
         self, features: int, hidden: Sequence[int], logits: int, leaky: bool = False
     ) -> None:
         self.widths, self.leak = [features, *hidden, logits], LEAK * leaky
-        self.stored = [padded(width, SIDE) for width in self.widths]
+        self.stored = [padded(width, LANES) for width in self.widths]
         if logits == 1:
             self.stored[-1] = 1
         self._shapes = [shape for n, m in pairwise(self.stored) for shape in ((n, m), (1, m))]
         sizes = [math.prod(shape) for shape in self._shapes]
         self._pieces = [piece for size in sizes for piece in (size, padded(size) - size)]
+        starts = np.cumsum([0, *self._pieces])[:-1:2].reshape(-1, 2)
+        self.layout = np.hstack([list(pairwise(self.stored)), starts])
+        """For each layer: its stored inputs and outputs, and where its matrix and bias start."""
 
     def unpack(self, weights: Tensor) -> Layers:
         """View [member, weight] as each layer's matrix [member, in, out], bias [member, 1, out]."""
         pieces = weights.split_with_sizes(self._pieces, dim=1)[::2]
         views = [piece.view(-1, *shape) for piece, shape in zip(pieces, self._shapes, strict=True)]
         return list(zip(views[::2], views[1::2], strict=True))
+
+    @cached_property
+    def is_used(self) -> Tensor:
+        """1 for each weight, and 0 for the spare places."""
+        used = torch.zeros(1, sum(self._pieces))
+        for (matrix, bias), (n, m) in zip(self.unpack(used), pairwise(self.widths), strict=True):
+            matrix[0, :n, :m] = bias[0, 0, :m] = 1
+        return used[0]
 
     def initial_weights(self, member: Member, stream: Stream = Stream.WEIGHTS) -> Tensor:
         """Draw Glorot-uniform matrices and zero biases from the member's seed, as one vector."""
@@ -63,53 +76,49 @@ class PerceptronStack(StackedNetwork):
         super().__init__()
         self.architecture = architecture
         self.weights = nn.Parameter(torch.stack(list(weights)))
-        self.dropout = torch.tensor(dropout)[:, None, None] if any(dropout) else None
-        # The weights change in place, so these views serve wherever autograd is not needed.
-        self._layers = architecture.unpack(self.weights.detach())
+        rates = torch.tensor(dropout)[:, None, None] if any(dropout) else None
+        self.dropout = None if rates is None else nn.Buffer(rates, persistent=False)
+
+    @cached_property
+    def _layers(self) -> Layers:
+        """The weights change in place, so these views serve wherever autograd is not needed."""
+        return self.architecture.unpack(self.weights.detach())
 
     def alone(self, slot: int) -> "PerceptronStack":
         return PerceptronStack(self.architecture, [self.weights.detach()[slot]])
 
     def forward(self, features: Tensor, step: Step | None = None) -> Tensor:
-        return self._forward(features, step, 1)
+        return self.units(self.architecture.unpack(self.weights), features, step)[-1]
 
-    def _forward(self, features: Tensor, step: Step | None, copies: int) -> Tensor:
-        *hidden, last = self.architecture.unpack(self.weights)
-        units = _widened(features, self.architecture.stored[0])
+    def units(
+        self, layers: Layers, features: Tensor, step: Step | None, copies: int = 1
+    ) -> list[Tensor]:
+        """Return each layer's inputs and then the logits, for so many `copies` of a batch."""
+        *hidden, last = layers
+        units = [_widened(features, self.architecture.stored[0])]
         for depth, (matrix, bias) in enumerate(hidden):
-            units = self._activate(torch.baddbmm(bias, units, matrix))
+            units.append(self._activate(torch.baddbmm(bias, units[-1], matrix)))
             if step is not None and self.dropout is not None:
-                kept = step.uniform(units.shape[-1], depth) >= self.dropout
+                kept = step.uniform(matrix.shape[-1], depth) >= self.dropout
                 factors = kept / (1 - self.dropout)
-                units = units * (factors.repeat(1, copies, 1) if copies > 1 else factors)
-        return self._logits(units, *last)
+                units[-1] = units[-1] * (factors.repeat(1, copies, 1) if copies > 1 else factors)
+        return [*units, self._logits(units[-1], *last)]
 
     def pair(self, first: Tensor, second: Tensor, step: Step) -> tuple[Tensor, Tensor]:
         # One pass writes the weights' gradient once, which is most of a small batch's cost.
-        logits, others = self._forward(torch.cat([first, second], dim=1), step, 2).chunk(2, dim=1)
+        layers, both = self.architecture.unpack(self.weights), torch.cat([first, second], dim=1)
+        logits, others = self.units(layers, both, step, 2)[-1].chunk(2, dim=1)
         return logits.contiguous(), others.contiguous()
 
     def input_gradient(self, features: Tensor, slope: Slope) -> Tensor:
         """Written out, since autograd's bookkeeping would take longer than a small batch does."""
-        *hidden, (last, last_bias) = self._layers
-        units = [_widened(features, self.architecture.stored[0])]
-        for matrix, bias in hidden:
-            units.append(self._activate(torch.baddbmm(bias, units[-1], matrix)))
-        gradient = _widened(slope(self._logits(units[-1], last, last_bias)), last.shape[-1])
+        *hidden, (last, _) = self._layers
+        *units, logits = self.units(self._layers, features, None)
+        gradient = _widened(slope(logits), last.shape[-1])
         gradient = gradient * last.mT if last.shape[-1] == 1 else gradient.bmm(last.mT)
         for matrix, _ in reversed(hidden):
             gradient = self._through_activation(gradient, units.pop()).bmm(matrix.mT)
         return gradient[..., : features.shape[-1]]
-
-    def noisy_logits(self, people: Tensor, noise: Tensor) -> Iterator[Tensor]:
-        """The first layer is linear, so it meets the noise once and each person once."""
-        (first, first_bias), *rest = ((matrix[0], bias[0]) for matrix, bias in self._layers)
-        moved = _widened(noise, len(first)) @ first
-        for centre in torch.addmm(first_bias, _widened(people, len(first)), first):
-            units = moved + centre
-            for matrix, bias in rest:
-                units = torch.addmm(bias, self._activate(units), matrix)
-            yield units[:, : self.architecture.widths[-1]]
 
     def _activate(self, units: Tensor) -> Tensor:
         leak = self.architecture.leak

@@ -1,6 +1,7 @@
 """What every stack of networks offers to training and scoring."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from torch.nn import functional
 
 from oneout.members import Member, Stream
 
+NOISY_ROWS = 256
 Slope = Callable[[Tensor], Tensor]
 """Given logits, returns the gradient of some loss with respect to them."""
 
@@ -22,24 +24,36 @@ class Step(NamedTuple):
     epoch: int
     number: int
     filled: NDArray[np.bool_]
+    device: str = "cpu"
 
     def normal(self, width: int, use: int = 0) -> Tensor:
         """Return standard normal noise as [member, place, width]. Each `use` gets other noise."""
-        return self._draw(np.random.Generator.standard_normal, width, Stream.NORMAL, use)
+        shape = (self.filled.shape[1], width)
+        return self._draw(np.random.Generator.standard_normal, shape, Stream.NORMAL, use)
 
     def uniform(self, width: int, use: int = 0) -> Tensor:
         """Return noise from 0 to 1, likewise."""
-        return self._draw(np.random.Generator.random, width, Stream.UNIFORM, use)
+        shape = (self.filled.shape[1], width)
+        return self._draw(np.random.Generator.random, shape, Stream.UNIFORM, use)
 
-    def _draw(self, draw: Callable[..., object], width: int, *key: int) -> Tensor:
-        shape, by_seed = (self.filled.shape[1], width), {m.seed: m for m in self.members}
+    def weight_noise(self, weights: int) -> Tensor:
+        """Return standard normal noise as [member, weight]."""
+        return self._draw(np.random.Generator.standard_normal, (weights,), Stream.PRIVACY)
+
+    def seed_torch(self, slot: int) -> None:
+        """Seed the generator that a module's own dropout draws from."""
+        seed = int(self.members[slot].random(Stream.NOISE, self.epoch, self.number).integers(2**63))
+        torch.default_generator.manual_seed(seed)
+        if self.device == "cuda":
+            torch.cuda.manual_seed(seed)
+
+    def _draw(self, draw: Callable[..., object], shape: tuple[int, ...], *key: int) -> Tensor:
         drawn = {
             seed: draw(member.random(*key, self.epoch, self.number), shape, np.float32)
-            for seed, member in by_seed.items()
+            for seed, member in {member.seed: member for member in self.members}.items()
         }
-        if len(drawn) == 1:
-            return torch.from_numpy(drawn.popitem()[1]).expand(len(self.members), -1, -1)
-        return torch.from_numpy(np.array([drawn[member.seed] for member in self.members]))
+        rows = list(drawn.values()) if len(drawn) == 1 else [drawn[m.seed] for m in self.members]
+        return torch.from_numpy(np.array(rows)).to(self.device).expand(len(self.members), *shape)
 
 
 class StackedNetwork(nn.Module):
@@ -47,6 +61,14 @@ class StackedNetwork(nn.Module):
 
     fewest_rows = 1
     """The smallest batch that a member can learn from."""
+
+    @cached_property
+    def trainable(self) -> list[Tensor]:
+        return [each for each in self.parameters() if each.requires_grad]
+
+    @property
+    def device(self) -> str:
+        return next(self.parameters()).device.type
 
     def forward(self, features: Tensor, step: Step | None = None) -> Tensor:
         """Map [member, place, feature] to logits [member, place, logit].
@@ -73,7 +95,9 @@ class StackedNetwork(nn.Module):
     def noisy_logits(self, people: Tensor, noise: Tensor) -> Iterator[Tensor]:
         """Yield a lone member's [draw, logit] for each person, plus the [draw, feature]."""
         for person in people:
-            yield torch.cat([self((person + some)[None])[0] for some in torch.split(noise, 256)])
+            yield torch.cat(
+                [self((person + some)[None])[0] for some in torch.split(noise, NOISY_ROWS)]
+            )
 
 
 def probabilities(logits: Tensor) -> Tensor:

@@ -9,13 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from oneout.reports.svg import as_svg
+from oneout.reports.svg import COLOURS, as_svg
 from oneout.reports.wording import Summary
 
 MOST_LINES = 10
 BINS = 25
-# Okabe and Ito's colours, which readers with any colour vision can tell apart.
-COLOURS = ("#0072b2", "#d55e00", "#cc79a7", "#e69f00", "#009e73")
 
 Line = tuple[str, Sequence[float]]
 

@@ -24,7 +24,9 @@ MOST_BARS = 40
 @as_svg
 def confidence_figure(bands: pd.DataFrame, summary: Summary) -> Figure:
     offset, meaning = 0.0, "the lead of its decision over the runner-up"
-    if "threshold" in summary["settings"]:
+    if "certified" in summary or "referred" in summary:
+        meaning = "the lead of its decision in the votes"
+    elif "threshold" in summary["settings"]:
         meaning = "the distance of its score from the threshold"
     elif len(summary["classes"]) == 2:
         offset, meaning = 0.5, "the score for its decision"

@@ -41,7 +41,7 @@ def published_for(settings: Mapping[str, Any]) -> dict[str, Any] | None:
     if (
         data not in TABLE_2
         or method not in METHODS
-        or {"dataset.loader", "fairness"} & set(settings)
+        or {"dataset.loader", "fairness", "remedy"} & set(settings)
     ):
         return None
     if (cell := TABLE_2[data][METHODS.index(method)]) is None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from oneout.reports.remedies import guarantees
 from oneout.reports.wording import Summary, attack, percent
 
 COMPARABLE_SIZE = 30
@@ -9,7 +10,7 @@ COMPARABLE_SIZE = 30
 
 def readings(summary: Summary) -> list[str]:
     """Return each sentence that the audit has the figures for."""
-    sentences = [robustness(summary)]
+    sentences = [robustness(summary), *guarantees(summary)]
     if summary["removals"]:
         sentences += [collapse(summary)]
         sentences += [direction(summary), disturbance(summary), blame(summary), reference(summary)]

@@ -10,11 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from oneout.reports.svg import ACCENT, MUTED, as_svg
+from oneout.reports.svg import ACCENT, COLOURS, FREE, MUTED, as_svg
 from oneout.reports.wording import Summary, measure_name
 
-FREE = "#cfe8d5"
-FAIR = "#0072b2"
+FAIR = COLOURS[0]
 ROLES = {
     "control": ("λ = 0, new seeds", "#c5ccd3"),
     "typical": ("λ = 0", MUTED),

@@ -34,6 +34,14 @@ def headline(summary: Summary) -> str:
     """State the result. A model that gives nearly everyone one decision is called that first."""
     if summary["nearly_constant"]:
         usual = summary["commonest_decision"]
+        if referred := summary.get("referred", {}).get("test"):
+            rest = ", and gives nearly all the rest one decision" * (
+                usual["class"] in summary["classes"]
+            )
+            return (
+                f"This model refers {percent(referred)} of new {summary['wording']['noun']}{rest}, "
+                "so having few flips does not make it stable."
+            )
         return (
             f"This model gives {percent(usual['share'])} of new {summary['wording']['noun']} the "
             f"same decision, “{usual['class']}”, so having few flips does not make it stable."
@@ -42,6 +50,12 @@ def headline(summary: Summary) -> str:
 
 
 def flip_sentence(summary: Summary) -> str:
+    moved = round(summary.get("referral_moves", {}).get("test", 0) * summary["test_rows"])
+    moves = f" Counted apart, {moved:,} would move between a decision and a referral."
+    return _flips(summary) + moves * bool(moved)
+
+
+def _flips(summary: Summary) -> str:
     flipped, unit = summary["flipped"]["test"], summary["wording"]["unit"]
     people = f"{summary['test_rows']:,} new {summary['wording']['noun']}"
     if flipped == 0 and not summary["exhaustive"]:

@@ -1,7 +1,8 @@
 """Which rows each member meets at each step."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +40,7 @@ class Batch(NamedTuple):
 
 @dataclass
 class Schedule:
-    """The batches of a stack, each padded to `places`. Each pass over it is the next `epoch`.
+    """The batches of a stack, each padded to `places`, and as long as one epoch.
 
     A member sits out a step in which it has under `fewest_rows` rows.
     """
@@ -50,47 +51,64 @@ class Schedule:
     places: int
     batches: Batches
     fewest_rows: int = 1
-    epoch: int = 0
+    device: str = "cpu"
 
     def __len__(self) -> int:
         return -(-self.data.train_rows // self.batch_size)
 
-    def __iter__(self) -> Iterator[Batch]:
-        return map(self.steps(self.epoch), range(len(self)))
+    def examples(self, epoch: int) -> NDArray[np.int64]:
+        """Return the epoch as [member, step, place]."""
+        orders = np.full((len(self.members), len(self) * self.batch_size), EMPTY)
+        for slot, member in enumerate(self.members):
+            order = self.data.epoch_order(member, epoch, held=self.batches == "held")
+            orders[slot, : len(order)] = order
+        examples = orders.reshape(len(self.members), len(self), self.batch_size)
+        spare = ((0, 0), (0, 0), (0, self.places - self.batch_size))
+        return np.pad(examples, spare, constant_values=EMPTY) if spare[2][1] else examples
 
     def steps(self, epoch: int) -> Callable[[int], Batch]:
         """Return the function from a step's number in the epoch to its batch."""
-        examples = self._examples(epoch)
+        examples = np.ascontiguousarray(self.examples(epoch).swapaxes(0, 1))
         examples[(examples != EMPTY).sum(axis=2) < self.fewest_rows] = EMPTY
         filled = examples != EMPTY
         counts = filled.sum(axis=2, keepdims=True)
-        shares = torch.from_numpy((filled / np.maximum(counts, 1)).astype(np.float32))
-        labels = torch.from_numpy(self.data.labels_of(examples) * filled)
+        shares = filled * (1 / np.maximum(counts, 1)).astype(np.float32)
+        arrays = (examples, self.data.labels_of(examples) * filled, shares)
+        rows, labels, weights = (torch.from_numpy(each).to(self.device) for each in arrays)
         active, are_pixels = (counts[..., 0] > 0).tolist(), self.data.image_shape is not None
 
         def batch(n: int) -> Batch:
-            features = self.data.features_of(examples[n])
-            features[~filled[n]] = 0
-            step, rows = Step(self.members, epoch, n, filled[n]), torch.from_numpy(examples[n])
-            return Batch(
-                as_tensor(features), labels[n], shares[n], active[n], step, rows, are_pixels
-            )
+            step = Step(self.members, epoch, n, filled[n], self.device)
+            features = self._features(examples[n], rows[n])
+            return Batch(features, labels[n], weights[n], active[n], step, rows[n], are_pixels)
 
         return batch
 
-    def _examples(self, epoch: int) -> NDArray[np.int64]:
-        """Return the epoch as [step, member, place]."""
-        examples = np.full((len(self), len(self.members), self.places), EMPTY)
-        for slot, member in enumerate(self.members):
-            order = self.data.epoch_order(member, epoch, held=self.batches == "held")
-            whole = np.concatenate(
-                [order, np.full(len(self) * self.batch_size - len(order), EMPTY)]
-            )
-            examples[:, slot, : self.batch_size] = whole.reshape(len(self), self.batch_size)
-        return examples
+    def _features(self, examples: NDArray[np.int64], on_device: Tensor) -> Tensor:
+        if self._table is None:
+            features = self.data.features_of(examples)
+            features[examples == EMPTY] = 0
+            return as_tensor(features, self.device)
+        rows = self._table.index_select(0, on_device.flatten() - EMPTY)
+        return _from_bytes(rows).view(*examples.shape, -1)
+
+    @cached_property
+    def _table(self) -> Tensor | None:
+        """The training rows on the device, after a row of zeros for an empty place.
+
+        Pairs of images are put together step by step instead.
+        """
+        if not isinstance(self.data.features, np.ndarray):
+            return None
+        rows = np.pad(self.data.features[: self.data.train_rows], ((1, 0), (0, 0)))
+        return torch.from_numpy(rows).to(self.device)
 
 
-def as_tensor(features: NDArray[np.float32] | NDArray[np.uint8]) -> Tensor:
-    """Copy features to memory with torch's alignment. Pixels go from bytes to the range 0 to 1."""
-    tensor = torch.from_numpy(features)
-    return tensor.float().div_(255) if tensor.dtype == torch.uint8 else tensor.clone()
+def as_tensor(features: NDArray[np.float32] | NDArray[np.uint8], device: str = "cpu") -> Tensor:
+    """Copy features to memory with torch's alignment."""
+    return _from_bytes(torch.tensor(features, device=device))
+
+
+def _from_bytes(features: Tensor) -> Tensor:
+    """Pixels go from bytes to the range 0 to 1."""
+    return features.float().div_(255) if features.dtype == torch.uint8 else features

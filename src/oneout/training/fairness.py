@@ -22,7 +22,8 @@ FAR_EPOCHS = 1_000_000
 
 def penalised(base: Objective, penalty: Penalty, recipe: Recipe, schedule: Schedule) -> Objective:
     """Return the objective for one fit: it holds each member's running counts, or adversary."""
-    weights = torch.tensor([recipe.tuning_of(m, penalty.weight).weight for m in schedule.members])
+    own = [recipe.tuning_of(member, penalty.weight).weight for member in schedule.members]
+    weights = torch.tensor(own, device=schedule.device)
     term = (Differential if penalty.name == "differential" else Adversary)(
         penalty, recipe, schedule
     )
@@ -46,16 +47,18 @@ class Differential:
     """How far ε, from running soft counts of favourable decisions, is over its target."""
 
     def __init__(self, penalty: Penalty, recipe: Recipe, schedule: Schedule) -> None:
-        self.target, self.groups = penalty.target, torch.from_numpy(penalty.groups)
-        members = schedule.members
-        self.rows = torch.tensor([[schedule.data.train_rows - len(m.left_out)] for m in members])
-        self.sizes, self.positives = torch.zeros(2, len(members), padded(len(penalty.attributes)))
+        members, device = schedule.members, schedule.device
+        self.target, self.groups = penalty.target, torch.from_numpy(penalty.groups).to(device)
+        rows = [[schedule.data.train_rows - len(member.left_out)] for member in members]
+        self.rows, groups = torch.tensor(rows, device=device), padded(len(penalty.attributes))
+        self.sizes, self.positives = torch.zeros(2, len(members), groups, device=device)
 
     def prepare(self, network: StackedNetwork, batch: Batch) -> None:
         """The counts need nothing before a step."""
 
     def __call__(self, favourable: Tensor, batch: Batch) -> Tensor:
-        groups, active = self.groups[batch.examples], torch.tensor(batch.active)[:, None]
+        groups = self.groups[batch.examples]
+        active = torch.tensor(batch.active, device=groups.device)[:, None]
 
         def running(old: Tensor, shares: Tensor) -> Tensor:
             new = torch.zeros_like(old).scatter_add(1, groups, shares) * self.rows
@@ -82,12 +85,12 @@ class Adversary:
 
     def __init__(self, penalty: Penalty, recipe: Recipe, schedule: Schedule) -> None:
         self.penalty, self.schedule = penalty, schedule
-        self.attributes = torch.from_numpy(penalty.attributes[penalty.groups])
+        self.attributes = torch.from_numpy(penalty.attributes[penalty.groups]).to(schedule.device)
         architecture = Architecture(
             1, recipe.hidden, self.attributes.shape[1], recipe.activation == "leaky_relu"
         )
         starts = [architecture.initial_weights(m, Stream.ADVERSARY) for m in schedule.members]
-        self.network = PerceptronStack(architecture, starts)
+        self.network = PerceptronStack(architecture, starts).to(schedule.device)
         tunings = [recipe.tuning_of(member) for member in schedule.members]
         self.adam = StackedAdam(self.network.weights, tunings, recipe.adam_epsilon)
         self.epoch: int | None = None
@@ -116,4 +119,5 @@ class Adversary:
     def _learn(self, network: StackedNetwork, batch: Batch, active: list[bool]) -> None:
         with torch.no_grad():
             favourable = probabilities(network(batch.features))[..., self.penalty.favourable]
-        self.adam.step(-self(favourable, batch).sum(), active)
+        loss = -self(favourable, batch).sum()
+        self.adam.step(torch.autograd.grad(loss, self.network.weights), active, 1)

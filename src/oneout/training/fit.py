@@ -1,9 +1,10 @@
-"""One Lightning fit of a stack."""
+"""Training members in stacks, each in one Lightning fit."""
 
 import logging
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 from lightning_fabric.plugins.environments.lightning import LightningEnvironment
 from pytorch_lightning import Trainer
@@ -12,14 +13,20 @@ from oneout.data.dataset import Dataset
 from oneout.members import Member
 from oneout.models.blocks import SIDE, padded, stack_step
 from oneout.models.modules import ModuleFactory
+from oneout.models.perceptron import PerceptronStack
 from oneout.models.stack import StackedNetwork
 from oneout.training.arithmetic import fixed_arithmetic
 from oneout.training.batches import Schedule
+from oneout.training.compiled.calls import CompiledDescent, compiled_loss
+from oneout.training.compiled.losses import Loss
+from oneout.training.descent import Descent, PlainDescent, by_autograd
+from oneout.training.devices import CPU, Device
 from oneout.training.fairness import penalised
 from oneout.training.module import StackModule
 from oneout.training.networks import new_stack
 from oneout.training.objectives import Objective, cross_entropy
 from oneout.training.optimisers import optimiser_for
+from oneout.training.privacy import PoissonSchedule, private_gradients
 from oneout.training.recipe import Penalty, Recipe
 
 
@@ -27,46 +34,105 @@ def fit_stack(
     data: Dataset,
     recipe: Recipe,
     members: Sequence[Member],
-    after_step: Callable[[], None] = lambda: None,
+    advance: Callable[[int], None] = lambda _: None,
     factory: ModuleFactory | None = None,
     objective: Objective = cross_entropy,
-    most_steps: int | None = None,
+    most_batches: int | None = None,
     penalty: Penalty | None = None,
+    device: Device = CPU,
 ) -> list[StackedNetwork]:
     """Train the members together, and return each one's network as a stack of one.
 
-    A `factory` takes the place of the recipe's network. A `penalty` for unfairness is added to the
-    objective. `most_steps` cuts each epoch short.
+    `advance` gets the steps that were just taken, summed over the members. A `factory` takes the
+    place of the recipe's network. A `penalty` for unfairness is added to the objective.
+    `most_batches` cuts each epoch short.
     """
-    slots, places = list(members), padded(recipe.batch_size)
-    if factory is None and recipe.is_perceptron:
-        places = padded(recipe.batch_size, SIDE)
-        # Twins of the first member fill the stack's last block. BLAS takes another path for a
-        # single product, so a lone member gets one too.
-        size = padded(max(len(slots), 2), stack_step(places))
-        slots += slots[:1] * (size - len(slots))
+    fit = _Fit(data, recipe, advance, factory, objective, most_batches, penalty, device)
+    paths = {member: fit.compiled_loss(member) for member in members}
+    size = fit.gpu_slots or len(members)
+    networks: dict[Member, StackedNetwork] = {}
     with fixed_arithmetic(), _quiet_lightning():
-        network = new_stack(data.shape, len(data.classes), recipe, slots, factory)
-        schedule = Schedule(
-            data, slots, recipe.batch_size, places, recipe.batches, network.fewest_rows
-        )
-        if penalty is not None:
-            objective = penalised(objective, penalty, recipe, schedule)
+        for loss in dict.fromkeys(paths.values()):
+            alike = [member for member in members if paths[member] == loss]
+            for some in (alike[start : start + size] for start in range(0, len(alike), size)):
+                networks |= zip(some, fit.run(some, loss), strict=True)
+    return [networks[member] for member in members]
+
+
+@dataclass(frozen=True)
+class _Fit:
+    data: Dataset
+    recipe: Recipe
+    advance: Callable[[int], None]
+    factory: ModuleFactory | None
+    objective: Objective
+    most_batches: int | None
+    penalty: Penalty | None
+    device: Device
+
+    @property
+    def is_perceptron(self) -> bool:
+        return self.factory is None and self.recipe.is_perceptron
+
+    @property
+    def gpu_slots(self) -> int | None:
+        if self.device.is_gpu and self.is_perceptron:
+            return self.device.slots(self.recipe, self.data.shape)
+        return None
+
+    def compiled_loss(self, member: Member) -> Loss | None:
+        """The two paths round differently, so the choice goes by the member, not by its stack."""
+        if self.device.is_gpu or not self.is_perceptron:
+            return None
+        if self.penalty is not None or self.recipe.tuning_of(member).dropout:
+            return None
+        return compiled_loss(self.objective, self.data, self.recipe)
+
+    def run(self, members: list[Member], loss: Loss | None) -> list[StackedNetwork]:
+        data, recipe, slots = self.data, self.recipe, list(members)
+        if self.is_perceptron and loss is None:
+            # Twins of the first member fill the stack's last block. BLAS takes another path for a
+            # single product, so a lone member gets one too.
+            size = self.gpu_slots or padded(max(len(slots), 2), stack_step(recipe.batch_size))
+            slots += slots[:1] * (size - len(slots))
+        network = new_stack(data.shape, len(data.classes), recipe, slots, self.factory)
+        descent = self._descent(network.to(self.device.kind), slots, loss)
         module = StackModule(
-            network, schedule, objective, optimiser_for(network, recipe, slots), after_step
+            network, descent, recipe, lambda steps: self.advance(steps * len(members))
         )
         Trainer(
             max_epochs=recipe.epochs,
-            limit_train_batches=most_steps,
-            accelerator="cpu",
+            limit_train_batches=self.most_batches,
+            accelerator=self.device.kind,
             devices=1,
             deterministic=True,
             barebones=True,
             # Otherwise Lightning reads Slurm's variables and takes a worker for one rank of a job.
             plugins=[LightningEnvironment()],
         ).fit(module)
-    network.zero_grad()
-    return [network.alone(slot) for slot in range(len(members))]
+        network.zero_grad()
+        return [network.alone(slot).to(self.device.kind) for slot in range(len(members))]
+
+    def _descent(self, network: StackedNetwork, slots: list[Member], loss: Loss | None) -> Descent:
+        data, recipe, device = self.data, self.recipe, self.device.kind
+        places = (
+            padded(recipe.batch_size, SIDE) if self.is_perceptron else padded(recipe.batch_size)
+        )
+        schedule = Schedule(
+            data, slots, recipe.batch_size, places, recipe.batches, network.fewest_rows, device
+        )
+        if loss is not None:
+            assert isinstance(network, PerceptronStack)
+            return CompiledDescent(network, schedule, recipe, loss)
+        optimiser = optimiser_for(network, recipe, slots)
+        if recipe.privacy is not None:
+            sampled = PoissonSchedule.like(schedule)
+            gradients = private_gradients(recipe.privacy, sampled)
+            return PlainDescent(network, sampled, gradients, optimiser)
+        objective = self.objective
+        if self.penalty is not None:
+            objective = penalised(objective, self.penalty, recipe, schedule)
+        return PlainDescent(network, schedule, by_autograd(objective), optimiser)
 
 
 @contextmanager

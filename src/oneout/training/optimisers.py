@@ -6,28 +6,30 @@ from itertools import compress
 from typing import Protocol
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from oneout.members import Member, Tuning
 from oneout.models.perceptron import PerceptronStack
+from oneout.models.stack import StackedNetwork
 from oneout.training.recipe import Recipe
 
 BETAS = (0.9, 0.999)
+Slopes = Sequence[Tensor | None]
 
 
 class Optimiser(Protocol):
-    def step(self, loss: Tensor, active: Sequence[bool]) -> None:
+    def step(self, gradients: Slopes, active: Sequence[bool], rate_factor: float) -> None:
         """Update the active members. Nothing of the others changes, their moments included."""
 
 
-def optimiser_for(network: nn.Module, recipe: Recipe, members: Sequence[Member]) -> Optimiser:
+def optimiser_for(network: StackedNetwork, recipe: Recipe, members: Sequence[Member]) -> Optimiser:
     if recipe.optimiser == "adam" and isinstance(network, PerceptronStack):
         return StackedAdam(
             network.weights, [recipe.tuning_of(m) for m in members], recipe.adam_epsilon
         )
     if any(member.tuning for member in members):
         raise ValueError("only perceptrons that train with Adam can differ in their tuning")
-    weights = [each for each in network.parameters() if each.requires_grad]
+    weights = network.trainable
     return Sgd(weights, recipe) if recipe.optimiser == "sgd" else SeparateAdam(weights, recipe)
 
 
@@ -38,11 +40,10 @@ class Sgd:
     weights: Sequence[Tensor]
     recipe: Recipe
 
-    def step(self, loss: Tensor, active: Sequence[bool]) -> None:
-        gradients = torch.autograd.grad(loss, self.weights, allow_unused=True)
+    def step(self, gradients: Slopes, active: Sequence[bool], rate_factor: float) -> None:
         for weights, gradient in zip(self.weights, gradients, strict=True):
             if gradient is not None:
-                weights.detach().sub_(gradient, alpha=self.recipe.learning_rate)
+                weights.detach().sub_(gradient, alpha=self.recipe.learning_rate * rate_factor)
 
 
 class SeparateAdam:
@@ -51,10 +52,13 @@ class SeparateAdam:
     def __init__(self, weights: Sequence[Tensor], recipe: Recipe) -> None:
         rates = (recipe.learning_rate, BETAS, recipe.adam_epsilon, recipe.weight_decay)
         self._adam = torch.optim.Adam(weights, *rates, fused=True)
+        self._weights, self._rate = weights, recipe.learning_rate
 
-    def step(self, loss: Tensor, active: Sequence[bool]) -> None:
-        self._adam.zero_grad()
-        torch.autograd.backward(loss)
+    def step(self, gradients: Slopes, active: Sequence[bool], rate_factor: float) -> None:
+        for weights, gradient in zip(self._weights, gradients, strict=True):
+            # The fused kernel reads a gradient as if it had its weights' layout in memory.
+            weights.grad = None if gradient is None else torch.empty_like(weights).copy_(gradient)
+        self._adam.param_groups[0]["lr"] = self._rate * rate_factor
         self._adam.step()
 
 
@@ -66,34 +70,43 @@ class StackedAdam:
     """
 
     def __init__(self, weights: Tensor, tunings: Sequence[Tuning], epsilon: float) -> None:
-        self.weights = weights
         self._rates = [(tuning.learning_rate, tuning.weight_decay) for tuning in tunings]
-        self.epsilon = epsilon
-        self.steps = weights.new_zeros(len(weights))
-        state = (weights.detach(), torch.zeros_like(weights), torch.zeros_like(weights), self.steps)
-        self._rows = [tensor.unbind() for tensor in state]
+        self._epsilon = epsilon
+        self._steps = weights.new_zeros(len(weights))
+        self._state = (weights.detach(), torch.zeros_like(weights), torch.zeros_like(weights))
+        self._rows = [tensor.unbind() for tensor in (*self._state, self._steps)]
+        self._are_alike = len(set(self._rates)) == 1
 
-    def step(self, loss: Tensor, active: Sequence[bool]) -> None:
-        (gradients,) = torch.autograd.grad(loss, self.weights)
-        self.steps += self.steps.new_tensor(active)
-        rows = (*self._rows, gradients.unbind())
-        for rate, decay in set(compress(self._rates, active)):
-            chosen = [
-                on and own == (rate, decay) for on, own in zip(active, self._rates, strict=True)
-            ]
-            weights, means, squares, steps, slopes = (list(compress(each, chosen)) for each in rows)
-            torch._fused_adam_(
-                weights,
-                slopes,
-                means,
-                squares,
-                [],
-                steps,
-                lr=rate,
-                beta1=BETAS[0],
-                beta2=BETAS[1],
-                weight_decay=decay,
-                eps=self.epsilon,
-                amsgrad=False,
-                maximize=False,
-            )
+    def step(self, gradients: Slopes, active: Sequence[bool], rate_factor: float) -> None:
+        (slopes,) = gradients
+        if slopes is None:
+            raise TypeError("the objective does not depend on the network")
+        self._are_alike &= all(active)
+        self._steps += 1 if self._are_alike else self._steps.new_tensor(active)
+        if self._are_alike:
+            # Members that have always stepped together are one parameter, with the same result.
+            whole = (*self._state, self._steps[0], slopes)
+            self._update([[each] for each in whole], *self._rates[0], rate_factor)
+            return
+        rows = (*self._rows, slopes.unbind())
+        for rates in set(compress(self._rates, active)):
+            chosen = [on and own == rates for on, own in zip(active, self._rates, strict=True)]
+            self._update([list(compress(each, chosen)) for each in rows], *rates, rate_factor)
+
+    def _update(self, lists: list[list[Tensor]], rate: float, decay: float, factor: float) -> None:
+        weights, means, squares, steps, slopes = lists
+        torch._fused_adam_(
+            weights,
+            slopes,
+            means,
+            squares,
+            [],
+            steps,
+            lr=rate * factor,
+            beta1=BETAS[0],
+            beta2=BETAS[1],
+            weight_decay=decay,
+            eps=self._epsilon,
+            amsgrad=False,
+            maximize=False,
+        )

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -18,11 +19,20 @@ Norm = Literal["l2", "linf"]
 
 
 @dataclass(frozen=True)
+class Privacy:
+    """DP-SGD: a person's gradient is cut to the length `clip`, and noise is `noise` times that."""
+
+    clip: float
+    noise: float
+
+
+@dataclass(frozen=True)
 class Recipe:
     """The settings that all members of a stack share.
 
     `filters` puts convolutions before the `hidden` layers. `pretrained` holds the weights of a
-    ResNet-50, which takes the place of both.
+    ResNet-50, which takes the place of both. `annealed` lowers the rate on a cosine. The final
+    weights are the mean of those after each epoch in the last share `averaging`.
     """
 
     hidden: tuple[int, ...]
@@ -37,6 +47,23 @@ class Recipe:
     pretrained: Download | None = None
     activation: Activation = "relu"
     weight_decay: float = 0.0
+    annealed: bool = False
+    averaging: float = 0.0
+    privacy: Privacy | None = None
+
+    def rate_factor(self, epoch: int) -> float:
+        return (1 + math.cos(math.pi * epoch / self.epochs)) / 2 if self.annealed else 1.0
+
+    @property
+    def averaged_epochs(self) -> int:
+        return round(self.averaging * self.epochs)
+
+    def steps(self, rows: int) -> int:
+        return self.epochs * math.ceil(rows / self.batch_size)
+
+    def weights(self, features: int) -> int:
+        """About how many a perceptron has."""
+        return sum(n * m for n, m in pairwise([features, *self.hidden, 1]))
 
     def tuning_of(self, member: Member, weight: float = 0.0) -> Tuning:
         return member.tuning or Tuning(self.learning_rate, self.weight_decay, self.dropout, weight)

@@ -1,5 +1,6 @@
 """The objectives of adversarial training."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -14,35 +15,46 @@ from oneout.training.recipe import Attack
 TRADES_START = 0.001
 
 
-def pgd(clean_share: float, **settings: Any) -> Objective:
-    """Madry et al.: the cross-entropy of attacked rows, with a share for the rows as they are."""
-    attack = Attack(**settings)
+def pgd(clean_share: float, **attack: Any) -> Objective:
+    return Pgd(Attack(**attack), clean_share)
 
-    def objective(network: StackedNetwork, batch: Batch) -> Tensor:
-        rows = attacked(network, batch.features, away_from(batch.labels), attack, batch.are_pixels)
-        if not clean_share:
+
+def trades(weight: float, **attack: Any) -> Objective:
+    return Trades(Attack(**attack), weight)
+
+
+@dataclass(frozen=True)
+class Pgd:
+    """Madry et al.: the cross-entropy of attacked rows, with a share for the rows as they are."""
+
+    attack: Attack
+    clean_share: float
+
+    def __call__(self, network: StackedNetwork, batch: Batch) -> Tensor:
+        slope = away_from(batch.labels)
+        rows = attacked(network, batch.features, slope, self.attack, batch.are_pixels)
+        if not self.clean_share:
             return cross_entropy(network, batch._replace(features=rows))
         clean, moved = (
             row_losses(z, batch.labels) for z in network.pair(batch.features, rows, batch.step)
         )
-        return batch.mean(clean * clean_share + moved * (1 - clean_share))
-
-    return objective
+        return batch.mean(clean * self.clean_share + moved * (1 - self.clean_share))
 
 
-def trades(weight: float, **settings: Any) -> Objective:
+@dataclass(frozen=True)
+class Trades:
     """Zhang et al.: the cross-entropy, plus how far an attack can move the probabilities."""
-    attack = Attack(**settings)
 
-    def objective(network: StackedNetwork, batch: Batch) -> Tensor:
+    attack: Attack
+    weight: float
+
+    def __call__(self, network: StackedNetwork, batch: Batch) -> Tensor:
         with torch.no_grad():
             slope = diverging_from(network(batch.features))
         # The divergence has no gradient at the row itself.
         start = TRADES_START * batch.step.normal(batch.features.shape[-1])
-        rows = attacked(network, batch.features, slope, attack, batch.are_pixels, start)
+        rows = attacked(network, batch.features, slope, self.attack, batch.are_pixels, start)
         logits, moved = network.pair(batch.features, rows, batch.step)
         clean = log_probabilities(logits)
         divergence = (clean.exp() * (clean - log_probabilities(moved))).sum(dim=-1)
-        return batch.mean(row_losses(logits, batch.labels) + weight * divergence)
-
-    return objective
+        return batch.mean(row_losses(logits, batch.labels) + self.weight * divergence)

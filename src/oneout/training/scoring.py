@@ -4,7 +4,7 @@ People pass in chunks of one size, so a person's score does not depend on how ma
 """
 
 from collections.abc import Callable
-from itertools import islice
+from typing import cast
 
 import numpy as np
 import torch
@@ -15,6 +15,7 @@ from torch.nn import functional
 from oneout.data.dataset import Features
 from oneout.measures.decisions import Scores
 from oneout.members import Member, Stream
+from oneout.models.perceptron import PerceptronStack
 from oneout.models.stack import StackedNetwork, probabilities
 from oneout.training.arithmetic import fixed_arithmetic
 from oneout.training.attacks import attacked, away_from
@@ -24,6 +25,7 @@ from oneout.training.recipe import Attack
 TABLE_ROWS = 512
 IMAGE_ROWS = 64
 WIDE = 500
+GPU_FACTOR = 32
 
 
 def score_people(network: StackedNetwork, features: Features) -> Scores:
@@ -34,7 +36,7 @@ def score_people(network: StackedNetwork, features: Features) -> Scores:
         # An overflowed logit must not pass for a confident 0 or 1.
         return probabilities(logits).where(logits.isfinite().all(-1, keepdim=True), torch.nan)
 
-    return _in_chunks(features, score)
+    return _in_chunks(features, score, network.device)
 
 
 def score_smoothed(
@@ -42,21 +44,33 @@ def score_smoothed(
 ) -> Scores:
     """Return each class's share of the decisions on noisy copies. All get the same noise."""
     random = Member(0).random(Stream.SMOOTHING)
-    noise = as_tensor(random.standard_normal((draws, features.shape[1]), np.float32))
+    noise = as_tensor(
+        random.standard_normal((draws, features.shape[1]), np.float32), network.device
+    )
     noise *= variance**0.5
 
     def score(chunk: Tensor, rows: slice) -> Tensor:
-        logits = torch.stack(
-            list(islice(network.noisy_logits(chunk, noise), rows.stop - rows.start))
-        )
-        if logits.shape[-1] == 1:
-            second = (logits > 0).sum(dim=1)
-            votes = torch.cat([draws - second, second], dim=1)
-        else:
-            votes = functional.one_hot(logits.argmax(-1), logits.shape[-1]).sum(dim=1)
-        return (votes / draws).where(logits.sum(dim=(1, 2)).isfinite()[:, None], torch.nan)
+        return _votes(network, chunk[: rows.stop - rows.start], noise) / draws
 
-    return _in_chunks(features, score)
+    return _in_chunks(features, score, network.device)
+
+
+def _votes(network: StackedNetwork, people: Tensor, noise: Tensor) -> Tensor:
+    is_deep = isinstance(network, PerceptronStack) and len(network.architecture.widths) > 2
+    if is_deep and network.device == "cpu":
+        # Numba is slow to import, and a process that only scores people may never need it.
+        from oneout.training.compiled.calls import smoothed_votes
+
+        return smoothed_votes(cast(PerceptronStack, network), people, noise)
+    return torch.stack([_tally(logits) for logits in network.noisy_logits(people, noise)])
+
+
+def _tally(logits: Tensor) -> Tensor:
+    """Count the classes of [draw, logit]."""
+    if logits.shape[-1] == 1:
+        logits = functional.pad(logits, (1, 0))
+    votes = functional.one_hot(logits.argmax(-1), logits.shape[-1]).sum(dim=0).float()
+    return votes.where(logits.sum().isfinite(), torch.nan)
 
 
 def attack_people(
@@ -69,21 +83,26 @@ def attack_people(
     are_pixels = features.dtype == np.uint8
 
     def move(chunk: Tensor, rows: slice) -> Tensor:
-        true = torch.tensor(np.resize(labels[rows], len(chunk)))
+        true = torch.tensor(np.resize(labels[rows], len(chunk)), device=chunk.device)
         return attacked(network, chunk[None], away_from(true[None]), attack, are_pixels)[0]
 
-    return _in_chunks(features, move)
+    return _in_chunks(features, move, network.device)
 
 
-def chunk_rows(features: Features) -> int:
-    return IMAGE_ROWS if features.shape[1] > WIDE else TABLE_ROWS
+def chunk_rows(features: Features, device: str = "cpu") -> int:
+    rows = IMAGE_ROWS if features.shape[1] > WIDE else TABLE_ROWS
+    return rows if device == "cpu" or rows == IMAGE_ROWS else rows * GPU_FACTOR
 
 
-def _in_chunks(features: Features, work: Callable[[Tensor, slice], Tensor]) -> NDArray[np.float32]:
-    size, results = chunk_rows(features), []
+def _in_chunks(
+    features: Features, work: Callable[[Tensor, slice], Tensor], device: str
+) -> NDArray[np.float32]:
+    size, results = chunk_rows(features, device), []
     with fixed_arithmetic(), torch.no_grad():
         for start in range(0, len(features), size):
             rows = slice(start, min(start + size, len(features)))
-            chunk = as_tensor(np.pad(features[rows], ((0, start + size - rows.stop), (0, 0))))
+            chunk = as_tensor(features[rows], device)
+            if len(chunk) < size:
+                chunk = functional.pad(chunk, (0, 0, 0, size - len(chunk)))
             results.append(work(chunk, rows)[: rows.stop - start])
-    return torch.cat(results).numpy()
+    return torch.cat(results).cpu().numpy()

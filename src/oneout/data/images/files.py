@@ -16,7 +16,6 @@ NOT_IMAGES = (".csv", ".db", ".ini", ".json", ".md", ".txt", ".xml", ".xmp", ".y
 LARGEST_SIDE = 32
 NAMED_FAULTS = 10
 
-Shape = tuple[int, int, int]
 Result = TypeVar("Result")
 
 

@@ -55,6 +55,7 @@ def load_folder(
         train_rows=int((~is_test).sum()),
         noun="images",
         unit="image",
+        has_ids=True,
         loo_indices=shuffled_loo_indices(ids[~is_test], split_seed),
         favourable=class_named(favourable, classes),
         image_shape=(images.shape[1], images.shape[2], images.shape[3]),

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oneout.data.dataset import EMPTY, Dataset
+from oneout.data.dataset import EMPTY, Dataset, shuffle
 from oneout.data.people import Removal
 from oneout.members import Member, Stream
 
@@ -76,7 +76,7 @@ class PairDataset(Dataset):
             second = first[draw_partners(self.owners[first], random)]
         examples = np.where(is_out[first] | is_out[second], EMPTY, first * self.train_rows + second)
         examples = examples if held else examples[examples != EMPTY]
-        return member.random(Stream.ORDER, member.order, epoch, len(examples)).permutation(examples)
+        return examples[shuffle(member.seed, member.order, epoch, len(examples))]
 
     def features_of(self, examples: NDArray[np.int64]) -> NDArray[np.uint8]:
         images = [self.features.images[side] for side in np.divmod(examples, self.train_rows)]

@@ -84,6 +84,7 @@ def table_of(
         noun="people" if len(set(ids)) == len(ids) else "cases",
         groups={column: _group(files, column) for column in roles.groups},
         favourable=class_named(favourable, classes),
+        has_ids=roles.id is not None,
     )
     notes = [note for file in files for note in file.cells.notes]
     return Table(data, roles, selection, precedent, notes)

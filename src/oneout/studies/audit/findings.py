@@ -10,7 +10,7 @@ import pandas as pd
 
 from oneout.data.people import People
 from oneout.measures.blame import is_caused
-from oneout.measures.decisions import Decisions, Prediction, Threshold, confidence
+from oneout.measures.decisions import Decisions, Prediction, confidence, decision_words
 from oneout.measures.flips import NEVER, Flips, count_flips
 from oneout.measures.multiplicity import score_range
 from oneout.studies.audit.grouping import group_fairness
@@ -42,7 +42,6 @@ def measure(
     trials: Trials,
     about: Mapping[str, Any],
     beside: Mapping[str, Trials] | None = None,
-    threshold: Threshold | None = None,
 ) -> Findings:
     """Measure the trials. `about` adds keys to the summary, `settings` among them.
 
@@ -51,7 +50,7 @@ def measure(
     people, population, beside = trials.people, everyone(trials.people), beside or {}
     summary: dict[str, Any] = {"format": FORMAT, "kind": KIND, "settings": {}}
     summary |= scope(trials) | quality(trials) | group_fairness(people, trials.baseline.decisions)
-    table = _people(trials, threshold)
+    table = _people(trials)
     if trials.removals:
         summary |= unfairness(trials, population)
     if beside:
@@ -70,7 +69,7 @@ def measure(
 
 def decision_table(people: People, decisions: Decisions) -> pd.DataFrame:
     """Return `id, split, label, decision` for everyone, in the data's own words."""
-    classes = np.array(people.classes, object)
+    classes = decision_words(people.classes)
     return pd.DataFrame(
         {
             "id": np.array(people.ids, object),
@@ -101,24 +100,26 @@ def _caused(trials: Trials, held: Iterable[Prediction]) -> Flips:
     return count_flips(baseline, only_caused(), people.is_train, len(people.classes))
 
 
-def _people(trials: Trials, threshold: Threshold | None) -> pd.DataFrame:
-    flips, (scores, decisions) = trials.flips, trials.baseline
+def _people(trials: Trials) -> pd.DataFrame:
+    flips, (scores, decisions), outcomes = trials.flips, trials.baseline, trials.baseline.outcomes
     members = ((prediction.scores, own) for prediction, own in trials.members)
-    low, high = score_range(scores, members, decisions)
+    low, high = score_range(scores, members, outcomes)
     ranges = {
-        "score": scores[np.arange(len(scores)), decisions],
+        "score": scores[np.arange(len(scores)), outcomes],
         "score_low": low,
         "score_high": high,
         "largest_change": trials.largest_change,
     }
     return decision_table(trials.people, decisions).assign(
-        confidence=confidence(scores, threshold).round(6),
+        confidence=confidence(scores, trials.threshold).round(6),
         flips=flips.by_others,
         self_flips=flips.by_self,
         luf=flips.luf.astype(int),
         flipped_without=_first_ids(trials, flips),
         **{name: values.astype(float).round(6) for name, values in ranges.items()},
         **{f"{name}_flips": each.by_others for name, each in trials.control_flips.items()},
+        **({} if trials.radius is None else {"certified_radius": trials.radius}),
+        **({"referral_moves": flips.moves} if trials.refers else {}),
     )
 
 

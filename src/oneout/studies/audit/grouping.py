@@ -24,9 +24,7 @@ class Grouping:
     @classmethod
     def of(cls, people: People, decisions: Decisions | None = None) -> "Grouping | None":
         """The worst off are those whom a study names, or else found among the training labels."""
-        favourable = (
-            1 if people.favourable is None and len(people.classes) == 2 else people.favourable
-        )
+        favourable = people.wanted
         if not people.groups or favourable is None:
             return None
         groups = Intersections.of(people.groups)

@@ -126,7 +126,8 @@ def outside_trials(
     if described.exhaustive and (kept := trained - {removal.id for removal in removals}):
         raise InputError(f"exhaustive=True, but no removal leaves out the id {min(kept)!r}.")
     possible = len(removals) if described.exhaustive else None
-    return Trials(people, decided(baseline), removals, list(map(decided, without)), possible)
+    predictions = list(map(decided, without))
+    return Trials(people, decided(baseline), removals, predictions, possible, threshold=threshold)
 
 
 def _removals(people: People, removed: Any, count: int) -> list[Removal]:

@@ -6,7 +6,13 @@ import numpy as np
 import pandas as pd
 
 from oneout.data.people import People
-from oneout.measures.decisions import Decisions, commonest_decision, is_nearly_constant
+from oneout.measures.decisions import (
+    REFERRED,
+    Decisions,
+    commonest_decision,
+    decision_words,
+    is_nearly_constant,
+)
 from oneout.measures.flips import Flips
 from oneout.measures.groups import groups_of
 from oneout.measures.multiplicity import disagreement, discrepancy
@@ -57,10 +63,27 @@ def quality(trials: Trials) -> dict[str, Any]:
         "accuracy": right,
         "generalisation_error": right["train"] - right["test"] if "train" in right else None,
         "test_labels": None if labels is None else np.bincount(labels, minlength=count).tolist(),
-        "commonest_decision": {"class": people.classes[usual], "share": share},
+        "commonest_decision": {"class": decision_words(people.classes)[usual], "share": share},
         "nearly_constant": is_nearly_constant(decisions[unseen], labels),
         "probabilities": not np.isin(scores, (0, 1)).all(),
+        **remedied(trials, everyone(people)),
+        **({"accuracy_decided": _accuracy_decided(trials)} if trials.refers else {}),
     }
+
+
+def remedied(trials: Trials, population: Population) -> dict[str, Any]:
+    """The shares of some people who are certified or referred, where the model does that."""
+    marks = {} if trials.radius is None else {"certified": trials.radius >= 1}
+    if trials.refers:
+        marks["referred"] = trials.baseline.decisions == REFERRED
+        marks |= {"referral_moves": trials.flips.moves > 0} if trials.removals else {}
+    return {name: population.shares(marked) for name, marked in marks.items()}
+
+
+def _accuracy_decided(trials: Trials) -> float | None:
+    people, decisions = trials.people, trials.baseline.decisions
+    right = (decisions == people.labels)[~people.is_train & (decisions != REFERRED)]
+    return float(right.mean()) if len(right) else None
 
 
 def flipped(trials: Trials, population: Population) -> dict[str, Any]:
@@ -88,7 +111,7 @@ def unfairness(trials: Trials, population: Population) -> dict[str, Any]:
         "loo_stability": _loo_stability(trials),
         "mean_flips": {role: _mean(each) for role, each in every_role.items()},
         "discrepancy": discrepancy(flips, population.sizes()),
-        "disagreement": population.shares(disagreement(flips, trials.baseline.decisions, members)),
+        "disagreement": population.shares(disagreement(flips, members)),
         **(_controls(trials, population) if trials.controls else {}),
         **({"groups": _groups(trials, population)} if trials.people.groups else {}),
     }
@@ -125,7 +148,8 @@ def _groups(trials: Trials, population: Population) -> list[dict[str, Any]]:
     entries = []
     for group, rows in groups_of(trials.people.groups):
         inside = Population(rows, population.is_train, population.person)
-        entries.append({"group": group, "size": inside.sizes(), **flipped(trials, inside)})
+        found = flipped(trials, inside) | remedied(trials, inside)
+        entries.append({"group": group, "size": inside.sizes(), **found})
     return entries
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from oneout.data.dataset import Dataset
 from oneout.data.people import People, Removal
 from oneout.engine.plan import Entry, Plan
-from oneout.measures.decisions import Prediction
+from oneout.measures.decisions import Prediction, Threshold
 from oneout.measures.flips import Flips, count_flips
 from oneout.measures.stability import largest_change
 from oneout.members import Member
@@ -21,6 +21,8 @@ class Trials:
     """A baseline, one prediction `without` each removal, and each control's predictions.
 
     The iterables are read more than once. `unused` holds rows that even the baseline left out.
+    Confidence is the distance from any `threshold`. `radius` has how many removals each decision
+    provably survives, and `refers` says whether the model may refer people.
     """
 
     people: People
@@ -30,6 +32,9 @@ class Trials:
     possible_removals: int | None
     controls: Mapping[str, Iterable[Prediction]] = field(default_factory=dict)
     unused: tuple[int, ...] = ()
+    threshold: Threshold | None = None
+    radius: NDArray[np.int64] | None = None
+    refers: bool = False
 
     @property
     def members(self) -> Iterator[tuple[Prediction, tuple[int, ...]]]:

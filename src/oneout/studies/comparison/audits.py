@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from oneout.fingerprints import fingerprint
 from oneout.studies.stored.folder import SCORES, read_folder
 
-KIND_KEYS = ("model", "robustness", "fairness")
+KIND_KEYS = ("model", "robustness", "fairness", "remedy")
 NAMING_KEYS = (*KIND_KEYS, "seed", "loo_index")
 
 

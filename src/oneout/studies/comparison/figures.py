@@ -32,6 +32,9 @@ COPIED = (
     "largest_change",
     "loo_stability",
     "fairness",
+    "certified",
+    "referred",
+    "referral_moves",
 )
 
 

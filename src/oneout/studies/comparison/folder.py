@@ -1,11 +1,10 @@
 """A comparison's folder."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
 from oneout.errors import InputError
-from oneout.files import ignore_in_git, replacing, write_json
+from oneout.files import ignore_in_git, read_json, replacing, write_json
 from oneout.fingerprints import fingerprint
 from oneout.reports.comparison import render_comparison
 from oneout.studies.comparison.figures import compare
@@ -25,11 +24,7 @@ def comparison_folder(audits: Sequence[Path]) -> Path:
 
 def check_free(folder: Path) -> None:
     taken = [folder / name for name in (FIGURES, REPORT) if (folder / name).exists()]
-    try:
-        ours = not taken or json.loads((folder / FIGURES).read_bytes())["kind"] == KIND
-    except (OSError, ValueError, KeyError, TypeError):
-        ours = False
-    if not ours:
+    if taken and read_json(folder / FIGURES, KIND, FORMAT) is None:
         raise InputError(f"{taken[0]} is no comparison's, and is left as it is. Move it.")
 
 

@@ -1,49 +1,144 @@
 """A network to audit."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, cast
+from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache, partial
+from typing import Any
 
 from oneout.data.dataset import Dataset
+from oneout.data.encoding import Encoding, encoded, encoding_of
+from oneout.data.public_encoding import public_columns
 from oneout.engine.pool import Resources, Workers
+from oneout.engine.setting import Keeping
+from oneout.errors import InputError
 from oneout.learners.network import NetworkLearner
+from oneout.learners.protocol import Pilot
+from oneout.learners.user_code import UserCode
+from oneout.studies.audit.rule import Voter
 from oneout.studies.methods.fairness import Fairness
+from oneout.studies.methods.privacy import Account, account_for
+from oneout.studies.methods.remedy import Remedy
 from oneout.studies.methods.robustness import Robustness
-from oneout.training.recipe import Recipe
+from oneout.training.devices import Device
+from oneout.training.recipe import Privacy, Recipe, epochs_for
+
+Bounds = tuple[tuple[str, tuple[float, float]], ...]
 
 
 @dataclass(frozen=True)
 class Network:
-    """A `factory` of torch modules takes the place of the recipe's layers."""
+    """A `factory` of torch modules takes the place of the recipe's layers.
+
+    With `steps`, the number of epochs is yet to be chosen to come near so many. `code` and `probe`
+    are what a pilot showed of a user's code.
+    """
 
     name: str
     recipe: Recipe
     robustness: Robustness
     fairness: Fairness
+    remedy: Remedy
+    device: Device
     factory: Callable[[int, int], Any] | None = None
+    steps: int | None = None
+    code: UserCode = field(default_factory=UserCode)
+    probe: str = ""
 
     preload = ("oneout.learners.network_pilot",)
     """The slow imports, which a worker can make before it has a task."""
 
+    def __post_init__(self) -> None:
+        if self.remedy.name != "private":
+            return
+        if self.robustness.method or self.fairness.name != "none":
+            other = "fairness" if self.robustness.method is None else "robustness"
+            raise InputError(
+                f"remedy=private bounds each row's gradient of the plain cross-entropy, so it "
+                f"cannot train with {other}={getattr(self, other).name}."
+            )
+        if self.recipe.batches == "held":
+            raise InputError(
+                "remedy=private draws each batch at random, so batches does not apply."
+            )
+
+    def fed(self, data: Dataset) -> tuple[Dataset, Encoding | None]:
+        """Return the data as this network takes it, and the encoding."""
+        bounds = self.remedy.options.get("bounds")
+        return _fed(data, bounds if bounds is None else tuple((c, (a, b)) for c, a, b in bounds))
+
     def for_data(self, data: Dataset) -> "Network":
-        return replace(self, robustness=self.robustness.for_data(data))
+        """Settle all that depends on the training rows. Each part settles its own."""
+        if self.remedy.name == "partitioned":
+            return self
+        recipe = self.recipe
+        if self.steps is not None:
+            epochs = epochs_for(data.train_rows, recipe.batch_size, self.steps)
+            recipe = replace(recipe, epochs=epochs)
+        if self.remedy.name == "private":
+            noise = self._account(recipe, data).noise_multiplier
+            recipe = replace(recipe, privacy=Privacy(self.remedy.options["clip"], noise))
+        robustness = self.robustness.for_data(self.fed(data)[0])
+        return replace(self, recipe=recipe, robustness=robustness, steps=None)
+
+    def about(self, data: Dataset) -> dict[str, Any]:
+        """Return the keys that it adds to a summary."""
+        if self.remedy.name != "private":
+            return {}
+        account = self._account(self.for_data(data).recipe, data)
+        return {"private": asdict(account) | {"luf_bound": account.luf_bound}}
 
     def learner(self, data: Dataset) -> NetworkLearner:
+        settled, (fed, _) = self.for_data(data), self.fed(data)
         return NetworkLearner(
-            self.recipe,
-            data.shape,
+            settled.recipe,
+            fed.shape,
             len(data.classes),
             self.factory,
-            method=self.robustness.method,
-            penalty=self.fairness.penalty(data, self.recipe),
+            method=settled.robustness.method,
+            penalty=self.fairness.penalty(data, settled.recipe),
+            code=self.code,
+            probe=self.probe,
+            device=self.device,
         )
 
-    def checked_learner(self, data: Dataset) -> NetworkLearner:
+    def voter(self, data: Dataset, keeping: Keeping) -> Voter:
+        fed, encoding = self.fed(data)
+        return Voter(self.robustness.setting(fed, self.learner(data), keeping), encoding)
+
+    def keeping(self, keeps_models: bool) -> Keeping:
+        """An attack needs the baseline. Perceptrons are small, and smoothing can reuse them all."""
+        if not keeps_models and self.robustness.radius is None:
+            return "no models"
+        is_small = self.factory is None and self.recipe.is_perceptron
+        return "all models" if is_small else "all but controls"
+
+    def pilot(self, data: Dataset, seed: int) -> Callable[[], Pilot]:
+        whole = replace(self, remedy=Remedy()) if self.remedy.is_vote else self
+        return partial(whole.learner(data).pilot, whole.fed(data)[0].bare, seed)
+
+    def after(self, pilot: Pilot) -> "Network":
+        assert isinstance(pilot.learner, NetworkLearner)
+        return replace(self, code=pilot.learner.code, probe=pilot.learner.probe)
+
+    def checked(self, data: Dataset) -> "Network":
         """Try any objective of the user's in a fresh process, where its imports can be seen."""
-        learner = self.learner(data)
         if self.robustness.objective is None:
-            return learner
+            return self
         with Workers(Resources(workers=1), lambda _: None) as workers:
-            trial = (f"with {self.robustness.name}", partial(learner.pilot, data, 0))
-            return cast(NetworkLearner, workers.try_out([trial])[0].learner)
+            trial = (f"with {self.robustness.name}", self.pilot(data, 0))
+            return self.after(*workers.try_out([trial]))
+
+    def _account(self, recipe: Recipe, data: Dataset) -> Account:
+        rate, options = min(recipe.batch_size / data.train_rows, 1), self.remedy.options
+        return account_for(
+            options["epsilon"], options["delta"], rate, recipe.steps(data.train_rows)
+        )
+
+
+@lru_cache(maxsize=2)
+def _fed(data: Dataset, public: Bounds | None) -> tuple[Dataset, Encoding | None]:
+    if public is None or data.image_shape is not None:
+        encoding = encoding_of(data)
+    else:
+        encoding = Encoding(public_columns(data.features, dict(public)))
+    return encoded(data, encoding), encoding

@@ -1,11 +1,16 @@
 """A user's table or images, with what an audit says and stores about them."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from oneout.data.dataset import Dataset
+from oneout.data.encoding import as_numbers
+from oneout.data.tables.form import Precedent
+from oneout.data.tables.kinds import Column
 from oneout.data.tables.leaks import giveaways
 from oneout.data.tables.loading import Table
 from oneout.reports.columns import column_lines, giveaway_sentence
@@ -38,12 +43,7 @@ def own_table(table: Table, data: Dataset) -> OwnData:
     lines = [_sizes(data, "rows", roles.target), *column_lines(columns)]
     lines += [giveaway_sentence(columns)] if columns["giveaways"] else []
     settings = {"target": roles.target, "id": roles.id, "groups": list(roles.groups) or None}
-    inputs = {
-        "kind": "table",
-        "id": roles.id,
-        "features": [asdict(column) for column in table.selection.features],
-        "precedent": asdict(table.precedent),
-    }
+    inputs = _table_inputs(roles.id, table.selection.features, table.precedent)
     return OwnData(data, lines, settings, {"columns": columns}, inputs)
 
 
@@ -54,6 +54,27 @@ def own_images(data: Dataset) -> OwnData:
     if copies := len(data.ids) - len(set(data.ids)):
         lines.append(f"Copies of another image: {copies:,}. Each shares its id, side and removal.")
     return OwnData(data, lines, {"dataset.image_size": side}, {}, {"kind": "images"})
+
+
+def built_in(data: Dataset) -> OwnData:
+    """Describe a built-in data set, so that its saved models can read new people too."""
+    if data.image_shape is not None:
+        return replace(own_images(data), settings={})
+    features = [
+        Column(str(name), "number")
+        if as_numbers(column) is not None
+        else Column(str(name), "category", tuple(sorted(map(str, column.dropna().unique()))))
+        for name, column in pd.DataFrame(data.features).items()
+    ]
+    inputs = _table_inputs(None, features, Precedent())
+    return OwnData(data, [_sizes(data, "rows", "the class")], {}, {}, inputs)
+
+
+def _table_inputs(
+    id_column: str | None, features: Sequence[Column], precedent: Precedent
+) -> dict[str, Any]:
+    columns = [asdict(column) for column in features]
+    return {"kind": "table", "id": id_column, "features": columns, "precedent": asdict(precedent)}
 
 
 def _sizes(data: Dataset, noun: str, target: str) -> str:

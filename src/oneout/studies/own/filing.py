@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -21,32 +21,37 @@ from oneout.studies.sweep.filing import Filing
 class Destination:
     """The audit goes to `out`, or else to a folder of its own in `output_dir`.
 
-    `origin` is the command, kept in the folder so that a flip can be replayed.
+    `origin` is any command with a file, kept in the folder so that a flip can be replayed.
     """
 
     out: Path | None
     output_dir: Path
     keeps_models: bool
     logs_model: bool
-    origin: Mapping[str, Any]
+    origin: Mapping[str, Any] | None
 
 
-def filing_of(own: OwnData, prepared: Prepared, destination: Destination) -> Filing:
-    request = replace(prepared.request, about={**prepared.request.about, **own.about})
-    setting, settings = request.main.setting, request.settings
+def filing_of(
+    own: OwnData, prepared: Prepared, destination: Destination, commands: Mapping[str, str]
+) -> Filing:
+    """`commands` are those that the report may suggest next."""
+    request = prepared.request.telling({**own.about, "commands": dict(commands)})
+    settings = request.settings
     if destination.keeps_models:
         _check_room(prepared)
 
     def attach(store: Store, folder: Path) -> None:
-        write_origin(folder, destination.origin)
+        if destination.origin is not None:
+            write_origin(folder, destination.origin)
         if destination.keeps_models:
-            save_models(folder / MODELS, own.inputs, request, prepared.encoder, store)
+            save_models(folder / MODELS, own.inputs, request, store)
 
+    told = [settings[key] for key in ("dataset", "model", "remedy") if key in settings]
     return Filing(
         request,
-        label=f"{settings['dataset']}, {settings['model']}, seed {settings['seed']}",
+        label=", ".join([*told, f"seed {settings['seed']}"]),
         folder=destination.out
-        or destination.output_dir / folder_name(settings, setting.data.fingerprint),
+        or destination.output_dir / folder_name(settings, request.data.fingerprint),
         indexed=destination.out is None,
         attach=attach,
         logs_model=destination.logs_model,
@@ -55,7 +60,10 @@ def filing_of(own: OwnData, prepared: Prepared, destination: Destination) -> Fil
 
 def _check_room(prepared: Prepared) -> None:
     """Each model lies once in the store and once in the audit's folder."""
-    needed = 2 * prepared.pilot.model_bytes * (len(prepared.request.main.plan.removals) + 1)
+    rule, plan = prepared.request.main.rule, prepared.request.main.plan
+    # The parts of a partitioned model share out its rows, and a removal retrains one of them.
+    models = len(rule.voters) if rule.vote and rule.vote.alpha else 1
+    needed = 2 * prepared.pilot.model_bytes * models * (len(plan.removals) + 1)
     if needed > (free := shutil.disk_usage(Path.cwd()).free):
         raise InputError(
             f"Keeping the models would take {needed / 1e9:,.0f} GB, and {free / 1e9:,.0f} GB are "

@@ -6,27 +6,28 @@ from pathlib import Path
 from typing import Any
 
 from oneout.data.dataset import Dataset
-from oneout.data.encoding import TableEncoder
+from oneout.data.encoding import Encoding, encoded
 from oneout.engine.plan import plan_audit
 from oneout.engine.store import Store
 from oneout.learners.network import NetworkLearner
 from oneout.studies.audit.request import MAIN, Arm, Request
+from oneout.studies.audit.rule import Rule, Voter
 from oneout.studies.own.data import OwnData
 from oneout.studies.own.model import first_removals
 from oneout.studies.search.candidates import Candidate, Space
-from oneout.studies.search.folder import AUDITED
 from oneout.studies.serving.saving import save_models
 from oneout.studies.stored.folder import MODELS
+from oneout.studies.stored.search_folder import AUDITED
 from oneout.studies.sweep.filing import Filing
 
 
 @dataclass(frozen=True)
 class Audits:
-    """`data` has the training and test rows, encoded. `settings_of` gives a learner's keys."""
+    """`data` has the training and test rows. `settings_of` gives a learner's keys."""
 
     data: Dataset
     own: OwnData
-    encoder: TableEncoder
+    encoding: Encoding | None
     removals: int
     settings_of: Callable[[NetworkLearner], dict[str, Any]]
 
@@ -39,16 +40,15 @@ class Audits:
 
     def _filing(self, space: Space, name: str, candidate: Candidate, folder: Path) -> Filing:
         learner = space.learner_of(candidate)
-        setting = space.robustness.setting(self.data, learner, "all models")
+        setting = space.robustness.setting(encoded(self.data, self.encoding), learner, "all models")
         plan = plan_audit(self.data, space.seed, first_removals(self.removals, self.data))
         about = {**self.own.about, "model": {"has_randomness": True, "encoded_by_oneout": True}}
         settings = {"dataset": self.data.name, "model": "network", **self.settings_of(learner)}
-        request = Request(
-            {MAIN: Arm(setting, plan)}, settings, None, about, space.robustness.attacked(setting)
-        )
+        arms = {MAIN: Arm(Rule((Voter(setting, self.encoding),)), plan)}
+        request = Request(self.data, arms, settings, about, space.robustness.attacked(setting))
 
         def attach(store: Store, staged: Path) -> None:
-            save_models(staged / MODELS, self.own.inputs, request, self.encoder, store)
+            save_models(staged / MODELS, self.own.inputs, request, store)
 
         label = f"{self.data.name}, audit of {candidate.name}"
         return Filing(request, label, folder / name, indexed=False, attach=attach)

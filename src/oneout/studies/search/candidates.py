@@ -9,6 +9,7 @@ from oneout.data.dataset import Dataset
 from oneout.engine.setting import Setting
 from oneout.learners.network import NetworkLearner
 from oneout.members import Control, Member, Tuning
+from oneout.studies.audit.request import pooled
 from oneout.studies.methods.robustness import Robustness
 from oneout.training.recipe import Activation
 
@@ -109,8 +110,4 @@ class Space:
         return replace(self.learner, recipe=recipe, penalty=penalty if candidate.weight else None)
 
     def members(self, pairs: Iterable[tuple[Setting, Candidate]]) -> dict[Setting, list[Member]]:
-        wanted: dict[Setting, dict[Member, None]] = {}
-        for setting, candidate in pairs:
-            for each in (setting.trained, setting):
-                wanted.setdefault(each, {})[self.member(candidate)] = None
-        return {setting: list(members) for setting, members in wanted.items()}
+        return pooled((each, self.member(c)) for s, c in pairs for each in (s.trained, s))

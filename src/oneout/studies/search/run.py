@@ -2,29 +2,23 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from oneout.engine.pool import Workers
-from oneout.engine.store import Store
-from oneout.errors import OneoutError
+from oneout.engine.setting import Setting
 from oneout.files import staging_folder
+from oneout.fingerprints import fingerprint
 from oneout.measures.decisions import Prediction
-from oneout.studies.progress import Progress
+from oneout.reports.search import render_search
+from oneout.reports.search_wording import verdict
+from oneout.studies.runner import Runner
 from oneout.studies.search import evidence
 from oneout.studies.search.audits import Audits
 from oneout.studies.search.candidates import Candidate, Space, rivals_of
-from oneout.studies.search.folder import check_free, write_folder
 from oneout.studies.search.results import candidate_table, described
 from oneout.studies.search.selection import Figures, Judge, best_typical, free
-from oneout.studies.sweep.run import run_sweep
-from oneout.studies.sweep.training import training
-
-if TYPE_CHECKING:
-    from oneout.studies.search.runs import SearchRun
+from oneout.studies.stored.search_folder import check_free, write_folder
 
 CURVE_POINTS = 10
 
@@ -46,21 +40,16 @@ class Search:
 
 @dataclass
 class Searcher:
-    """Runs a search. The store, and by default MLflow's database, lie in `workspace`."""
-
     search: Search
-    workers: Workers
-    workspace: Path
-    progress: Progress
-    trained: int = 0
-    reused: int = 0
+    runner: Runner
     figures: dict[Candidate, dict[str, Figures]] = field(default_factory=dict)
 
     def run(self) -> dict[str, Any]:
         """Write the search's folder, and return its selection."""
-        search = self.search
+        search, runner, data = self.search, self.runner, self.search.space.data
         check_free(search.folder)
-        try:
+        key = fingerprint(Setting.here(data, search.space.learner).key, search.settings)
+        with runner.logged(data.name, key, search.label):
             chosen = self._choose()
             table = candidate_table(self.figures, chosen, search.space, search.judge.measure)
             selection = {
@@ -72,38 +61,11 @@ class Searcher:
             }
             with staging_folder(search.folder) as staged:
                 filings = search.audits.filings(search.space, chosen, staged)
-                outcome = run_sweep(
-                    list(filings.values()),
-                    self.workers,
-                    self.workspace,
-                    self.progress,
-                    compares=False,
-                )
-                self.trained, self.reused = (
-                    self.trained + outcome.trained,
-                    self.reused + outcome.reused,
-                )
-                selection["audits"] = dict(zip(filings, outcome.summaries, strict=True))
-                write_folder(selection, table, staged, search.folder)
-            self._log.finish(selection, search.folder)
-        except BaseException as stop:
-            if "_log" in vars(self):
-                with suppress(OneoutError):
-                    self._log.run.abandon("FAILED" if isinstance(stop, Exception) else "KILLED")
-            raise
+                selection["audits"] = runner.audit(filings)
+                report = render_search(selection, table)
+                write_folder(selection, table, report, staged, search.folder)
+            runner.log.conclude(selection, verdict(selection), search.folder)
         return selection
-
-    @cached_property
-    def _store(self) -> Store:
-        return Store(self.workspace / ".oneout")
-
-    @cached_property
-    def _log(self) -> "SearchRun":
-        # MLflow takes seconds to import, which here pass while the workers are busy.
-        from oneout.studies.search.runs import SearchRun
-
-        search = self.search
-        return SearchRun(search.space, search.judge, search.settings, search.label, self.workspace)
 
     def _choose(self) -> dict[str, Candidate | None]:
         """Train and judge the candidates. Only their figures on the dev rows have a say."""
@@ -136,12 +98,11 @@ class Searcher:
         # The order of the candidates settles ties, so it may not depend on which ends first.
         self.figures |= {candidate: {} for candidate in candidates}
         wanted = space.members((setting, each) for (setting, _), each in waiting.items())
-        with training(wanted, self._store, self.workers, self.progress, announces=True) as run:
-            self._log.run.look_again()
+        with self.runner.training(wanted, announces=True) as run:
+            self.runner.log.look_again()
             for stack in run.stacks:
                 self._record(waiting.pop((stack.setting, member), None) for member in stack.members)
             self._record(waiting.values())
-        self.trained, self.reused = self.trained + run.trained, self.reused + run.reused
 
     def _record(self, candidates: Iterable[Candidate | None]) -> None:
         for candidate in filter(None, candidates):
@@ -151,11 +112,20 @@ class Searcher:
                 for part in ("dev", "test")
             }
             self.figures[candidate] = figures
-            self._log.log(candidate, prediction, figures)
+            space, own = self.search.space, asdict(candidate)
+            self.runner.log.candidate(
+                key=f"{space.setting(candidate).key[:16]} {fingerprint(own)[:16]}",
+                name=candidate.name,
+                params={**own, "role": candidate.role, "seed": space.member(candidate).seed},
+                figures=figures,
+                people=space.data.people,
+                prediction=prediction,
+                dev_rows=self.search.judge.dev_rows,
+            )
 
     def _load(self, candidate: Candidate, epochs: int | None = None) -> Prediction:
         space = self.search.space
-        return self._store.load(space.setting(candidate, epochs), space.member(candidate))
+        return self.runner.store.load(space.setting(candidate, epochs), space.member(candidate))
 
     def _curves(self, chosen: Mapping[str, Candidate | None]) -> dict[str, Any]:
         """Follow a model with the penalty, and the same without.
@@ -171,7 +141,7 @@ class Searcher:
         wanted = space.members(
             (space.setting(c, n), c) for c in (fair.typical, fair) for n in epochs
         )
-        with training(wanted, self._store, self.workers, self.progress) as run:
+        with self.runner.training(wanted) as run:
             list(run.stacks)
         return {"epochs": shown} | {
             name: {

@@ -5,9 +5,9 @@ from pathlib import Path
 from oneout.data.tables.form import Form
 from oneout.errors import InputError
 from oneout.files import can_write_to, replacing
-from oneout.studies.search.folder import stored_selection
 from oneout.studies.serving.inputs import from_path
-from oneout.studies.serving.models import SCORE_COLUMNS, load_models
+from oneout.studies.serving.models import FIRST_COLUMNS, load_models
+from oneout.studies.stored.search_folder import stored_selection
 from oneout.studies.stored.spreadsheets import csv_bytes
 
 
@@ -22,6 +22,8 @@ def score_file(folder: Path, file: Path, out: Path, trust_model: bool, form: For
     lines = [f"{flipped:,} of {len(scored):,} decisions flip under the audited removals."]
     if not manifest["exhaustive"]:
         lines[0] += " That is a lower bound: other removals may flip those marked stable."
+    counts = scored["status"].value_counts()
+    lines.append(", ".join(f"{size:,} {status}" for status, size in counts.items()) + ".")
     if manifest["nearly_constant"]:
         lines.insert(0, "The model gives nearly everyone one decision, so none is marked stable.")
     if (selection := stored_selection(folder)) is not None:
@@ -45,7 +47,7 @@ def _check_out(out: Path) -> None:
         raise InputError(f"{out} cannot be written to as a file. Choose another --out.")
     if out.exists():
         with out.open("rb") as file:
-            if file.readline(200).strip() not in (b"", ",".join(SCORE_COLUMNS).encode()):
+            if file.read(len(FIRST_COLUMNS)) not in (b"", FIRST_COLUMNS):
                 raise InputError(
                     f"{out} holds something else, and is left as it is. Choose another --out."
                 )

@@ -1,38 +1,36 @@
 """The models in an audit's folder, and deciding about new people with them."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from oneout.data.dataset import Features
-from oneout.data.downloads import Download
-from oneout.data.encoding import TableEncoder
-from oneout.errors import FitError, InputError
-from oneout.learners.estimator import EstimatorLearner
-from oneout.learners.network import NetworkLearner
-from oneout.learners.protocol import Learner
-from oneout.learners.scoring import Plain, Smoothed
-from oneout.learners.user_code import Factory, importing_from
-from oneout.measures.decisions import Prediction, Threshold, confidence
-from oneout.studies.search.folder import chosen_folder
+from oneout.errors import InputError
+from oneout.learners.user_code import importing_from
+from oneout.measures.decisions import REFERRED, Prediction, confidence, decision_words
+from oneout.measures.flips import Flips, count_flips
+from oneout.measures.votes import Count, Vote
 from oneout.studies.serving.inputs import NewPeople, from_frame
+from oneout.studies.serving.voters import StoredVoters
 from oneout.studies.stored.folder import MANIFEST, MODELS
-from oneout.training.recipe import Recipe
+from oneout.studies.stored.search_folder import chosen_folder
 
 FORMAT = 1
 CODE = "code"
-SCORE_COLUMNS = ["id", "decision", "confidence", "flips", "stable", "bound", "score", "unknown"]
+FIRST_COLUMNS = b"id,decision,confidence,flips,stable,"
+Stored = tuple[int, str]
+"""A voter's number, and the name of its model's file."""
 
 
 @dataclass(frozen=True)
 class SavedModels:
-    """An audit's baseline, and its model for each removal."""
+    """An audit's baseline, and its models for each removal."""
 
     folder: Path
     manifest: Mapping[str, Any]
@@ -46,62 +44,59 @@ class SavedModels:
         return self.decide(from_frame(self.manifest["inputs"], people)).set_axis(people.index)
 
     def decide(self, people: NewPeople) -> pd.DataFrame:
-        manifest = self.manifest
-        learner, features = self._learner(people.features)
-        threshold = manifest["threshold"] and Threshold(**manifest["threshold"])
+        manifest, size = self.manifest, len(people.ids)
+        voters = StoredVoters(self.folder, manifest, people.features)
+        classes, vote = len(manifest["classes"]), manifest["vote"] and Vote(**manifest["vote"])
+        count: Count[Stored] = Count(
+            lambda ballot: voters.predict(*ballot).decisions, size, classes
+        )
+
+        def predict(ballots: list[Any]) -> Prediction:
+            return vote.decide(count(ballots)) if vote else voters.predict(*ballots[0])
+
         # The audit scored on one thread, and more of them would round differently.
         with threadpool_limits(1), importing_from((self.folder / CODE).absolute()):
-            each = (self._predict(learner, name, features) for name in manifest["files"])
-            decided = map(threshold.apply, each) if threshold else each
-            scores, decisions = next(decided)
-            flips = np.zeros_like(decisions)
-            for prediction in decided:
-                flips += prediction.decisions != decisions
-        values = (
-            people.ids,
-            np.array(manifest["classes"], object)[decisions],
-            confidence(scores, threshold).round(6),
-            flips,
-            (flips == 0) & (not manifest["nearly_constant"]),
-            "exact" if manifest["exhaustive"] else "lower bound",
-            scores[np.arange(len(scores)), decisions].astype(float).round(6),
-            people.unknown,
-        )
-        return pd.DataFrame(dict(zip(SCORE_COLUMNS, values, strict=True)))
+            members = self._ballots()
+            baseline = predict(first := next(members))
+            radius = vote.radius(count(first)) if vote else None
+            without = ((predict(ballots).decisions, ()) for ballots in members)
+            flips = count_flips(baseline.decisions, without, np.zeros(size, bool), classes)
+        status = _status(baseline, flips, radius, manifest["nearly_constant"])
+        columns = {
+            "id": people.ids,
+            "decision": decision_words(manifest["classes"])[baseline.decisions],
+            "confidence": confidence(baseline.scores, None if vote else voters.threshold).round(6),
+            "flips": flips.by_others,
+            "stable": np.isin(status, ("certified", "stable")),
+            "status": status,
+            "bound": "exact" if manifest["exhaustive"] else "lower bound",
+            "score": baseline.scores[np.arange(size), baseline.outcomes].astype(float).round(6),
+            "unknown": people.unknown,
+        }
+        if radius is not None:
+            columns["certified_radius"] = radius
+        elif vote:
+            columns["referral_moves"] = flips.moves
+        return pd.DataFrame(columns)
 
-    def _learner(self, features: Features) -> tuple[Learner[Any], Features]:
-        """Return the learner that loads the models, and the features in the form that it takes."""
-        inputs, described = self.manifest["inputs"], self.manifest["learner"]
-        classes, are_pixels = len(self.manifest["classes"]), inputs["kind"] == "images"
-        if described["kind"] == "estimator":
-            targets = tuple(range(classes))
-            return EstimatorLearner(object, targets, described["encodes"], are_pixels), features
-        if not are_pixels:
-            encoder = TableEncoder.restored(described["encoding"])
-            features = np.ascontiguousarray(encoder.transform(features), np.float32)
-        pretrained = described["recipe"]["pretrained"]
-        learner = NetworkLearner(
-            Recipe(**described["recipe"] | {"pretrained": pretrained and Download(**pretrained)}),
-            tuple(inputs["shape"]),
-            classes,
-            described["factory"] and Factory(*described["factory"].split(":")),
-            scoring=Smoothed(**described["smoothing"]) if described["smoothing"] else Plain(),
-        )
-        return learner, features
+    def _ballots(self) -> Iterator[list[Stored | int | None]]:
+        """Yield the baseline's, and then each removal's, which lists only those that it changes."""
+        changes: list[dict[str, Any]] = [{}, *self.manifest["removals"]]
+        for changed in changes:
+            ballots = (changed.get(str(n), b) for n, b in enumerate(self.manifest["baseline"]))
+            yield [(n, each) if isinstance(each, str) else each for n, each in enumerate(ballots)]
 
-    def _predict(self, learner: Learner[Any], name: str, features: Any) -> Prediction:
-        try:
-            prediction = learner.predict(learner.load((self.folder / name).read_bytes()), features)
-        except Exception as error:
-            versions = ", ".join(map(" ".join, self.manifest["libraries"].items()))
-            raise InputError(
-                f"{self.folder / name} cannot score these rows. {type(error).__name__}: {error} "
-                f"(It was made with {versions}.)"
-            ) from error
-        if not np.isfinite(prediction.scores).all():
-            row = np.isfinite(prediction.scores).all(axis=1).argmin() + 1
-            raise FitError(f"{self.folder / name} gives row {row} a score that is not finite.")
-        return prediction
+
+def _status(
+    baseline: Prediction, flips: Flips, radius: NDArray[np.int64] | None, is_constant: bool
+) -> NDArray[np.object_]:
+    marks = {
+        "referred": baseline.decisions == REFERRED,
+        "unstable": flips.by_others + flips.moves > 0,
+        "constant": is_constant,
+        "certified": radius is not None and radius >= 1,
+    }
+    return np.select(np.broadcast_arrays(*marks.values()), list(marks), "stable").astype(object)
 
 
 def load_models(folder: str | Path, *, trust_model: bool = False) -> SavedModels:
@@ -119,8 +114,8 @@ def load_models(folder: str | Path, *, trust_model: bool = False) -> SavedModels
             raise ValueError(
                 f"their format is {manifest['format']}, and this release reads {FORMAT}"
             )
-        learner = manifest["learner"]
-        runs_code = learner["kind"] == "estimator" or learner["factory"] is not None
+        voters = filter(None, manifest["voters"])
+        runs_code = any(each["kind"] != "network" or each["factory"] for each in voters)
     except FileNotFoundError:
         raise InputError(
             f"{folder} holds no models. An audit or a search keeps them once it has finished, "

@@ -5,60 +5,84 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from oneout.data.encoding import TableEncoder
+from oneout.engine.setting import Fit
 from oneout.engine.store import Store
 from oneout.files import write_json
 from oneout.learners.estimator import EstimatorLearner
 from oneout.learners.network import NetworkLearner
+from oneout.learners.part import PartLearner
+from oneout.learners.protocol import Learner
 from oneout.learners.scoring import Smoothed
 from oneout.measures.decisions import is_nearly_constant
 from oneout.studies.audit.request import Request
+from oneout.studies.audit.rule import Ballot, Decider, Voter
+from oneout.studies.methods.estimator import Estimator
+from oneout.studies.methods.rules import Model
 from oneout.studies.serving.models import CODE, FORMAT
 from oneout.studies.stored.folder import MANIFEST
 
 
-def save_models(
-    folder: Path,
-    inputs: Mapping[str, Any],
-    request: Request,
-    encoder: TableEncoder | None,
-    store: Store,
-) -> None:
-    """Write the baseline and each removal's model, with all that is needed to feed them."""
-    setting, plan = request.main.setting, request.main.plan
-    data, learner, entries = setting.data, setting.learner, [plan.reference, *plan.removals]
-    assert isinstance(learner, NetworkLearner | EstimatorLearner)
-    names = [f"{entry.name.replace(' ', '-')}.{learner.model_ending}" for entry in entries]
-    decisions = request.decided(store.load, setting, plan.reference.member).decisions
+def save_models(folder: Path, inputs: Mapping[str, Any], request: Request, store: Store) -> None:
+    """Write the baseline and each removal's models, with all that is needed to feed them."""
+    data, rule, plan = request.data, request.main.rule, request.main.plan
+    learner, names = _whole(rule.setting.learner), dict[Fit, str]()
+
+    def stored(ballot: Ballot, member: str, voter: int) -> str | int | None:
+        if not isinstance(ballot, tuple):
+            return ballot
+        name = member.replace(" ", "-") + (f".{voter}" if rule.vote else "")
+        return names.setdefault(ballot, f"{name}.{learner.model_ending}")
+
+    baseline = rule.ballots(plan.reference.member)
+    decisions = Decider(rule, store.load)(plan.reference.member).decisions
     unseen = slice(data.train_rows, None)
     manifest = {
         "format": FORMAT,
         "inputs": {**inputs, "shape": data.shape},
-        "learner": _describe(learner, encoder),
-        "files": names,
+        "voters": [_describe(voter) for voter in dict.fromkeys(rule.voters)],
+        "vote": rule.vote and asdict(rule.vote),
+        "baseline": [stored(ballot, "baseline", n) for n, ballot in enumerate(baseline)],
+        "removals": [
+            {
+                str(n): stored(ballot, entry.name, n)
+                for n, ballot in enumerate(rule.ballots(entry.member))
+                if ballot != baseline[n]
+            }
+            for entry in plan.removals
+        ],
         "classes": data.classes,
-        "threshold": request.threshold and asdict(request.threshold),
+        "threshold": rule.threshold and asdict(rule.threshold),
         "exhaustive": len(plan.removals) == data.possible_removals,
         "nearly_constant": is_nearly_constant(decisions[unseen], data.labels[unseen]),
-        "libraries": setting.versions,
+        "libraries": rule.setting.versions,
     }
     write_json(folder / MANIFEST, manifest)
-    for name, entry in zip(names, entries, strict=True):
-        (folder / name).write_bytes(store.load_model(setting, entry.member))
-    for path, source in learner.code.sources.items():
-        (folder / CODE / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / CODE / path).write_bytes(source)
+    for fit, name in names.items():
+        (folder / name).write_bytes(store.load_model(*fit))
+    learner.code.write(folder / CODE)
 
 
-def _describe(
-    learner: NetworkLearner | EstimatorLearner, encoder: TableEncoder | None
-) -> dict[str, Any]:
+def score_command(model: Model) -> str:
+    runs_code = isinstance(model, Estimator) or model.factory is not None
+    return "oneout score FOLDER FILE --out decisions.csv" + " --trust-model" * runs_code
+
+
+def _whole(learner: Learner[Any]) -> NetworkLearner | EstimatorLearner:
+    learner = learner.learner if isinstance(learner, PartLearner) else learner
+    assert isinstance(learner, NetworkLearner | EstimatorLearner)
+    return learner
+
+
+def _describe(voter: Voter) -> dict[str, Any] | None:
+    if voter.setting is None:
+        return None
+    learner = _whole(voter.setting.learner)
     if isinstance(learner, EstimatorLearner):
         return {"kind": "estimator", "encodes": learner.encodes}
     return {
         "kind": "network",
         "recipe": asdict(learner.recipe),
         "factory": learner.factory and str(learner.factory),
-        "encoding": encoder and encoder.columns_,
+        "encoding": voter.encoding and voter.encoding.columns,
         "smoothing": asdict(learner.scoring) if isinstance(learner.scoring, Smoothed) else None,
     }

@@ -10,6 +10,7 @@ import pandas as pd
 
 from oneout.errors import InputError
 from oneout.measures.blame import is_caused
+from oneout.measures.decisions import REFERRED, decision_words
 from oneout.studies.stored.folder import SCORES, read_folder
 from oneout.studies.stored.score_arrays import read_rows
 
@@ -46,19 +47,21 @@ def explain(folder: Path, person_id: str) -> tuple[dict[str, Any], list[Explanat
         raise InputError(f"The audit in {folder} has no removals to explain.")
     names = ["without", "without_decision", *(["held_decision"] if "caused" in summary else [])]
     try:
+        with np.load(folder / SCORES) as stored:
+            first, usual = stored["baseline_decision"], stored["baseline"].argmax(axis=1)
         scores, decisions, *held = (read_rows(folder / SCORES, name, rows) for name in names)
     except (OSError, BadZipFile, KeyError, ValueError, IndexError) as error:
         raise InputError(f"{folder / SCORES} is damaged: {error}") from error
-    classes, explanations = summary["classes"], []
+    words, explanations = decision_words(summary["classes"]), []
     for column, row in enumerate(rows):
         person = {str(key): value for key, value in people.iloc[row].items()}
-        baseline, without = classes.index(person["decision"]), decisions[:, column]
+        baseline, without = first[row], decisions[:, column]
         own = (removals["id"] == person["id"]) & (person["split"] == "train")
         fragile = np.array(person.get("order_flips", 0) + person.get("rounding_flips", 0) > 0)
         table = removals[["loo_index", "id"]].assign(
-            decision=np.array(classes, object)[without],
-            score=scores[:, column, baseline],
-            flips=(without != baseline) & ~own,
+            decision=words[without],
+            score=scores[:, column, usual[row] if baseline == REFERRED else baseline],
+            flips=(without != baseline) & (without != REFERRED) & (baseline != REFERRED) & ~own,
             own=own,
             caused=bool(held) and is_caused(baseline, without, held[0][:, column], fragile),
         )

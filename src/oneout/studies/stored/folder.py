@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from oneout.errors import InputError
-from oneout.files import STAGING_PREFIX, can_write_to, ignore_in_git, staging_folder, write_json
+from oneout.files import check_replaceable, ignore_in_git, read_json, staging_folder, write_json
 from oneout.reports.page import render_report
 from oneout.studies.audit.findings import FORMAT, KIND, Findings
 from oneout.studies.stored.score_arrays import write_scores
@@ -26,23 +26,12 @@ FILES = (MODELS, ORIGIN, EXHIBITS, REPORT, SCORES, "people.csv", "removals.csv",
 
 def stored_summary(folder: Path) -> dict[str, Any] | None:
     """Return the folder's summary, or None if it has none that this release can read."""
-    try:
-        summary: dict[str, Any] = json.loads((folder / SUMMARY).read_bytes())
-        return summary if (summary["kind"], summary["format"]) == (KIND, FORMAT) else None
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
+    return read_json(folder / SUMMARY, KIND, FORMAT)
 
 
 def check_free(folder: Path) -> None:
     """Refuse a folder unless it is new, empty or an audit's."""
-    if not can_write_to(folder):
-        raise InputError(f"{folder} cannot be written to as a folder. Choose another place.")
-    content = [file for file in folder.glob("*") if not file.name.startswith(STAGING_PREFIX)]
-    if content and stored_summary(folder) is None:
-        raise InputError(
-            f"{folder} holds something other than an audit of format {FORMAT}, and is left as it "
-            "is. Move it, or choose another place."
-        )
+    check_replaceable(folder, stored_summary(folder) is not None, f"an audit of format {FORMAT}")
     if folder.resolve() == Path.cwd().resolve() and stored_summary(folder) is None:
         raise InputError(f"{folder} is the working folder. An audit needs a folder of its own.")
     if (folder / MODELS).exists() and not (folder / MODELS / MANIFEST).exists():

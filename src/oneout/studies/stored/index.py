@@ -1,13 +1,12 @@
 """The output folder of sweeps: one folder for each audit, and an index of them."""
 
-import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from oneout.errors import InputError
-from oneout.files import write_json
+from oneout.files import read_json, write_json
 from oneout.fingerprints import fingerprint
 from oneout.studies.stored.folder import stored_summary
 
@@ -22,7 +21,10 @@ def folder_name(settings: Mapping[str, Any], data_hash: str) -> str:
     >>> folder_name({"dataset": "german", "model": "deep", "seed": 0}, "")[:-8]
     'german-deep-seed0-'
     """
-    told = [settings.get(key) for key in ("dataset", "model", "robustness", "fairness", "scale")]
+    told = [
+        settings.get(key)
+        for key in ("dataset", "model", "robustness", "fairness", "remedy", "scale")
+    ]
     words = [word for word in told if word not in (None, "none", "paper")]
     words.append(f"seed{settings['seed']}")
     if "loo_index" in settings:
@@ -35,14 +37,7 @@ def folder_name(settings: Mapping[str, Any], data_hash: str) -> str:
 
 def check_index(output_dir: Path) -> None:
     """Refuse an output folder whose index.json is someone else's."""
-    try:
-        index = json.loads((output_dir / INDEX).read_bytes())
-        ours = (index["kind"], index["format"]) == (KIND, FORMAT)
-    except FileNotFoundError:
-        ours = True
-    except (OSError, ValueError, KeyError, TypeError):
-        ours = False
-    if not ours:
+    if (output_dir / INDEX).exists() and read_json(output_dir / INDEX, KIND, FORMAT) is None:
         raise InputError(
             f"{output_dir / INDEX} is not an index of audits of format {FORMAT}, and is left as it "
             "is. Move it, or choose another output_dir."

@@ -8,14 +8,14 @@ from typing import Any
 
 import pandas as pd
 
+from oneout.data.people import People
 from oneout.engine.plan import Entry
-from oneout.measures.decisions import Prediction
+from oneout.measures.decisions import Decisions, Prediction, Scores
 from oneout.measures.flips import count_flips
 from oneout.members import Member
 from oneout.reports.page import pictured, render_report
 from oneout.reports.wording import headline
 from oneout.studies.audit.findings import Findings, decision_table
-from oneout.studies.audit.request import Arm
 from oneout.studies.audit.summary import accuracy
 from oneout.studies.stored.folder import REPORT, SUMMARY
 from oneout.studies.stored.spreadsheets import csv_bytes
@@ -39,6 +39,10 @@ MEASURES = (
     "from_favourable",
     "to_favourable",
     "beside",
+    "certified",
+    "referred",
+    "referral_moves",
+    "private",
 )
 
 
@@ -46,10 +50,13 @@ class MemberRecords:
     """Describes the members of one arm. A model trained alone, without a row, has no flips."""
 
     def __init__(
-        self, arm: Arm, settings: Mapping[str, Any], load: Callable[[Member], Prediction]
+        self,
+        people: People,
+        reference: Entry,
+        settings: Mapping[str, Any],
+        load: Callable[[Member], Prediction],
     ) -> None:
-        reference = arm.plan.reference
-        self._people, self._settings, self._load = arm.setting.data.people, settings, load
+        self._people, self._settings, self._load = people, settings, load
         self._baseline = load(reference.member).decisions if reference.role == "baseline" else None
         self.last_metric = "accuracy.test" if self._baseline is None else "flips"
 
@@ -57,9 +64,7 @@ class MemberRecords:
         people, left_out = self._people, entry.own_rows
         scores, decisions = self._load(entry.member)
         metrics = {f"accuracy.{k}": v for k, v in accuracy(people, decisions, left_out).items()}
-        table = decision_table(people, decisions)
-        for column, name in enumerate(people.classes):
-            table[f"p({name})"] = scores[:, column]
+        table = prediction_table(people, scores, decisions)
         if self._baseline is not None:
             member = [(decisions, left_out)]
             flips = count_flips(self._baseline, member, people.is_train, len(people.classes))
@@ -96,6 +101,11 @@ def fairness_metrics(measures: Mapping[str, Any], prefix: str = "fairness") -> d
         ".".join([prefix, *(re.sub(r"\W", "_", word) for word in key.split(".", 1))]): numbers[key]
         for key in numbers
     }
+
+
+def prediction_table(people: People, scores: Scores, decisions: Decisions) -> pd.DataFrame:
+    columns = {f"p({name})": scores[:, n] for n, name in enumerate(people.classes)}
+    return decision_table(people, decisions).assign(**columns)
 
 
 def prediction_files(table: pd.DataFrame) -> dict[str, bytes]:

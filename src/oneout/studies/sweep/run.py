@@ -10,7 +10,7 @@ from oneout.engine.pool import Members, Workers
 from oneout.engine.stacks import Stack
 from oneout.engine.store import Store
 from oneout.errors import OneoutError
-from oneout.studies.audit.request import pooled_members
+from oneout.studies.audit.request import pooled
 from oneout.studies.comparison.folder import comparison_folder, write_comparison
 from oneout.studies.progress import Progress
 from oneout.studies.stored.folder import check_free
@@ -51,7 +51,8 @@ def run_sweep(
         check_index(output_dir)
     folders = [filing.folder for filing in filings]
     compared = comparison_folder(folders) if compares and len(folders) > 1 else None
-    store, wanted = Store(workspace / ".oneout"), pooled_members(*(f.request for f in filings))
+    store = Store.of(workspace)
+    wanted = pooled(fit for filing in filings for fit in filing.request.fits)
     with training(wanted, store, workers, progress, announces) as run:
         try:
             summaries, run_ids = _follow(filings, run.missing, run.stacks, store, workspace)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 
 from oneout.engine.pool import Members, Workers
 from oneout.engine.setting import Setting
@@ -39,7 +40,7 @@ def training(
             for setting, members in wanted.items()
         }
         trained = _fits(missing)
-        if seconds := workers.seconds(missing):
+        if seconds := workers.seconds(missing, _import_for_later):
             expected = _expected(missing, seconds, workers.count)
             if announces or expected > LONG_SECONDS:
                 doing = f"Training {trained:,} models" if trained else "Scoring"
@@ -48,6 +49,12 @@ def training(
         yield Training(
             missing, workers.train(missing, store, seconds), trained, _fits(wanted) - trained
         )
+
+
+def _import_for_later() -> None:
+    """These take seconds, which pass while the workers make their own imports."""
+    for module in ("oneout.tracking.runs", "oneout.reports.figures"):
+        import_module(module)
 
 
 def _fits(members: Members) -> int:

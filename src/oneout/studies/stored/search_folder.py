@@ -1,15 +1,12 @@
 """A search's folder: its three files, and an audit for the typical and the selected model."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from oneout.errors import InputError
-from oneout.files import STAGING_PREFIX, can_write_to, write_json
-from oneout.reports.search import render_search
+from oneout.files import check_replaceable, read_json, write_json
 from oneout.studies.stored import folder as audit_folder
 from oneout.studies.stored.spreadsheets import csv_bytes
 
@@ -22,11 +19,7 @@ AUDITED = ("typical", "selected")
 
 def stored_selection(folder: Path) -> dict[str, Any] | None:
     """Return the folder's selection, or None if it has none that this release can read."""
-    try:
-        selection: dict[str, Any] = json.loads((folder / SELECTION).read_bytes())
-        return selection if (selection["kind"], selection["format"]) == (KIND, FORMAT) else None
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
+    return read_json(folder / SELECTION, KIND, FORMAT)
 
 
 def chosen_folder(folder: Path) -> Path:
@@ -40,14 +33,7 @@ def chosen_folder(folder: Path) -> Path:
 
 def check_free(folder: Path) -> None:
     """Refuse a folder unless it is new, empty or a search's."""
-    if not can_write_to(folder):
-        raise InputError(f"{folder} cannot be written to as a folder. Choose another place.")
-    content = [file for file in folder.glob("*") if not file.name.startswith(STAGING_PREFIX)]
-    if content and stored_selection(folder) is None:
-        raise InputError(
-            f"{folder} holds something other than a search of format {FORMAT}, and is left as it "
-            "is. Move it, or choose another place."
-        )
+    check_replaceable(folder, stored_selection(folder) is not None, f"a search of format {FORMAT}")
     for name in AUDITED:
         if (folder / name).is_file() or any(
             (folder / name / f).exists() for f in audit_folder.FILES
@@ -56,12 +42,16 @@ def check_free(folder: Path) -> None:
 
 
 def write_folder(
-    selection: Mapping[str, Any], candidates: pd.DataFrame, staged: Path, folder: Path
+    selection: Mapping[str, Any],
+    candidates: pd.DataFrame,
+    report: bytes,
+    staged: Path,
+    folder: Path,
 ) -> None:
     """Move the audits in `staged` to the folder, with the search's own files."""
     write_json(staged / SELECTION, {"format": FORMAT, "kind": KIND, **selection})
     (staged / CANDIDATES).write_bytes(csv_bytes(candidates))
-    (staged / audit_folder.REPORT).write_bytes(render_search(selection, candidates))
+    (staged / audit_folder.REPORT).write_bytes(report)
     for name in AUDITED:
         audit_folder.remove_audit(folder / name)
     for name in FILES:

@@ -1,0 +1,5 @@
+# @package _global_
+remedy:
+  name: annealed
+trainer:
+  schedule: cosine

@@ -1,0 +1,143 @@
+"""`oneout search goal=stability`: each candidate is the user's audit or sweep, with more keys."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, fields, replace
+from pathlib import Path
+
+from oneout.cli.audit import AuditCommand
+from oneout.cli.configs import compose, compose_as
+from oneout.cli.filings import source_of, sweep_settings
+from oneout.cli.progress import progress_bar
+from oneout.cli.recipes import network_of, refuse_idle, resources_of
+from oneout.cli.schema import AuditConfig, Config
+from oneout.cli.search_schema import StabilityConfig
+from oneout.data.images.pairs import PairDataset
+from oneout.data.sources import load_source
+from oneout.engine.pool import Workers
+from oneout.errors import InputError
+from oneout.reports.stability_wording import findings
+from oneout.studies.methods.network import Network
+from oneout.studies.own.data import OwnData, built_in
+from oneout.studies.own.model import AuditOptions, first_removals
+from oneout.studies.runner import Runner
+from oneout.studies.stability.outcomes import dev_folds
+from oneout.studies.stability.run import Candidate, StabilitySearch, StabilitySearcher
+from oneout.studies.stability.selection import TYPICAL, Tolerance
+from oneout.studies.stored.folder import REPORT
+from oneout.studies.stored.index import folder_name
+
+OWN_KEYS = tuple(field.name for field in fields(StabilityConfig))
+IDLE_KEYS = ("remedy", "loo_index", "controls", "reference", "keep_models", "experiment")
+
+Subject = tuple[AuditConfig | Config, OwnData, Callable[[list[str]], Candidate]]
+"""The typical model's config, the data, and what makes a candidate of some overrides."""
+
+
+def run_stability_search(
+    command: AuditCommand | None, overrides: Sequence[str], out: Path | None, log_model: bool
+) -> None:
+    ours = [each for each in overrides if _key(each).partition(".")[0] in OWN_KEYS]
+    theirs = [each for each in overrides if each not in ours]
+    config = compose_as(StabilityConfig, "stability", ours)
+    if idle := [_key(each) for each in theirs if _key(each).partition(".")[0] in IDLE_KEYS]:
+        raise InputError(
+            f"A search sets {idle[0]} itself. It takes remedies=[…], and lists under grid."
+        )
+    base, own, make = _built_in(theirs) if command is None else _own(command, theirs)
+    candidates, refused = _candidates(config, theirs, make)
+    data, typical, threshold = own.data, candidates[TYPICAL], command.threshold if command else None
+    described = {"dataset": data.name, "model": typical.model.name, "seed": base.seed}
+    settings = {**described, **typical.settings, **config.settings}
+    settings |= {} if threshold is None else {"threshold": threshold}
+    name = folder_name({**settings, "model": f"{typical.model.name}-stability"}, data.fingerprint)
+    loo_indices, is_small = first_removals(config.removals, data), data.train_rows < config.few_rows
+    search = StabilitySearch(
+        own=own,
+        candidates=candidates,
+        refused=refused,
+        folds=dev_folds(data, config.folds, is_small, base.dataset.split_seed),
+        dev_removals=config.dev_removals,
+        tolerance=Tolerance(**asdict(config.tolerance)),
+        options=AuditOptions(loo_indices, base.seed, False, False, threshold, keeps_models=True),
+        settings=settings,
+        folder=out or Path(base.output_dir).expanduser() / name,
+        logs_model=log_model,
+    )
+    resources = resources_of(base, isinstance(typical.model, Network))
+    preload = typical.model.preload
+    with progress_bar() as bar, Workers(resources, bar.advance, preload) as workers:
+        bar.say("\n".join(own.lines))
+        runner = Runner(workers, Path.cwd(), bar)
+        selection = StabilitySearcher(search, runner).run()
+    print("", *findings(selection), sep="\n")
+    if log_model:
+        print(f"MLflow model: runs:/{list(runner.run_ids.values())[-1]}/model")
+    print(f"Report: {search.folder / REPORT}\ntrained {runner.trained}, reused {runner.reused}")
+
+
+def _own(command: AuditCommand, overrides: list[str]) -> Subject:
+    base = replace(command, overrides=overrides).config()
+    own = command.load(base)
+
+    def make(keys: list[str]) -> Candidate:
+        changed = replace(command, overrides=keys)
+        model = changed.choice(config := changed.config(), own.data)
+        return Candidate(model, changed.settings(config, own, model), asdict(changed))
+
+    return base, own, make
+
+
+def _built_in(overrides: list[str]) -> Subject:
+    base = compose(overrides)
+    data, split = load_source(source_of(base.dataset))
+    if isinstance(data, PairDataset):
+        raise InputError("Pairs of faces share people, so no dev rows can be carved from them.")
+
+    def make(keys: list[str]) -> Candidate:
+        config = compose(keys)
+        network = network_of(config.model.name, config, data, Path.cwd())
+        settings = sweep_settings(config, split, data, network.for_data(data))
+        refuse_idle(map(_key, keys), settings)
+        return Candidate(network, settings)
+
+    return base, built_in(data), make
+
+
+def _candidates(
+    config: StabilityConfig, given: list[str], make: Callable[[list[str]], Candidate]
+) -> tuple[dict[str, Candidate], dict[str, str]]:
+    """Return those that can be tried, and the reason for each of the rest."""
+    candidates, refused = {TYPICAL: make(given)}, {}
+    for keys in _grid(config):
+        kept = [each for each in given if not _is_replaced(each, keys)]
+        try:
+            candidates[" ".join(keys)] = make([*kept, *keys])
+        except InputError as error:
+            refused[" ".join(keys)] = str(error)
+    if len(candidates) == 1:
+        raise InputError(f"No candidate can be tried. {next(iter(refused.values()))}")
+    return candidates, refused
+
+
+def _grid(config: StabilityConfig) -> Iterator[list[str]]:
+    grid = config.grid
+    options = {
+        "annealed": [
+            [*config.variants[variant], f"trainer.weight_decay={decay:g}"]
+            for variant in grid.variants
+            for decay in grid.weight_decay
+        ],
+        "partitioned": [[f"remedy.n_parts={parts}"] for parts in grid.n_parts],
+        "selective": [[f"remedy.n_models={models}"] for models in grid.n_models],
+        "private": [[f"remedy.epsilon={epsilon:g}"] for epsilon in grid.epsilon],
+    }
+    return ([f"remedy={name}", *keys] for name in config.remedies for keys in options[name])
+
+
+def _is_replaced(override: str, keys: list[str]) -> bool:
+    """Another model takes the place of the user's layers too."""
+    return any(f"{_key(override)}.".startswith(f"{_key(each)}.") for each in keys)
+
+
+def _key(override: str) -> str:
+    return override.partition("=")[0]

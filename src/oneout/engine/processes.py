@@ -1,0 +1,97 @@
+"""The worker processes of one command, on this machine."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+from typing import Any
+
+import loky
+
+from oneout.engine import worker
+from oneout.engine.stacks import Stack, Trained
+from oneout.engine.worker import Result
+from oneout.errors import FitError
+from oneout.learners.protocol import Advance
+
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), "1"
+)
+# Otherwise glibc hands each step's tensors back to the system, and the next step faults them in.
+KEPT_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
+# A large network can grow a worker by more than the 300 MB that loky takes for a leak.
+GROWTH = {"LOKY_MAX_MEMORY_LEAK_SIZE": "2e9"}
+
+
+class Processes:
+    """Processes of one thread, which start with their first task. Each first imports `preload`."""
+
+    def __init__(self, count: int, advance: Advance, preload: Sequence[str]) -> None:
+        self.count = count
+        self._advance, self._preload = advance, preload
+        self._executor: loky.ProcessPoolExecutor | None = None
+
+    @property
+    def are_started(self) -> bool:
+        return self._executor is not None
+
+    def submit(self, stack: Stack, share: float) -> "Future[list[Trained]]":
+        return self._submit(worker.train, stack, share)
+
+    def try_out(
+        self, pilots: Iterable[tuple[str, Callable[[], Result]]], meanwhile: Callable[[], object]
+    ) -> list[Result]:
+        futures = [self._submit(worker.try_out, run, name) for name, run in pilots]
+        meanwhile()
+        with deaths_named():
+            return [future.result() for future in futures]
+
+    def recovers_from(self, error: BaseException) -> bool:
+        """One worker's death ends them all. The next task starts new ones."""
+        return isinstance(error, loky.BrokenProcessPool)
+
+    def close(self) -> None:
+        if self._executor is not None:
+            self._executor.shutdown(kill_workers=True)
+            self._sender.close()
+            self._executor = None
+
+    def _submit(self, *task: Any) -> "Future[Any]":
+        try:
+            future: Future[Any] = self._started().submit(*task)
+        except loky.BrokenProcessPool:
+            self.close()
+            future = self._started().submit(*task)
+        return future
+
+    def _started(self) -> loky.ProcessPoolExecutor:
+        if self._executor is None:
+            receiver, self._sender = Pipe(duplex=False)
+            self._executor = loky.ProcessPoolExecutor(
+                self.count,
+                initializer=worker.start,
+                initargs=(os.getpid(), self._sender, self._preload),
+                env=ONE_THREAD | KEPT_MEMORY | GROWTH,
+            )
+            threading.Thread(target=_relay, args=(receiver, self._advance), daemon=True).start()
+        return self._executor
+
+
+@contextmanager
+def deaths_named() -> Iterator[None]:
+    try:
+        yield
+    except loky.BrokenProcessPool as error:
+        raise FitError(
+            "A worker process died, perhaps for lack of memory. Finished members are kept: "
+            "run the same command again, if need be with lower workers= or stack_size=."
+        ) from error
+
+
+def _relay(receiver: Connection, advance: Advance) -> None:
+    with receiver, suppress(EOFError):
+        while True:
+            advance(receiver.recv())

@@ -1,0 +1,81 @@
+"""The sentences on what a remedy guarantees, and on what to try next."""
+
+from oneout.reports.wording import Summary, percent
+
+SHARES = {
+    "certified": "Certified: proved to survive every removal",
+    "referred": "Referred",
+    "referral_moves": "Moved between a decision and a referral",
+}
+
+
+def guarantees(summary: Summary) -> list[str]:
+    """Say what the audited remedy promises, and what it does not."""
+    if "certified" in summary:
+        return _partitioned(summary)
+    if "referred" in summary:
+        return _selective(summary)
+    if "private" in summary:
+        return _private(summary["private"])
+    if summary["settings"].get("remedy") == "annealed":
+        return ["Annealing proves nothing: its stability is what this audit measures."]
+    return []
+
+
+def next_step(summary: Summary) -> tuple[str, str]:
+    """Return a piece of advice, and the command that it leads to, if there is one."""
+    commands, remedy = summary.get("commands", {}), summary["settings"].get("remedy")
+    if summary["nearly_constant"]:
+        cure = {"partitioned": "a lower remedy.n_parts", "private": "a larger remedy.epsilon"}
+        otherwise = "more epochs, other features, or a --threshold that suits a rare outcome"
+        return f"First make the model tell people apart: try {cure.get(remedy, otherwise)}.", ""
+    is_settled = remedy or not summary["flipped"]["test"] or "search" not in commands
+    if is_settled and "score" in commands:
+        return "To mark each new decision as stable or not, with this audit's FOLDER:", commands[
+            "score"
+        ]
+    if "search" in commands:
+        return "To look for a more stable model that is as good:", commands["search"]
+    if summary.get("outside"):
+        return (
+            "For decisions with a proof, train a vote:",
+            "oneout.PartitionedClassifier(estimator)",
+        )
+    if "commands" in summary:
+        return "To compare more stable models, run the same command with:", "remedy=annealed"
+    return "For decisions with a proof, audit a vote:", 'oneout.audit(…, remedy="partitioned")'
+
+
+def _partitioned(summary: Summary) -> list[str]:
+    share, wording = summary["certified"]["test"], summary["wording"]
+    return [
+        f"{percent(share)} of new {wording['noun']} are certified: it is proved that none of the "
+        f"{summary['possible_removals']:,} possible removals flips them, so the exact LUF is at "
+        f"most {percent(1 - share)}.",
+        f"The proof takes the number of parts ({summary['settings']['remedy.n_parts']}), the "
+        "columns with their types, and the list of classes as fixed beforehand.",
+    ]
+
+
+def _selective(summary: Summary) -> list[str]:
+    decided, settings = summary["accuracy_decided"], summary["settings"]
+    rest = "" if decided is None else f"; among the rest, the accuracy is {percent(decided)}"
+    return [
+        f"{percent(summary['referred']['test'])} of new {summary['wording']['noun']} are referred, "
+        f"as the {settings['remedy.n_models']} models do not agree enough about them. Referrals "
+        f"count as errors{rest}. This proves nothing about removals."
+    ]
+
+
+def _private(account: Summary) -> list[str]:
+    budget = f"ε = {account['epsilon']:.3g} and δ = {account['delta']:g}"
+    bound = (
+        f"So over its noise, no removal changes anyone's chance of a decision by more than "
+        f"{percent(account['luf_bound'])}."
+        if account["luf_bound"] < 1
+        else "From ε = 0.69 on, that bounds LUF by nothing less than 100%."
+    )
+    return [
+        f"Training is differentially private at {budget}. {bound} The flips here are one seed's.",
+        "The seed is known, so this bounds instability and promises no privacy.",
+    ]

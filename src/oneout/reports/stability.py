@@ -1,0 +1,20 @@
+"""The report of a search for stability."""
+
+import pandas as pd
+
+from oneout.reports.columns import column_lines, giveaway_sentence
+from oneout.reports.html import render
+from oneout.reports.wording import Summary
+
+
+def render_stability(selection: Summary, candidates: pd.DataFrame) -> bytes:
+    from oneout.reports.stability_figures import trade_off_figure
+
+    return render(
+        "stability.html",
+        selection=selection,
+        candidates=candidates.astype(object).where(candidates.notna(), None).to_dict("records"),
+        figure=trade_off_figure(selection, candidates),
+        giveaways=giveaway_sentence,
+        column_lines=column_lines,
+    )

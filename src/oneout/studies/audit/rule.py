@@ -1,0 +1,114 @@
+"""A learning rule: which models stand behind each member of an audit, and how they decide."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oneout.data.encoding import Encoding
+from oneout.engine.setting import Fit, Setting
+from oneout.fingerprints import fingerprint
+from oneout.measures.decisions import Prediction, Threshold
+from oneout.measures.votes import Count, Vote
+from oneout.members import Member
+
+Load = Callable[[Setting, Member], Prediction]
+Ballot = Fit | int | None
+"""A model to train. A part with one class votes for it instead, and an empty one casts no vote."""
+
+
+@dataclass(frozen=True, eq=False)
+class Voter:
+    """One model of a rule. A network has the `encoding` that new people need.
+
+    A part learns from its `rows` alone, which have these `labels`. With one class among them, it
+    has no `setting`.
+    """
+
+    setting: Setting | None
+    encoding: Encoding | None = None
+    rows: NDArray[np.intp] | None = None
+    labels: NDArray[np.int64] | None = None
+
+    def ballot(self, member: Member) -> Ballot:
+        if self.rows is not None and self.labels is not None:
+            is_out = np.isin(self.rows, member.left_out)
+            if len(classes := np.unique(self.labels[~is_out]).tolist()) < 2:
+                return next(iter(classes), None)
+            member = replace(member, left_out=tuple(np.flatnonzero(is_out).tolist()))
+        assert self.setting is not None
+        return self.setting, member
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """One voter, or several and their `vote`. A `threshold` applies to each voter's scores."""
+
+    voters: tuple[Voter, ...]
+    vote: Vote | None = None
+    threshold: Threshold | None = None
+    _on_all_rows: dict[Member, list[Ballot]] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def setting(self) -> Setting:
+        """The first voter's. All have the same libraries, numeric environment and user's code."""
+        return next(voter.setting for voter in self.voters if voter.setting)
+
+    @cached_property
+    def key(self) -> str:
+        settings = [voter.setting and voter.setting.key for voter in self.voters]
+        return fingerprint(settings, repr(self.vote))
+
+    def ballots(self, member: Member) -> list[Ballot]:
+        """Return each voter's. A removal changes only those that learn from its rows."""
+        if self.vote is None:
+            return [self.voters[0].ballot(member)]
+        whole = replace(member, left_out=())
+        if whole not in self._on_all_rows:
+            self._on_all_rows[whole] = [v.ballot(whole.voter(n)) for n, v in enumerate(self.voters)]
+        ballots = self._on_all_rows[whole].copy()
+        for n in self._touched(member):
+            ballots[n] = self.voters[n].ballot(member.voter(n))
+        return ballots
+
+    def fits(self, member: Member) -> Iterator[Fit]:
+        """Yield all that the member's prediction needs, each model before its other scorings."""
+        for ballot in self.ballots(member):
+            if isinstance(ballot, tuple):
+                setting, trained = ballot
+                yield from ((each, trained) for each in dict.fromkeys((setting.trained, setting)))
+
+    def _touched(self, member: Member) -> set[int]:
+        if self.voters[0].rows is None:
+            return set(range(len(self.voters)))
+        return {self._part_of[row] for row in member.left_out}
+
+    @cached_property
+    def _part_of(self) -> dict[int, int]:
+        parts = enumerate(voter.rows for voter in self.voters)
+        return {row: n for n, rows in parts if rows is not None for row in rows.tolist()}
+
+
+class Decider:
+    """Turns members into predictions. A threshold applies only now, so it retrains nothing."""
+
+    def __init__(self, rule: Rule, load: Load) -> None:
+        self._rule, self._load, data = rule, load, rule.setting.data
+        shape = (len(data.labels), len(data.classes))
+        self._count: Count[Fit] = Count(lambda fit: self.of_model(fit).decisions, *shape)
+
+    def __call__(self, member: Member) -> Prediction:
+        if self._rule.vote is None:
+            return self.of_model((self._rule.setting, member))
+        return self._rule.vote.decide(self._count(self._rule.ballots(member)))
+
+    def radius(self, member: Member) -> NDArray[np.int64] | None:
+        """Return how many removals each decision provably survives, where there is a proof."""
+        vote = self._rule.vote
+        return None if vote is None else vote.radius(self._count(self._rule.ballots(member)))
+
+    def of_model(self, fit: Fit) -> Prediction:
+        prediction, threshold = self._load(*fit), self._rule.threshold
+        return prediction if threshold is None else threshold.apply(prediction)

@@ -1,0 +1,60 @@
+"""How much noise DP-SGD needs, by Opacus's accountant, and what it then promises."""
+
+import math
+import warnings
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+
+from oneout.errors import InputError
+
+# The PRV accountant is tighter, but for a large epsilon it needs gigabytes and minutes.
+ORDERS = (
+    *(1 + n / 10 for n in range(1, 100)),
+    *range(11, 64),
+    *(round(1.2**n) for n in range(23, 39)),
+)
+
+
+@dataclass(frozen=True)
+class Account:
+    """`epsilon` is what so many `steps` spend, at a little under what was asked for."""
+
+    epsilon: float
+    delta: float
+    noise_multiplier: float
+    sample_rate: float
+    steps: int
+
+    @property
+    def luf_bound(self) -> float:
+        """Black and Fredrikson's Proposition 3.3. At 1 it says nothing."""
+        return min(math.expm1(min(self.epsilon, 1)) + self.delta, 1.0)
+
+
+@cache
+def account_for(epsilon: float, delta: float, sample_rate: float, steps: int) -> Account:
+    if find_spec("opacus") is None:
+        raise InputError("remedy=private needs Opacus: install oneout's `private` extra.")
+    from opacus.accountants import RDPAccountant
+    from opacus.accountants.utils import get_noise_multiplier
+
+    accountant, orders = RDPAccountant(), list(ORDERS)
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            noise = get_noise_multiplier(
+                target_epsilon=epsilon,
+                target_delta=delta,
+                sample_rate=sample_rate,
+                steps=steps,
+                epsilon_tolerance=epsilon / 100,
+                alphas=orders,
+            )
+        except ValueError as error:
+            raise InputError(
+                f"No amount of noise reaches remedy.epsilon={epsilon:g} at remedy.delta={delta:g}. "
+                "Raise one of them."
+            ) from error
+        accountant.history = [(noise, sample_rate, steps)]
+        spent = float(accountant.get_epsilon(delta, alphas=orders))
+    return Account(spent, delta, noise, sample_rate, steps)

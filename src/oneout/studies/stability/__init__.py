@@ -1,0 +1,1 @@
+"""The search for the most stable model that is as good as the typical one."""

@@ -1,0 +1,195 @@
+"""One search for stability, from its candidates to its folder."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from oneout.data.dataset import Dataset
+from oneout.engine.plan import plan_audit
+from oneout.errors import InputError
+from oneout.files import staging_folder
+from oneout.fingerprints import fingerprint
+from oneout.reports.stability import render_stability
+from oneout.reports.stability_wording import verdict
+from oneout.studies.audit.request import Arm, pooled
+from oneout.studies.methods.rules import Model, rule_of, smallest_part_trials
+from oneout.studies.own.data import OwnData
+from oneout.studies.own.filing import Destination, filing_of
+from oneout.studies.own.model import (
+    AuditOptions,
+    check_pilot,
+    first_removals,
+    prepare,
+    threshold_for,
+)
+from oneout.studies.runner import Runner
+from oneout.studies.serving.saving import score_command
+from oneout.studies.stability.outcomes import Figures, Outcomes
+from oneout.studies.stability.selection import TYPICAL, Tolerance, objections, select
+from oneout.studies.stored.search_folder import check_free, write_folder
+from oneout.studies.sweep.filing import Filing
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A model, and what its audit records: its `settings`, and any command's arguments."""
+
+    model: Model
+    settings: Mapping[str, Any]
+    origin: Mapping[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class StabilitySearch:
+    """`candidates` are named by the keys that make them of the TYPICAL model.
+
+    `refused` has the reason for each that cannot work. `options` are for the two final audits.
+    """
+
+    own: OwnData
+    candidates: Mapping[str, Candidate]
+    refused: Mapping[str, str]
+    folds: Sequence[Dataset]
+    dev_removals: int
+    tolerance: Tolerance
+    options: AuditOptions
+    settings: Mapping[str, Any]
+    folder: Path
+    logs_model: bool
+
+
+@dataclass
+class StabilitySearcher:
+    search: StabilitySearch
+    runner: Runner
+    _refused: dict[str, str] = field(default_factory=dict)
+
+    def run(self) -> dict[str, Any]:
+        """Write the search's folder, and return its selection."""
+        search, runner = self.search, self.runner
+        check_free(search.folder)
+        self._refused = dict(search.refused)
+        arms = self._arms()
+        key = fingerprint([each[0].rule.key for each in arms.values()], search.settings)
+        label = f"{search.own.data.name}, stability search, seed {search.options.seed}"
+        with runner.logged(search.own.data.name, key, label):
+            outcomes = self._on_dev_rows(arms)
+            dev = {name: each.figures() for name, each in outcomes.items()}
+            chosen = {"typical": TYPICAL, "selected": select(dev, search.tolerance)}
+            table = self._table(dev, chosen)
+            with staging_folder(search.folder) as staged:
+                filings = {role: self._filing(n, staged / role) for role, n in chosen.items() if n}
+                audits = runner.audit(filings)
+                selection = self._selection(outcomes, chosen, filings) | {"audits": audits}
+                report = render_stability(selection, table)
+                write_folder(selection, table, report, staged, search.folder)
+            runner.log.conclude(selection, verdict(selection), search.folder)
+        return selection
+
+    def _arms(self) -> dict[str, list[Arm]]:
+        """Plan each candidate's audit on each fold. Only the typical model has to work."""
+        search, workers = self.search, self.runner.workers
+        data, seed, typical = search.own.data, search.options.seed, search.candidates[TYPICAL].model
+        threshold = threshold_for(search.options.threshold, data.classes, data.favourable)
+        (pilot,) = workers.try_out([(typical.name, typical.pilot(search.folds[0], seed))])
+        check_pilot(typical, pilot, threshold, self.runner.progress)
+        plans = [plan_audit(f, seed, first_removals(search.dev_removals, f)) for f in search.folds]
+        arms = {}
+        for name, candidate in search.candidates.items():
+            model = candidate.model.after(pilot)
+            try:
+                if model.remedy.name == "selective" and not pilot.is_random:
+                    raise InputError(f"The seed changes nothing in {model.name}.")
+                rules = [rule_of(model, fold, "no models", threshold) for fold in search.folds]
+                workers.try_out(t for rule in rules for t in smallest_part_trials(model, rule))
+                if model.remedy.name == "private":
+                    workers.try_out([(model.name, model.pilot(search.folds[0], seed))])
+                arms[name] = list(map(Arm, rules, plans))
+            except InputError as error:
+                if name == TYPICAL:
+                    raise
+                self._refused[name] = str(error)
+        return arms
+
+    def _on_dev_rows(self, arms: Mapping[str, list[Arm]]) -> dict[str, Outcomes]:
+        runner, folds = self.runner, self.search.folds
+        wanted = pooled(fit for each in arms.values() for arm in each for fit in arm.fits)
+        with runner.training(wanted, announces=True) as run:
+            runner.log.look_again()
+            list(run.stacks)
+        outcomes = {}
+        for name, each in arms.items():
+            audits = [
+                arm.trials(fold, runner.store.load) for arm, fold in zip(each, folds, strict=True)
+            ]
+            outcomes[name] = found = Outcomes.of(audits)
+            runner.log.candidate(
+                key=fingerprint(name),
+                name=name,
+                params=self.search.candidates[name].settings,
+                figures={"dev": found.figures()},
+                people=found.people,
+                prediction=(found.scores, found.decisions),
+            )
+        return outcomes
+
+    def _table(self, dev: Mapping[str, Figures], chosen: Mapping[str, str | None]) -> pd.DataFrame:
+        rows = []
+        for name, figures in dev.items():
+            against = objections(figures, dev[TYPICAL], self.search.tolerance)
+            rows.append(
+                {
+                    "name": name,
+                    "remedy": self.search.candidates[name].model.remedy.name,
+                    "qualifies": not against,
+                    "objections": "" if name == TYPICAL else " ".join(against),
+                    "chosen": " ".join(role for role in chosen if chosen[role] == name),
+                    **{f"dev_{key}": value for key, value in figures.items()},
+                }
+            )
+        return pd.DataFrame(rows).astype({"dev_epsilon": float, "dev_favourable_rate": float})
+
+    def _filing(self, name: str, folder: Path) -> Filing:
+        search, runner, candidate = self.search, self.runner, self.search.candidates[name]
+        own, tools = search.own, (runner.workers, runner.progress)
+        prepared = prepare(own.data, candidate.model, search.options, candidate.settings, *tools)
+        destination = Destination(folder, folder.parent, True, search.logs_model, candidate.origin)
+        return filing_of(own, prepared, destination, {"score": score_command(candidate.model)})
+
+    def _selection(
+        self,
+        dev: Mapping[str, Outcomes],
+        chosen: Mapping[str, str | None],
+        filings: Mapping[str, Filing],
+    ) -> dict[str, Any]:
+        search, store = self.search, self.runner.store
+        described: dict[str, Any] = dict.fromkeys(chosen)
+        for role, filing in filings.items():
+            name, test = (
+                chosen[role],
+                Outcomes.of([filing.request.main.trials(search.own.data, store.load)]),
+            )
+            assert name is not None
+            figures = {"dev": dev[name].figures(), "test": test.figures()}
+            described[role] = {"name": name, **figures, "test_groups": test.by_group()}
+        if selected := described["selected"]:
+            typical = described["typical"]["test"]
+            selected["outside_tolerance"] = search.tolerance.exceeded(selected["test"], typical)
+        data = search.own.data
+        return {
+            "settings": dict(search.settings),
+            "tolerance": asdict(search.tolerance),
+            "rows": {
+                "train": data.train_rows,
+                "dev": len(dev[TYPICAL].decisions),
+                "test": len(data.labels) - data.train_rows,
+            },
+            "folds": len(search.folds),
+            "candidates": len(dev) - 1,
+            "refused": self._refused,
+            **described,
+            "dev_groups": {name: each.by_group() for name, each in dev.items()},
+        }

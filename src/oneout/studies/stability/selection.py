@@ -1,0 +1,56 @@
+"""The rule that selects the most stable candidate among those as good as the typical model."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+
+from oneout.studies.stability.outcomes import Figures
+
+TYPICAL = "typical"
+ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """How much lower each figure may be. The favourable rate may not be so much higher either."""
+
+    accuracy: float
+    balanced_accuracy: float
+    favourable_rate: float
+
+    def exceeded(self, figures: Figures, typical: Figures) -> list[str]:
+        """Name the figures that are outside it.
+
+        >>> typical = {"accuracy": 0.75, "balanced_accuracy": 0.7, "favourable_rate": 0.7}
+        >>> lax = {"accuracy": 0.74, "balanced_accuracy": 0.9, "favourable_rate": 0.9}
+        >>> Tolerance(0.01, 0.02, 0.05).exceeded(lax, typical)
+        ['favourable_rate']
+        """
+        names = []
+        for name, allowed in asdict(self).items():
+            loss = 0 if typical[name] is None else typical[name] - figures[name]
+            if (abs(loss) if name == "favourable_rate" else loss) > allowed + ROUNDING:
+                names.append(name)
+        return names
+
+
+def objections(figures: Figures, typical: Figures, tolerance: Tolerance) -> list[str]:
+    """Name all that keeps a candidate from qualifying.
+
+    A move between a decision and a referral counts against it as a flip does, so that referring
+    people does not hide their changes.
+    """
+    others = {
+        "nearly_constant": figures["nearly_constant"],
+        "no_more_stable": _instability(figures)[:2] >= _instability(typical)[:2],
+    }
+    return [*tolerance.exceeded(figures, typical), *(name for name in others if others[name])]
+
+
+def select(dev: Mapping[str, Figures], tolerance: Tolerance) -> str | None:
+    """Ties go to the larger share certified, then to the more accurate, then to the first."""
+    qualified = (name for name in dev if not objections(dev[name], dev[TYPICAL], tolerance))
+    return min(qualified, key=lambda name: _instability(dev[name]), default=None)
+
+
+def _instability(figures: Figures) -> tuple[float, float, float]:
+    return figures["changed"], -figures["certified"], -figures["accuracy"]

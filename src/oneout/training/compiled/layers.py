@@ -1,0 +1,102 @@
+"""One perceptron's passes, forward and back, over buffers that are made once."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oneout.models.blocks import LANES
+from oneout.training.compiled.products import LINEAR, dot, product, transpose
+from oneout.training.compiled.vectors import Floats, compiled, variable
+
+Layout = NDArray[np.int64]
+"""For each layer: its inputs, its outputs, and where its matrix and its bias start."""
+
+
+class Passes(NamedTuple):
+    """Each list has one entry for each layer, and `units` and `slopes` one more for the logits.
+
+    `units` are [row, unit], and `slopes` the loss's gradient with respect to them. `turned` holds
+    the transposed matrices. A matrix with one column, for one logit, is held as one row.
+    """
+
+    matrices: list[Floats]
+    biases: list[Floats]
+    turned: list[Floats]
+    units: list[Floats]
+    slopes: list[Floats]
+    no_bias: Floats
+    leak: Any
+
+
+@compiled
+def aligned(rows: int, columns: int) -> Floats:
+    """Return zeros that start on a cache line."""
+    spare = np.zeros(rows * columns + LANES, np.float32)
+    start = -(np.int64(spare.ctypes.data) // 4) % LANES
+    return spare[start : start + rows * columns].reshape(rows, columns)
+
+
+@compiled
+def unpack(weights: Floats, layout: Layout) -> tuple[list[Floats], list[Floats]]:
+    matrices, biases = [], []
+    for layer in range(len(layout)):
+        n, m, matrix, bias = layout[layer, 0], layout[layer, 1], layout[layer, 2], layout[layer, 3]
+        matrices.append(weights[matrix : matrix + n * m].reshape((1, n) if m == 1 else (n, m)))
+        biases.append(weights[bias : bias + m].reshape((variable(1), m)))
+    return matrices, biases
+
+
+@compiled
+def passes_of(weights: Floats, layout: Layout, rows: int, leak: float) -> Passes:
+    matrices, biases = unpack(weights, layout)
+    units, slopes, turned = [aligned(rows, layout[0, 0])], [aligned(rows, layout[0, 0])], []
+    widest = layout[0, 0]
+    for layer in range(len(layout)):
+        n, m = layout[layer, 0], layout[layer, 1]
+        units.append(aligned(rows, m))
+        slopes.append(aligned(rows, m))
+        turned.append(aligned(m, n))
+        widest = max(widest, m)
+    no_bias = aligned(variable(1), widest)
+    return Passes(matrices, biases, turned, units, slopes, no_bias, np.float32(leak))
+
+
+@compiled
+def forward(passes: Passes, rows: int, first: int) -> None:
+    """Compute the logits from the units that enter the layer `first`."""
+    last = len(passes.matrices) - 1
+    for layer in range(first, last + 1):
+        inputs, outputs = passes.units[layer], passes.units[layer + 1]
+        matrix, bias = passes.matrices[layer], passes.biases[layer]
+        if outputs.shape[1] == 1:
+            for row in range(rows):
+                outputs[row, 0] = dot(inputs, row, matrix, 0) + bias[0, 0]
+        else:
+            product(outputs, inputs[:rows], matrix, bias, passes.leak if layer < last else LINEAR)
+
+
+@compiled
+def turn(passes: Passes, first: int) -> None:
+    """Transpose the matrices from the layer `first` on, as `backward` needs after each update."""
+    for layer in range(first, len(passes.matrices)):
+        if len(passes.matrices[layer]) > 1:
+            transpose(passes.turned[layer], passes.matrices[layer])
+
+
+@compiled
+def backward(passes: Passes, rows: int, first: int) -> None:
+    """Carry the logits' slopes down to the units that enter the layer `first`."""
+    for layer in range(len(passes.matrices) - 1, first - 1, -1):
+        above, below, units = passes.slopes[layer + 1], passes.slopes[layer], passes.units[layer]
+        matrix, leak = passes.matrices[layer], passes.leak if layer else LINEAR
+        if above.shape[1] == 1:
+            for row in range(rows):
+                slope = above[row, 0]
+                for j in range(below.shape[1]):
+                    below[row, j] = slope * matrix[0, j] * (LINEAR if units[row, j] > 0 else leak)
+            continue
+        product(below, above[:rows], passes.turned[layer], passes.no_bias, LINEAR)
+        for row in range(rows if layer else 0):
+            for j in range(below.shape[1]):
+                below[row, j] *= LINEAR if units[row, j] > 0 else leak

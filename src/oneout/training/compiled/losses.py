@@ -1,0 +1,105 @@
+"""The slopes of the built-in objectives. training/robust.py and attacks.py are the plain forms."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oneout.training.attacks import TINY
+from oneout.training.compiled.layers import Passes, backward, forward
+from oneout.training.compiled.products import dot
+from oneout.training.compiled.vectors import Floats, compiled, variable
+
+CROSS_ENTROPY, PGD, TRADES = range(3)
+Labels = NDArray[np.int64]
+
+
+class Loss(NamedTuple):
+    """Which `kind` of objective. `weight` is PGD's clean share, or that of TRADES's divergence."""
+
+    kind: int
+    classes: int
+    weight: float = 0.0
+    is_l2: bool = False
+    radius: float = 0.0
+    steps: int = 0
+    step_size: float = 0.0
+
+
+@compiled
+def sigmoid(logit: Any) -> Any:
+    return np.float32(1) / (np.float32(1) + np.exp(-logit))
+
+
+@compiled
+def cross_entropy(passes: Passes, labels: Labels, classes: int) -> None:
+    logits, slopes, share = passes.units[-1], passes.slopes[-1], np.float32(1 / len(labels))
+    for row in range(len(labels)):
+        if logits.shape[1] == 1:
+            slopes[row, 0] = (sigmoid(logits[row, 0]) - np.float32(labels[row])) * share
+            continue
+        top, total = logits[row, 0], np.float32(0)
+        for k in range(classes):
+            top = max(top, logits[row, k])
+        for k in range(classes):
+            slopes[row, k] = np.exp(logits[row, k] - top)
+            total += slopes[row, k]
+        for k in range(classes):
+            slopes[row, k] = (slopes[row, k] / total - np.float32(k == labels[row])) * share
+
+
+@compiled
+def robust(passes: Passes, labels: Labels, loss: Loss) -> None:
+    """For one logit. The attacked rows come first, and then as many clean ones."""
+    logits, slopes, rows = passes.units[-1], passes.slopes[-1], len(labels)
+    for row in range(rows):
+        moved, clean, label = logits[row, 0], logits[rows + row, 0], labels[row]
+        p, q = sigmoid(clean), sigmoid(moved)
+        if loss.kind == PGD:
+            slopes[row, 0] = (1 - loss.weight) * (q - label) / rows
+            slopes[rows + row, 0] = loss.weight * (p - label) / rows
+        else:
+            slopes[row, 0] = loss.weight * (q - p) / rows
+            divergence = p * sigmoid(-clean) * (clean - moved)
+            slopes[rows + row, 0] = (p - label + loss.weight * divergence) / rows
+
+
+@compiled
+def attack(passes: Passes, labels: Labels, loss: Loss, start: Floats) -> None:
+    """Move the first rows of the inputs, and put them as they were behind those."""
+    inputs, logits, slopes = passes.units[0], passes.units[-1], passes.slopes[-1]
+    rows, clean = len(labels), np.zeros(len(labels), np.float32)
+    if loss.kind == TRADES:
+        forward(passes, rows, variable(0))
+    for row in range(rows):
+        clean[row] = logits[row, 0]
+        for j in range(inputs.shape[1]):
+            inputs[rows + row, j] = inputs[row, j]
+        for j in range(start.shape[1]):
+            inputs[row, j] += start[row, j]
+    for _ in range(loss.steps):
+        forward(passes, rows, variable(0))
+        for row in range(rows):
+            away = logits[row, 0] - clean[row] if loss.kind == TRADES else 0.5 - labels[row]
+            slopes[row, 0] = np.sign(away)
+        backward(passes, rows, variable(0))
+        _ascend(inputs[:rows], inputs[rows:], passes.slopes[0], loss)
+
+
+@compiled
+def _ascend(moved: Floats, clean: Floats, gradient: Floats, loss: Loss) -> None:
+    radius, step = np.float32(loss.radius), np.float32(loss.step_size * loss.radius)
+    width, zero, tiny = moved.shape[1], np.float32(0), np.float32(TINY)
+    for row in range(len(moved)):
+        if loss.is_l2:
+            factor = step / max(np.sqrt(dot(gradient, row, gradient, row)), tiny)
+            for j in range(width):
+                moved[row, j] += factor * gradient[row, j] - clean[row, j]
+            factor = min(radius / max(np.sqrt(dot(moved, row, moved, row)), tiny), np.float32(1))
+            for j in range(width):
+                moved[row, j] = factor * moved[row, j] + clean[row, j]
+            continue
+        for j in range(width):
+            slope, centre = gradient[row, j], clean[row, j]
+            value = moved[row, j] + (step if slope > 0 else -step if slope < 0 else zero)
+            moved[row, j] = min(max(value, centre - radius), centre + radius)

@@ -1,0 +1,64 @@
+"""Where networks train. Only a machine with NVIDIA's driver imports torch to find out."""
+
+import math
+import shutil
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+from oneout.errors import InputError
+from oneout.training.recipe import Recipe
+
+Accelerator = Literal["auto", "cpu", "gpu"]
+GPU_WORKERS = 4
+"""By default so many processes share a GPU, so that it works while some of them prepare batches."""
+FEWEST_SLOTS, MOST_SLOTS = 8, 512
+
+
+@dataclass(frozen=True)
+class Device:
+    """`kind` is torch's word for it. A GPU's `name` includes CUDA's version."""
+
+    kind: Literal["cpu", "cuda"]
+    name: str
+    memory: int = 0
+
+    @property
+    def is_gpu(self) -> bool:
+        return self.kind == "cuda"
+
+    def slots(self, recipe: Recipe, shape: tuple[int, ...]) -> int:
+        """Return the size of every stack of these perceptrons on this GPU.
+
+        cuBLAS picks its kernels by the size of a stack, so that may not depend on how many members
+        there are. The workers' stacks together take about half of the memory.
+
+        >>> adult = Recipe((200,), 50, 128, 1e-3, 1e-7, "reshuffled")
+        >>> [Device("cuda", "", gigabytes * 2**30).slots(adult, (96,)) for gigabytes in (2, 80)]
+        [128, 512]
+        """
+        features = math.prod(shape)
+        units = recipe.batch_size * (features + sum(recipe.hidden))
+        member_bytes = 4 * (8 * units + 6 * recipe.weights(features))
+        fitting = max(self.memory // (2 * GPU_WORKERS * member_bytes), FEWEST_SLOTS)
+        return min(1 << (fitting.bit_length() - 1), MOST_SLOTS)
+
+
+CPU = Device("cpu", "cpu")
+
+
+@cache
+def device_for(accelerator: Accelerator) -> Device:
+    if accelerator == "cpu" or (accelerator == "auto" and shutil.which("nvidia-smi") is None):
+        return CPU
+    import torch
+
+    if torch.cuda.is_available():
+        gpu = torch.cuda.get_device_properties(0)
+        return Device("cuda", f"{gpu.name}, CUDA {torch.version.cuda}", gpu.total_memory)
+    if accelerator == "gpu":
+        raise InputError(
+            f"trainer.accelerator=gpu, but torch {torch.__version__} finds no CUDA device. "
+            "Use trainer.accelerator=cpu."
+        )
+    return CPU

@@ -1,0 +1,181 @@
+"""DP-SGD (Abadi et al.): Poisson batches, a bound on each row's gradient, and Gaussian noise."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from oneout.data.dataset import EMPTY
+from oneout.fingerprints import fingerprint
+from oneout.members import Member, Stream
+from oneout.models.blocks import padded
+from oneout.models.modules import ModuleStack
+from oneout.models.perceptron import PerceptronStack
+from oneout.models.stack import StackedNetwork
+from oneout.training.batches import Batch, Schedule
+from oneout.training.descent import Gradients
+from oneout.training.objectives import row_losses
+from oneout.training.recipe import Privacy
+
+# A batch outgrows its places in fewer than one of e^30 steps.
+OVERFLOW_EXPONENT = 30
+ROWS_AT_ONCE = 32
+
+
+@dataclass
+class PoissonSchedule(Schedule):
+    """Each step takes each person, with all their rows, at the rate batch size / training rows.
+
+    Who is taken depends on their own id alone, so a removal changes nothing else.
+    """
+
+    @classmethod
+    def like(cls, plain: Schedule) -> "PoissonSchedule":
+        schedule = cls(**vars(plain))
+        rows, exponent = schedule.rows_of_person, OVERFLOW_EXPONENT
+        # Bernstein's inequality.
+        slack, variance = exponent * rows.max() / 3, schedule.rate * rows.sum()
+        most = plain.batch_size + slack + math.sqrt(slack**2 + 2 * exponent * variance)
+        schedule.places = padded(min(math.ceil(most), len(rows)))
+        return schedule
+
+    @property
+    def rate(self) -> float:
+        return min(self.batch_size / self.data.train_rows, 1)
+
+    @cached_property
+    def keys(self) -> NDArray[np.uint64]:
+        ids = self.data.ids[: self.data.train_rows]
+        return np.array([int(fingerprint(name)[:16], 16) for name in ids], np.uint64)
+
+    @cached_property
+    def rows_of_person(self) -> NDArray[np.int64]:
+        _, person, rows = np.unique(self.keys, return_inverse=True, return_counts=True)
+        return rows[person]
+
+    def examples(self, epoch: int) -> NDArray[np.int64]:
+        alike = {(member.seed, member.order): member for member in self.members}
+        drawn = {key: self._drawn(member, epoch) for key, member in alike.items()}
+        examples = np.array([drawn[member.seed, member.order] for member in self.members])
+        for own, member in zip(examples, self.members, strict=True):
+            own[np.isin(own, member.left_out)] = EMPTY
+        return examples
+
+    def steps(self, epoch: int) -> Callable[[int], Batch]:
+        """A step with no rows still adds its noise."""
+        batch, everyone = super().steps(epoch), [True] * len(self.members)
+        return lambda n: batch(n)._replace(active=everyone)
+
+    def _drawn(self, member: Member, epoch: int) -> NDArray[np.int64]:
+        """Return [step, place]. The gaps between a person's steps are geometric."""
+        random, rows = member.random(Stream.ORDER, member.order, epoch), np.arange(len(self.keys))
+        steps, taken = np.full(len(rows), -1), []
+        while len(rows):
+            chance = _uniform(self.keys[rows] ^ random.integers(2**64, dtype=np.uint64))
+            gaps = np.log(chance) // math.log1p(-self.rate) if self.rate < 1 else 0 * chance
+            steps = steps + 1 + gaps.astype(np.int64)
+            rows, steps = rows[steps < len(self)], steps[steps < len(self)]
+            taken.append(steps * len(self.keys) + rows)
+        steps, rows = np.divmod(np.sort(np.concatenate(taken)), len(self.keys))
+        examples = np.full((len(self), self.places), EMPTY)
+        examples[steps, np.arange(len(steps)) - np.searchsorted(steps, steps)] = rows
+        return examples
+
+
+def _uniform(keys: NDArray[np.uint64]) -> NDArray[np.float64]:
+    """Hash each key to a number above 0 and up to 1, with SplitMix64's constants."""
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        keys = (keys ^ (keys >> np.uint64(shift))) * np.uint64(factor)
+    return ((keys >> np.uint64(11)) + 1) / 2.0**53
+
+
+def private_gradients(privacy: Privacy, schedule: PoissonSchedule) -> Gradients:
+    """A person's rows share one bound, so the guarantee is for the person."""
+    bounds = torch.from_numpy(privacy.clip / schedule.rows_of_person).float().to(schedule.device)
+    expected_rows = schedule.rate * schedule.data.train_rows
+
+    def gradients(network: StackedNetwork, batch: Batch) -> Sequence[Tensor]:
+        sums = clipped_sums(network, batch, bounds[batch.examples] * (batch.shares > 0))
+        return [
+            total.add_(noise * (privacy.noise * privacy.clip)).div_(expected_rows)
+            for total, noise in zip(sums, _noise(network, batch), strict=True)
+        ]
+
+    return gradients
+
+
+def clipped_sums(network: StackedNetwork, batch: Batch, bounds: Tensor) -> list[Tensor]:
+    """Sum the rows' gradients, each shortened to at most its bound in [member, place]."""
+    if isinstance(network, PerceptronStack):
+        return [_of_perceptrons(network, batch, bounds)]
+    assert isinstance(network, ModuleStack)
+    if network.traits.mixes_rows:
+        raise TypeError("remedy=private needs each row's own gradient, so no batch normalisation")
+    sums = []
+    for slot, module in enumerate(network.networks):
+        batch.step.seed_torch(slot)
+        rows = batch.features[slot].view(-1, 1, *network.traits.shape)
+        used = slice(int(np.flatnonzero(batch.step.filled[slot]).max(initial=0)) + 1)
+        sums += _of_module(module.train(), rows[used], batch.labels[slot, used], bounds[slot, used])
+    return sums
+
+
+def _factors(squares: Tensor, bounds: Tensor) -> Tensor:
+    return (bounds / (squares.sqrt() + 1e-6)).clamp(max=1)
+
+
+def _of_perceptrons(network: PerceptronStack, batch: Batch, bounds: Tensor) -> Tensor:
+    """A row's gradient in a layer is an outer product, whose norm needs only its two factors."""
+    places, unpack = batch.features.shape[1], network.architecture.unpack
+    layers = [
+        (matrix, bias.expand(-1, places, -1).requires_grad_())
+        for matrix, bias in unpack(network.weights.detach())
+    ]
+    *inputs, logits = network.units(layers, batch.features, batch.step)
+    slopes = torch.autograd.grad(row_losses(logits, batch.labels).sum(), [b for _, b in layers])
+    pairs = [(units.detach(), slope) for units, slope in zip(inputs, slopes, strict=True)]
+    squares = [(a.square().sum(-1) + 1) * b.square().sum(-1) for a, b in pairs]
+    factors = _factors(sum(squares[1:], squares[0]), bounds)[..., None]
+    total = torch.zeros_like(network.weights)
+    for (units, slope), (matrix, bias) in zip(pairs, unpack(total), strict=True):
+        slope = slope * factors
+        matrix.copy_(units.mT.bmm(slope))
+        bias.copy_(slope.sum(dim=1, keepdim=True))
+    return total
+
+
+def _of_module(module: nn.Module, rows: Tensor, labels: Tensor, bounds: Tensor) -> list[Tensor]:
+    weights = {
+        name: each.detach() for name, each in module.named_parameters() if each.requires_grad
+    }
+
+    def loss(weights: dict[str, Tensor], row: Tensor, label: Tensor) -> Any:
+        return row_losses(torch.func.functional_call(module, weights, row).flatten(), label)
+
+    each_row = torch.func.vmap(torch.func.grad(loss), (None, 0, 0), randomness="different")
+    sums = [torch.zeros_like(each) for each in weights.values()]
+    for some in (slice(n, n + ROWS_AT_ONCE) for n in range(0, len(rows), ROWS_AT_ONCE)):
+        gradients = list(each_row(weights, rows[some], labels[some]).values())
+        squares = torch.stack([each.reshape(len(each), -1).square().sum(1) for each in gradients])
+        factors = _factors(squares.sum(0), bounds[some])
+        for total, gradient in zip(sums, gradients, strict=True):
+            total += torch.tensordot(factors, gradient, dims=1)
+    return sums
+
+
+def _noise(network: StackedNetwork, batch: Batch) -> Iterator[Tensor]:
+    """Yield standard normal noise for each trainable tensor."""
+    if isinstance(network, PerceptronStack):
+        used = network.architecture.is_used.to(batch.step.device)
+        yield batch.step.weight_noise(len(used)) * used
+        return
+    sizes = [each.numel() for each in network.trainable]
+    noise = batch.step.weight_noise(sum(sizes) // len(batch.active)).flatten()
+    for piece, weights in zip(torch.split(noise, sizes), network.trainable, strict=True):
+        yield piece.view(weights.shape)
