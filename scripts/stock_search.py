@@ -5,11 +5,9 @@ without the differential penalty. Imports, reading the data and creating the dat
 """
 
 import json
-import logging
 import os
 import sys
 import time
-import warnings
 from dataclasses import asdict, replace
 from itertools import pairwise
 from pathlib import Path
@@ -18,10 +16,10 @@ os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 
 import pandas as pd
 import torch
-from pytorch_lightning import LightningModule, Trainer, seed_everything
+from pytorch_lightning import LightningModule, seed_everything
 from pytorch_lightning.loggers import MLFlowLogger
 from torch import Tensor, nn
-from torch.utils.data import DataLoader, TensorDataset
+from torch.utils.data import TensorDataset
 
 from oneout.cli.configs import compose_as
 from oneout.cli.filings import source_of
@@ -31,6 +29,8 @@ from oneout.data.fairness_tables import read_fairness_table
 from oneout.studies.search.candidates import Candidate
 from oneout.studies.search.run import Search
 from oneout.tracking.backend import open_backend
+
+from yardsticks import fit
 
 
 class Classifier(LightningModule):
@@ -73,15 +73,7 @@ def run_job(search: Search, candidate: Candidate, tracking_uri: str) -> None:
     rows = TensorDataset(*(each[: data.train_rows] for each in tensors))
     model = Classifier(data.shape[0], tensors[2].shape[1], data.train_rows, candidate)
     logger = MLFlowLogger(data.name, candidate.name, tracking_uri)
-    Trainer(
-        max_epochs=search.space.learner.recipe.epochs,
-        accelerator="cpu",
-        deterministic=True,
-        logger=logger,
-        enable_checkpointing=False,
-        enable_progress_bar=False,
-        enable_model_summary=False,
-    ).fit(model, DataLoader(rows, candidate.batch_size, shuffle=True))
+    fit(model, rows, candidate.batch_size, search.space.learner.recipe.epochs, logger)
     with torch.no_grad():
         scores = model.eval().network(tensors[0])[:, 0].sigmoid().numpy()
     logger.log_hyperparams(asdict(candidate))
@@ -94,8 +86,6 @@ def run_job(search: Search, candidate: Candidate, tracking_uri: str) -> None:
 
 def main(jobs: int, overrides: list[str]) -> None:
     torch.set_num_threads(1)
-    logging.getLogger("pytorch_lightning").setLevel(logging.ERROR)
-    warnings.simplefilter("ignore")
     config = compose_as(SearchConfig, "search", overrides)
     search, _ = plan_search(config, read_fairness_table(source_of(config.dataset)), None)
     tracking_uri, seconds = open_backend(Path.cwd()).uri, []

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -34,7 +35,10 @@ def make_data(train_rows=20, test_rows=30, features=3, classes=2, seed=0):
 
 @dataclass(frozen=True)
 class NearestNeighbour:
-    """A learner that needs no torch, so its workers start at once. `fault` makes member 3 fail."""
+    """A learner that needs no torch, so its workers start at once. `fault` makes member 3 fail.
+
+    A fault that is the path of a `.once` file kills the first process that meets it.
+    """
 
     fault: str = ""
 
@@ -55,6 +59,11 @@ class NearestNeighbour:
         if member.left_out == (3,) and self.fault:
             if self.fault == "raise":
                 raise RuntimeError("no convergence")
+            if self.fault.endswith(".once"):
+                with suppress(FileExistsError):
+                    Path(self.fault).touch(exist_ok=False)
+                    os.kill(os.getpid(), signal.SIGKILL)
+                return data.features[kept], targets
             if self.fault == "die":
                 os.kill(os.getpid(), signal.SIGKILL)
             if self.fault == "exit":
@@ -99,11 +108,11 @@ def toy_filing(workspace, removals, data=None, learner=None, seed=0, controls=Fa
     return Filing(request, f"toy, seed {seed}", workspace / "audits" / f"toy-{seed}")
 
 
-def sweep(workspace, *filings, workers=1, stack_size=None):
+def sweep(workspace, *filings, workers=1, stack_size=None, cluster=None):
     from oneout.engine.pool import Resources, Workers
     from oneout.studies.sweep.run import run_sweep
 
-    with Workers(Resources(workers, stack_size), Silent().advance) as pool:
+    with Workers(Resources(workers, stack_size, cluster), Silent().advance) as pool:
         return run_sweep(filings, pool, workspace, Silent())
 
 
@@ -194,6 +203,11 @@ def wait_until(condition, seconds=120):
 
 def epoch_order(member, rows, epoch, batches):
     return make_data(rows).epoch_order(member, epoch, held=batches == "held")
+
+
+def uncompiled(objective):
+    """The same objective as a user would write it, which has no fast path."""
+    return lambda network, batch: objective(network, batch)
 
 
 def assert_same_bits(first, second):

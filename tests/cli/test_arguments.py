@@ -37,7 +37,7 @@ from support import make_data
         ("-m seed=0,-1", "seed must be from 0"),
         ("trainer.max_epochs=0", "above 0, got 0"),
         ("trainer.learning_rate=nan", "above 0, got nan"),
-        ("trainer.accelerator=gpu", "must be cpu"),
+        ("trainer.accelerator=tpu", "must be auto or cpu or gpu"),
         ("model.hidden=[8,0]", "width in model.hidden"),
         ("robustness=pgd robustness.radius=0", "robustness.radius must be a number above 0"),
         ("robustness=pgd robustness.norm=l1", "l2 or linf"),
@@ -92,7 +92,7 @@ def test_a_multirun_is_one_audit_for_each_setting_and_seed(planned):
         (model, seed) for model in ("deep", "linear") for seed in (0, 1)
     }
     assert all(members(r) == ["baseline", "without 0", "without 1"] for r in requests)
-    assert (len(set(planned.folders)), len({r.main.setting for r in requests})) == (4, 2)
+    assert (len(set(planned.folders)), len({r.main.rule.setting for r in requests})) == (4, 2)
 
 
 @pytest.mark.parametrize(
@@ -129,7 +129,7 @@ def test_a_users_own_config_is_used_unless_a_built_in_would_hide_it(planned, com
     (workspace / "mine/model").mkdir(parents=True)
     (workspace / "mine/model/wide.yaml").write_text("name: wide\nhidden: [300]\n")
     (request,) = planned("--config-dir", "mine", "-m", "loo_index=0", "model=wide")
-    assert request.main.setting.learner.recipe.hidden == (300,)
+    assert request.main.rule.setting.learner.recipe.hidden == (300,)
     (workspace / "mine/model/wide.yaml").rename(workspace / "mine/model/deep.yaml")
     status, _, err = command("train", "--config-dir", "mine")
     assert (status, "name of a built-in config" in err) == (2, True)

@@ -16,10 +16,11 @@ pytestmark = pytest.mark.xdist_group("german_run")
 
 def test_the_terminal_gets_the_headline_and_no_chatter(german_run):
     folder, out, err = german_run
-    headline, evidence, controls, report, counts = out.splitlines()
+    headline, evidence, controls, advice, report, counts = out.splitlines()
     assert re.fullmatch(r"At least \d+ of 200 new applicants would get a different .*", headline)
     assert "lower bounds" in evidence
     assert controls.startswith("With nobody removed")
+    assert advice.endswith(": oneout search goal=stability dataset=german trainer.max_epochs=4")
     assert (folder / report.removeprefix("Report: ")).is_file()
     assert (counts, err) == ("trained 41, reused 0", "")
 

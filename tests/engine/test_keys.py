@@ -21,7 +21,7 @@ from oneout.errors import FitError
 from oneout.learners.network import NetworkLearner
 from oneout.measures.decisions import Prediction
 from oneout.members import Member
-from oneout.training.recipe import Recipe
+from oneout.training.recipe import Privacy, Recipe
 
 from support import ROOT, make_data
 
@@ -37,6 +37,7 @@ def test_the_key_covers_every_setting_of_the_recipe():
     other = Recipe(
         (5,), 2, 9, 2e-3, 2e-7, "held", "sgd", 0.5, (4,), Download("a", "b", "c"), "leaky_relu", 0.1
     )
+    other = replace(other, annealed=True, averaging=0.5, privacy=Privacy(1, 1))
     changed = [replace(RECIPE, **{f.name: getattr(other, f.name)}) for f in fields(Recipe)]
     assert setting() == setting()
     assert len({setting(recipe=recipe) for recipe in [RECIPE, *changed]}) == len(changed) + 1
@@ -45,7 +46,7 @@ def test_the_key_covers_every_setting_of_the_recipe():
 def test_the_key_covers_the_method_and_the_scoring():
     def key(*overrides):
         (filing,) = filings_of([JobGroup(compose(overrides), (), [0])])
-        return filing.request.main.setting
+        return filing.request.main.rule.setting
 
     methods = [key(f"robustness={name}") for name in ("none", "pgd", "trades", "smoothing")]
     changed = [
@@ -69,6 +70,7 @@ def test_the_key_covers_the_data():
         ("members.py", True),
         ("models/perceptron.py", True),
         ("training/objectives.py", True),
+        ("training/compiled/vectors.py", True),
         ("learners/network.py", True),
         ("data/images/pairs.py", True),
         ("measures/decisions.py", True),
@@ -86,7 +88,7 @@ def test_the_key_covers_only_code_that_trains(tmp_path, monkeypatch, file, count
     assert (setting() != before) == counts
 
 
-@pytest.mark.parametrize("library", ["torch", "numpy", "pytorch-lightning"])
+@pytest.mark.parametrize("library", ["torch", "numba", "numpy", "pytorch-lightning"])
 def test_the_key_covers_library_versions(monkeypatch, library):
     before, installed = setting(), environment.version
     monkeypatch.setattr(environment, "version", lambda n: "0" if n == library else installed(n))
@@ -126,6 +128,7 @@ def test_a_damaged_entry_counts_as_missing(tmp_path, damage):
         ("oneout.cli.app", "torch numpy hydra mlflow"),
         ("oneout.engine.pool, oneout.learners.network", "torch hydra mlflow dvc"),
         ("oneout.studies.own.model, oneout.engine.worker", "torch hydra mlflow"),
+        ("oneout.training.fit, oneout.engine.pool", "hydra mlflow dvc distributed opacus"),
         ("hydra_plugins.oneout.multirun", "oneout numpy"),
     ],
 )

@@ -116,6 +116,12 @@ def test_a_referral_is_scipys_binomial_test(alpha):
     assert list(is_referred(votes, alpha)) == expected
 
 
+def test_an_estimator_with_no_seed_refers_nobody_and_says_so():
+    with pytest.warns(UserWarning, match="takes no seed"):
+        model = SelectiveClassifier(KNeighborsClassifier()).fit(*coarse_table(0, 2)[:2])
+    assert not model.referred(PEOPLE).any()
+
+
 def test_a_seed_of_the_estimators_own_does_not_make_the_models_agree():
     X, y, _ = coarse_table(0, 2)
     model = SelectiveClassifier(ExtraTreeClassifier(random_state=1), 10).fit(X, y)
@@ -129,7 +135,6 @@ def test_a_seed_of_the_estimators_own_does_not_make_the_models_agree():
     ("model", "cause"),
     [
         (SelectiveClassifier(ExtraTreeClassifier(), 5, 0.05), "at least 6"),
-        (SelectiveClassifier(KNeighborsClassifier()), "takes no seed"),
         (PartitionedClassifier(LogisticRegression(), 25), "the 24 people"),
     ],
 )

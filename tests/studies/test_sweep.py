@@ -50,9 +50,9 @@ def test_a_smaller_audit_does_not_replace_a_larger_in_mlflow(workspace, tmp_path
 
 def test_a_model_trained_alone_joins_the_later_audit(workspace):
     audit = toy_filing(workspace, range(4))
-    setting = audit.request.main.setting
-    arms = {MAIN: Arm(setting, plan_one_model(setting.data, 0, 2))}
-    request = Request(arms, {**audit.request.settings, "loo_index": 2})
+    data, rule = audit.request.data, audit.request.main.rule
+    arms = {MAIN: Arm(rule, plan_one_model(data, 0, 2))}
+    request = Request(data, arms, {**audit.request.settings, "loo_index": 2})
     alone = replace(audit, request=request, folder=workspace / "audits/alone")
     assert sweep(workspace, alone).trained == 1
     assert sweep(workspace, audit).reused == 1

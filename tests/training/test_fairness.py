@@ -8,6 +8,7 @@ import torch
 from torch.nn import functional
 
 from oneout.members import Member, Stream, Tuning
+from oneout.models.blocks import LANES
 from oneout.models.perceptron import Architecture, PerceptronStack
 from oneout.models.stack import Step
 from oneout.studies.methods.fairness import Fairness
@@ -90,7 +91,9 @@ class PlainLoop:
         )
         for depth in range(2):
             units = self.network[2 * depth : 2 * depth + 2](units)
-            kept = step.uniform(units.shape[1], depth)[0, : len(rows)] >= self.tuning.dropout
+            kept = (
+                step.uniform(LANES, depth)[0, : len(rows), : units.shape[1]] >= self.tuning.dropout
+            )
             units = units * kept / (1 - self.tuning.dropout)
         return self.network[4:](units)
 

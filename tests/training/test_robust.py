@@ -126,7 +126,7 @@ def test_loss_and_training_agree_with_a_plain_loop(name, classes, norm):
             adam.zero_grad()
             losses[-1].backward()
             adam.step()
-    first = next(iter(Schedule(data, [member], 8, 8, "reshuffled")))
+    first = Schedule(data, [member], 8, 8, "reshuffled").steps(0)(0)
     assert objective(name, norm)(start, first).item() == pytest.approx(losses[0].item(), rel=1e-4)
     assert losses[0] > cross_entropy(start, first)
     _, stacked = fit_stack(data, RECIPE, [Member(1), member], objective=objective(name, norm))

@@ -1,6 +1,7 @@
 """Guarantees 1 to 3: a member stands alone, its row is out, and it is the model it claims to be."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -19,34 +20,41 @@ from oneout.data.sources import load_source
 from oneout.members import Control, Member
 from oneout.models.perceptron import Architecture
 from oneout.training.fit import fit_stack
+from oneout.training.objectives import cross_entropy
 from oneout.training.recipe import Recipe
 from oneout.training.scoring import score_people
 
-from support import assert_same_bits, epoch_order, make_data
+from support import assert_same_bits, epoch_order, make_data, uncompiled
 
 RECIPE = Recipe((20, 7), 3, 32, learning_rate=0.01, adam_epsilon=1e-7, batches="reshuffled")
+BOTH_PATHS = pytest.mark.parametrize(
+    "objective", [cross_entropy, uncompiled(cross_entropy)], ids=["compiled", "plain"]
+)
 BOTH_MODES = pytest.mark.parametrize("batches", ["reshuffled", "held"])
 
 
-def scores(data, recipe, members, features=None):
-    networks = fit_stack(data, recipe, members)
+def scores(data, recipe, members, features=None, objective=cross_entropy):
+    networks = fit_stack(data, recipe, members, objective=objective)
     return [score_people(n, data.features if features is None else features) for n in networks]
 
 
+@BOTH_PATHS
 @BOTH_MODES
 @pytest.mark.parametrize("model", ["deep", "narrow", "shallow", "linear"])
-def test_german_scores_do_not_depend_on_the_stack(model, batches):
+def test_german_scores_do_not_depend_on_the_stack(model, batches, objective):
     config = compose([f"model={model}", f"batches={batches}", "trainer.max_epochs=2"])
     data = encoded(load_source(source_of(config.dataset))[0])
     recipe = recipe_of(config, data)
     members = [Member(0), *(Member(seed % 2, (seed,)) for seed in range(26))]
-    together = scores(data, recipe, members)
-    assert_same_bits(scores(data, recipe, members[-1:]), together[-1:])
-    assert_same_bits(scores(data, recipe, members[2::-1]), together[2::-1])
+    run = partial(scores, data, recipe, objective=objective)
+    together = run(members)
+    assert_same_bits(run(members[-1:]), together[-1:])
+    assert_same_bits(run(members[2::-1]), together[2::-1])
     assert len({each.tobytes() for each in together}) == len(members)
 
 
-@settings(max_examples=25, phases=[Phase.explicit, Phase.generate])
+@BOTH_PATHS
+@settings(max_examples=20, phases=[Phase.explicit, Phase.generate])
 @example(features=6, hidden=[], classes=5, batch_size=17, size=3, batches="reshuffled")
 @example(features=61, hidden=[7, 9], classes=2, batch_size=32, size=4, batches="held")
 @given(
@@ -58,18 +66,20 @@ def test_german_scores_do_not_depend_on_the_stack(model, batches):
     batches=st.sampled_from(["reshuffled", "held"]),
 )
 def test_no_shape_makes_scores_depend_on_the_stack(
-    features, hidden, classes, batch_size, size, batches
+    objective, features, hidden, classes, batch_size, size, batches
 ):
     data = make_data(129, 5, features, classes)
     recipe = replace(RECIPE, hidden=tuple(hidden), batch_size=batch_size, epochs=2, batches=batches)
     members = [Member(0), *(Member(row, (row,)) for row in range(size))]
-    together = scores(data, recipe, members)
-    assert_same_bits(scores(data, recipe, members[::-1][:2]), together[::-1][:2])
-    assert_same_bits(scores(data, recipe, members[:1]), together[:1])
+    run = partial(scores, data, recipe, objective=objective)
+    together = run(members)
+    assert_same_bits(run(members[::-1][:2]), together[::-1][:2])
+    assert_same_bits(run(members[:1]), together[:1])
 
 
+@BOTH_PATHS
 @pytest.mark.parametrize("rows", [33, 70])
-def test_reshuffled_equals_a_baseline_on_data_without_the_row(rows):
+def test_reshuffled_equals_a_baseline_on_data_without_the_row(rows, objective):
     data = make_data(rows)
     smaller = replace(
         data,
@@ -77,18 +87,19 @@ def test_reshuffled_equals_a_baseline_on_data_without_the_row(rows):
         labels=np.delete(data.labels, 5),
         train_rows=rows - 1,
     )
-    baseline, without = scores(data, RECIPE, [Member(0), Member(0, (5,))])
-    assert_same_bits(without, scores(smaller, RECIPE, [Member(0)], data.features)[0])
+    baseline, without = scores(data, RECIPE, [Member(0), Member(0, (5,))], None, objective)
+    assert_same_bits(without, scores(smaller, RECIPE, [Member(0)], data.features, objective)[0])
     assert not np.array_equal(baseline, without)
 
 
-def test_held_never_reads_the_row():
+@BOTH_PATHS
+def test_held_never_reads_the_row(objective):
     data, recipe = make_data(33), replace(RECIPE, batches="held")
     changed = replace(data, features=data.features.copy(), labels=data.labels.copy())
     changed.features[5], changed.labels[5] = np.nan, 1 - data.labels[5]
     members = [Member(0), Member(0, (5,))]
-    poisoned, without = scores(changed, recipe, members, data.features)
-    assert_same_bits(without, scores(data, recipe, members)[1])
+    poisoned, without = scores(changed, recipe, members, data.features, objective)
+    assert_same_bits(without, scores(data, recipe, members, None, objective)[1])
     assert np.isnan(poisoned).all()
 
 
@@ -119,7 +130,11 @@ def plain_loop(data, recipe, member):
     def logits(rows):
         return nn.functional.pad(network(rows), (int(len(data.classes) == 2), 0))
 
-    adam = torch.optim.Adam(network.parameters(), recipe.learning_rate, eps=recipe.adam_epsilon)
+    adam = torch.optim.Adam(
+        network.parameters(), recipe.learning_rate, eps=1e-7, weight_decay=recipe.weight_decay
+    )
+    cosine = torch.optim.lr_scheduler.CosineAnnealingLR(adam, recipe.epochs)
+    averaged = torch.optim.swa_utils.AveragedModel(network)
     features, labels = torch.tensor(data.features), torch.tensor(data.labels)
     for epoch in range(recipe.epochs):
         order = torch.tensor(epoch_order(member, data.train_rows, epoch, recipe.batches))
@@ -128,17 +143,33 @@ def plain_loop(data, recipe, member):
                 adam.zero_grad()
                 nn.functional.cross_entropy(logits(features[rows]), labels[rows]).backward()
                 adam.step()
+        if recipe.annealed:
+            cosine.step()
+        if epoch >= recipe.epochs - max(recipe.epochs * recipe.averaging, 1):
+            averaged.update_parameters(network)
+    network.load_state_dict(averaged.module.state_dict())
     return logits(features).softmax(dim=1).detach().numpy()
 
 
+@BOTH_PATHS
 @BOTH_MODES
-@pytest.mark.parametrize(("hidden", "classes"), [((20, 7), 2), ((), 2), ((9,), 3)])
-def test_each_member_agrees_with_a_plain_loop(hidden, classes, batches):
+@pytest.mark.parametrize(
+    ("changes", "classes"),
+    [
+        ({}, 2),
+        ({"hidden": ()}, 2),
+        ({"hidden": (9,)}, 3),
+        ({"annealed": True, "weight_decay": 0.1, "epochs": 6, "averaging": 0.5}, 2),
+    ],
+)
+def test_each_member_agrees_with_a_plain_loop(changes, classes, batches, objective):
     """With 33 rows in batches of 32, a removal takes a whole step from some members."""
-    data, recipe = make_data(33, classes=classes), replace(RECIPE, hidden=hidden, batches=batches)
+    data, recipe = make_data(33, classes=classes), replace(RECIPE, **changes, batches=batches)
     alone_in_its_batch = int(epoch_order(Member(0), 33, 1, "held")[-1])
     members = [Member(0), Member(0, (alone_in_its_batch,)), Member(1, (2,))]
-    for member, stacked in zip(members, scores(data, recipe, members), strict=True):
+    for member, stacked in zip(
+        members, scores(data, recipe, members, None, objective), strict=True
+    ):
         np.testing.assert_allclose(stacked, plain_loop(data, recipe, member), atol=2e-5)
 
 
@@ -182,10 +213,10 @@ def test_training_is_deterministic_and_ignores_slurm(monkeypatch):
     torch.use_deterministic_algorithms(False)
     seen = []
 
-    def after_step():
+    def advance(steps):
         seen.append(torch.are_deterministic_algorithms_enabled())
 
-    fit_stack(make_data(), RECIPE, [Member(0)], after_step)
+    fit_stack(make_data(), RECIPE, [Member(0)], advance)
     assert seen == [True] * RECIPE.epochs
 
 

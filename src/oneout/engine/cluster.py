@@ -1,11 +1,16 @@
-"""Stacks on a Dask cluster that shares no files with this machine."""
+"""Stacks on a Dask cluster that shares no files with this machine.
 
+Each stack is bound to one worker, beside that worker's own copy of the data. Left to itself, Dask
+would drop the copies of idle workers, and send them again.
+"""
+
+import threading
 import time
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
-from contextlib import contextmanager
+from concurrent.futures import Future, InvalidStateError
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -21,22 +26,28 @@ from oneout.learners.protocol import Advance
 
 CONNECT_SECONDS = 20
 WAIT_SECONDS = 600
-"""For the first worker, whose job may be in a queue."""
+"""For a first worker, whose job may be in a queue."""
+POLL_SECONDS = 0.5
+RESUMES = "Finished members are kept, and the same command resumes."
+
+
+class WorkerLostError(FitError):
+    """The worker that had a stack left the cluster."""
 
 
 class Cluster:
-    """Dask itself hands a dead worker's stacks to the others."""
-
     def __init__(self, address: str, advance: Advance) -> None:
         self._address, self._advance = address, advance
-        self._sent: dict[str, Any] = {}
-        self._placed: dict[Future[list[Trained]], str] = {}
+        self._copies: dict[tuple[str, str | None], Any] = {}
+        self._running: dict[Future[list[Trained]], tuple[str, Any]] = {}
+        self._closed = threading.Event()
         try:
-            # Workers are compared below, on what matters.
+            # `check` compares the workers on all that matters.
             with warnings.catch_warnings(action="ignore"):
                 self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
             raise InputError(f"No Dask scheduler answers at cluster={address}: {error}") from error
+        threading.Thread(target=self._watch, daemon=True).start()
 
     @property
     def count(self) -> int:
@@ -44,11 +55,7 @@ class Cluster:
 
     def check(self, settings: Iterable[Setting]) -> None:
         """Refuse any worker that would compute other bits. One that joins later checks itself."""
-        deadline = time.monotonic() + WAIT_SECONDS
-        while not (workers := self._workers()):
-            if time.monotonic() > deadline:
-                raise InputError(f"The scheduler at {self._address} has no workers.")
-            time.sleep(0.2)
+        workers = self._some_workers()
         for needs in {repr(each): each for each in map(remote.Needs.of, settings)}.values():
             with self._connected():
                 answers = self._client.run(needs.check, on_error="return")
@@ -61,52 +68,84 @@ class Cluster:
 
     def submit(self, stack: Stack, share: float) -> "Future[list[Trained]]":
         setting, done = stack.setting, Future[list[Trained]]()
-        task = (
-            remote.Needs.of(setting),
-            cloudpickle.dumps(replace(stack, setting=_emptied(setting))),
-        )
-        self._placed = {each: worker for each, worker in self._placed.items() if not each.done()}
-        loads = Counter(self._placed.values())
-        # Left to itself, Dask would queue the stacks at the one worker that has the data already.
-        worker = min(self._workers(), key=loads.__getitem__, default="")
-        place = {"workers": worker, "allow_other_workers": True} if worker else {}
+        loads = Counter(worker for worker, _ in self._running.copy().values())
+        worker = min(self._some_workers(), key=loads.__getitem__)
+        pickled = cloudpickle.dumps(replace(stack, setting=_emptied(setting)))
         with self._connected():
-            future = self._client.submit(
-                remote.train, *task, self._data(setting.data), pure=False, **place
-            )
+            arguments = (remote.Needs.of(setting), pickled, self._copy(setting.data, worker))
+            task = self._client.submit(remote.train, *arguments, workers=[worker], pure=False)
 
         def finish(_: object) -> None:
             try:
                 with self._connected():
-                    done.set_result(future.result())
-                self._advance(share * len(stack.members))
+                    results = task.result()
             except BaseException as error:
-                done.set_exception(error)
+                self._end(done, error)
+            else:
+                self._advance(share * len(results))
+                self._end(done, results)
 
-        future.add_done_callback(finish)
-        self._placed[done] = worker
+        self._running[done] = worker, task
+        task.add_done_callback(finish)
         return done
 
     def recovers_from(self, error: BaseException) -> bool:
-        return False
+        return isinstance(error, WorkerLostError)
 
     def close(self) -> None:
+        self._closed.set()
         self._client.close()
+
+    def _end(self, done: "Future[list[Trained]]", outcome: list[Trained] | BaseException) -> None:
+        """The first outcome stands: the watcher and the task's callback may both have one."""
+        self._running.pop(done, None)
+        with suppress(InvalidStateError):
+            if isinstance(outcome, BaseException):
+                done.set_exception(outcome)
+            else:
+                done.set_result(outcome)
+
+    def _watch(self) -> None:
+        while not self._closed.wait(POLL_SECONDS):
+            # A stack that is submitted during the look may be on a worker that the look missed.
+            running = self._running.copy()
+            with suppress(FitError):
+                workers = self._workers() if running else {}
+                for done, (worker, task) in running.items():
+                    if worker not in workers:
+                        lost = f"The worker at {worker} died, perhaps for lack of memory. {RESUMES}"
+                        self._end(done, WorkerLostError(lost))
+                        with self._connected():
+                            task.cancel()
 
     def _workers(self) -> dict[str, str]:
         """Return each worker's name, by its address."""
         with self._connected():
-            workers = self._client.scheduler_info(n_workers=-1).get("workers", {})
+            if self._client.status != "running":
+                raise OSError("the scheduler is gone.")
+            workers = self._client.scheduler_info(n_workers=-1)["workers"]
         return {address: str(worker["name"]) for address, worker in workers.items()}
 
-    def _data(self, data: Dataset) -> Any:
-        """Unlike scattered data, a task's result can be made again when its workers die."""
-        if data.fingerprint not in self._sent:
+    def _some_workers(self) -> dict[str, str]:
+        deadline = time.monotonic() + WAIT_SECONDS
+        while not (workers := self._workers()):
+            if time.monotonic() > deadline:
+                raise FitError(f"The scheduler at {self._address} has no workers. {RESUMES}")
+            time.sleep(POLL_SECONDS)
+        return workers
+
+    def _copy(self, data: Dataset, worker: str | None) -> Any:
+        """The copy for no worker is the original: a task, so Dask can make it again."""
+        if (key := (data.fingerprint, worker)) not in self._copies:
             with warnings.catch_warnings(action="ignore"):
-                self._sent[data.fingerprint] = self._client.submit(
-                    cloudpickle.loads, cloudpickle.dumps(data), pure=False
+                self._copies[key] = (
+                    self._client.submit(cloudpickle.loads, cloudpickle.dumps(data), pure=False)
+                    if worker is None
+                    else self._client.submit(
+                        remote.keep, self._copy(data, None), workers=[worker], pure=False
+                    )
                 )
-        return self._sent[data.fingerprint]
+        return self._copies[key]
 
     @contextmanager
     def _connected(self) -> Iterator[None]:
@@ -115,12 +154,9 @@ class Cluster:
         except OneoutError:
             raise
         except Exception as error:
-            raise FitError(
-                f"The cluster at {self._address} failed: {type(error).__name__}: {error} "
-                "Finished members are kept, and the same command resumes."
-            ) from error
+            cause = f"{type(error).__name__}: {error}"
+            raise FitError(f"The cluster at {self._address} failed. {cause} {RESUMES}") from error
 
 
 def _emptied(setting: Setting) -> Setting:
-    """The data travels apart, and once."""
     return replace(setting, data=remote.NO_DATA, base=setting.base and _emptied(setting.base))

@@ -14,6 +14,8 @@ KERNEL_SWITCHES = (
     "MKL_CBWR",
     "MKL_ENABLE_INSTRUCTIONS",
     "NPY_DISABLE_CPU_FEATURES",
+    "NUMBA_CPU_FEATURES",
+    "NUMBA_CPU_NAME",
     "ONEDNN_MAX_CPU_ISA",
     "OPENBLAS_CORETYPE",
 )
@@ -27,7 +29,7 @@ def numeric_environment(libraries: Iterable[str], device: str) -> dict[str, str]
         "device": device,
         "processor": f"{processor.vendor} {processor.name}",
         "instructions": " ".join(extensions.get("baseline", []) + extensions.get("found", [])),
-        "system": f"{platform.system()} {platform.machine()}",
+        "system": " ".join([platform.system(), platform.machine(), *platform.libc_ver()]).strip(),
         **{library: version(library) for library in libraries},
         **{switch: os.environ[switch] for switch in KERNEL_SWITCHES if switch in os.environ},
     }

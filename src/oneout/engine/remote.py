@@ -63,6 +63,10 @@ class Needs:
             )
 
 
+def keep(data: Dataset) -> Dataset:
+    return data
+
+
 def train(needs: Needs, pickled: bytes, data: Dataset) -> list[Trained]:
     """The stack is unpickled only once the worker is known to have the same code."""
     needs.check(get_worker())

@@ -17,8 +17,6 @@ from oneout.models.perceptron import PerceptronStack
 from oneout.models.stack import StackedNetwork
 from oneout.training.arithmetic import fixed_arithmetic
 from oneout.training.batches import Schedule
-from oneout.training.compiled.calls import CompiledDescent, compiled_loss
-from oneout.training.compiled.losses import Loss
 from oneout.training.descent import Descent, PlainDescent, by_autograd
 from oneout.training.devices import CPU, Device
 from oneout.training.fairness import penalised
@@ -48,14 +46,14 @@ def fit_stack(
     `most_batches` cuts each epoch short.
     """
     fit = _Fit(data, recipe, advance, factory, objective, most_batches, penalty, device)
-    paths = {member: fit.compiled_loss(member) for member in members}
+    paths = {member: fit.is_compiled(member) for member in members}
     size = fit.gpu_slots or len(members)
     networks: dict[Member, StackedNetwork] = {}
     with fixed_arithmetic(), _quiet_lightning():
-        for loss in dict.fromkeys(paths.values()):
-            alike = [member for member in members if paths[member] == loss]
+        for is_compiled in set(paths.values()):
+            alike = [member for member in members if paths[member] == is_compiled]
             for some in (alike[start : start + size] for start in range(0, len(alike), size)):
-                networks |= zip(some, fit.run(some, loss), strict=True)
+                networks |= zip(some, fit.run(some, is_compiled), strict=True)
     return [networks[member] for member in members]
 
 
@@ -80,23 +78,29 @@ class _Fit:
             return self.device.slots(self.recipe, self.data.shape)
         return None
 
-    def compiled_loss(self, member: Member) -> Loss | None:
+    def is_compiled(self, member: Member) -> bool:
         """The two paths round differently, so the choice goes by the member, not by its stack."""
-        if self.device.is_gpu or not self.is_perceptron:
-            return None
-        if self.penalty is not None or self.recipe.tuning_of(member).dropout:
-            return None
-        return compiled_loss(self.objective, self.data, self.recipe)
+        recipe, is_table = self.recipe, self.data.image_shape is None
+        if self.device.is_gpu or not (
+            self.is_perceptron and is_table and recipe.optimiser == "adam"
+        ):
+            return False
+        if self.penalty or recipe.tuning_of(member).dropout:
+            return False
+        # Numba is slow to import, and no other path needs it.
+        from oneout.training.compiled.calls import compiled_loss
 
-    def run(self, members: list[Member], loss: Loss | None) -> list[StackedNetwork]:
+        return compiled_loss(self.objective, len(self.data.classes)) is not None
+
+    def run(self, members: list[Member], is_compiled: bool) -> list[StackedNetwork]:
         data, recipe, slots = self.data, self.recipe, list(members)
-        if self.is_perceptron and loss is None:
+        if self.is_perceptron and not is_compiled:
             # Twins of the first member fill the stack's last block. BLAS takes another path for a
             # single product, so a lone member gets one too.
             size = self.gpu_slots or padded(max(len(slots), 2), stack_step(recipe.batch_size))
             slots += slots[:1] * (size - len(slots))
         network = new_stack(data.shape, len(data.classes), recipe, slots, self.factory)
-        descent = self._descent(network.to(self.device.kind), slots, loss)
+        descent = self._descent(network.to(self.device.kind), slots, is_compiled)
         module = StackModule(
             network, descent, recipe, lambda steps: self.advance(steps * len(members))
         )
@@ -113,7 +117,7 @@ class _Fit:
         network.zero_grad()
         return [network.alone(slot).to(self.device.kind) for slot in range(len(members))]
 
-    def _descent(self, network: StackedNetwork, slots: list[Member], loss: Loss | None) -> Descent:
+    def _descent(self, network: StackedNetwork, slots: list[Member], is_compiled: bool) -> Descent:
         data, recipe, device = self.data, self.recipe, self.device.kind
         places = (
             padded(recipe.batch_size, SIDE) if self.is_perceptron else padded(recipe.batch_size)
@@ -121,14 +125,18 @@ class _Fit:
         schedule = Schedule(
             data, slots, recipe.batch_size, places, recipe.batches, network.fewest_rows, device
         )
-        if loss is not None:
-            assert isinstance(network, PerceptronStack)
+        if recipe.privacy is not None:
+            schedule = PoissonSchedule.like(schedule)
+        if is_compiled:
+            from oneout.training.compiled.calls import CompiledDescent, compiled_loss
+
+            loss = compiled_loss(self.objective, len(data.classes))
+            assert isinstance(network, PerceptronStack) and loss is not None
             return CompiledDescent(network, schedule, recipe, loss)
         optimiser = optimiser_for(network, recipe, slots)
-        if recipe.privacy is not None:
-            sampled = PoissonSchedule.like(schedule)
-            gradients = private_gradients(recipe.privacy, sampled)
-            return PlainDescent(network, sampled, gradients, optimiser)
+        if recipe.privacy is not None and isinstance(schedule, PoissonSchedule):
+            gradients = private_gradients(recipe.privacy, schedule)
+            return PlainDescent(network, schedule, gradients, optimiser)
         objective = self.objective
         if self.penalty is not None:
             objective = penalised(objective, self.penalty, recipe, schedule)

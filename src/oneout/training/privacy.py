@@ -26,6 +26,7 @@ from oneout.training.recipe import Privacy
 # A batch outgrows its places in fewer than one of e^30 steps.
 OVERFLOW_EXPONENT = 30
 ROWS_AT_ONCE = 32
+CLIP_GUARD = 1e-6
 
 
 @dataclass
@@ -48,6 +49,14 @@ class PoissonSchedule(Schedule):
     @property
     def rate(self) -> float:
         return min(self.batch_size / self.data.train_rows, 1)
+
+    @property
+    def expected_rows(self) -> float:
+        return self.rate * self.data.train_rows
+
+    def bounds(self, privacy: Privacy) -> NDArray[np.float32]:
+        """A person's rows share one bound, so the guarantee is for the person."""
+        return (privacy.clip / self.rows_of_person).astype(np.float32)
 
     @cached_property
     def keys(self) -> NDArray[np.uint64]:
@@ -96,14 +105,12 @@ def _uniform(keys: NDArray[np.uint64]) -> NDArray[np.float64]:
 
 
 def private_gradients(privacy: Privacy, schedule: PoissonSchedule) -> Gradients:
-    """A person's rows share one bound, so the guarantee is for the person."""
-    bounds = torch.from_numpy(privacy.clip / schedule.rows_of_person).float().to(schedule.device)
-    expected_rows = schedule.rate * schedule.data.train_rows
+    bounds = torch.from_numpy(schedule.bounds(privacy)).to(schedule.device)
 
     def gradients(network: StackedNetwork, batch: Batch) -> Sequence[Tensor]:
         sums = clipped_sums(network, batch, bounds[batch.examples] * (batch.shares > 0))
         return [
-            total.add_(noise * (privacy.noise * privacy.clip)).div_(expected_rows)
+            total.add_(noise * (privacy.noise * privacy.clip)).div_(schedule.expected_rows)
             for total, noise in zip(sums, _noise(network, batch), strict=True)
         ]
 
@@ -127,7 +134,7 @@ def clipped_sums(network: StackedNetwork, batch: Batch, bounds: Tensor) -> list[
 
 
 def _factors(squares: Tensor, bounds: Tensor) -> Tensor:
-    return (bounds / (squares.sqrt() + 1e-6)).clamp(max=1)
+    return (bounds / (squares.sqrt() + CLIP_GUARD)).clamp(max=1)
 
 
 def _of_perceptrons(network: PerceptronStack, batch: Batch, bounds: Tensor) -> Tensor:

@@ -1,20 +1,20 @@
-"""A scikit-learn estimator to audit."""
+"""A scikit-learn estimator to audit. scikit-learn is imported only once one is used."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from oneout.data.dataset import Dataset
 from oneout.data.encoding import encoding_of
 from oneout.engine.setting import Keeping, Setting
 from oneout.errors import InputError
-from oneout.learners.built_in import built_in_estimator
-from oneout.learners.estimator import EstimatorLearner
-from oneout.learners.estimator_pilot import pilot_estimator
 from oneout.learners.protocol import Pilot
 from oneout.studies.audit.rule import Voter
 from oneout.studies.methods.remedy import Remedy
+
+if TYPE_CHECKING:
+    from oneout.learners.estimator import EstimatorLearner
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,9 @@ class Estimator:
     factory: Callable[[], Any] | None = None
     targets: tuple[Any, ...] | None = None
     remedy: Remedy = field(default_factory=Remedy)
-    tried: EstimatorLearner | None = None
+    tried: "EstimatorLearner | None" = None
 
-    preload = (__name__,)
+    preload = ("oneout.learners.estimator_pilot", "oneout.learners.built_in")
     """The slow imports, which a worker can make before it has a task."""
 
     def __post_init__(self) -> None:
@@ -55,6 +55,9 @@ class Estimator:
         return "all but controls" if keeps_models else "no models"
 
     def pilot(self, data: Dataset, seed: int) -> Callable[[], Pilot]:
+        from oneout.learners.estimator import EstimatorLearner
+        from oneout.learners.estimator_pilot import pilot_estimator
+
         are_pixels = data.image_shape is not None
         encodes = self.factory is None and not are_pixels
         targets = self.targets or tuple(range(len(data.classes)))
@@ -62,10 +65,11 @@ class Estimator:
         return partial(pilot_estimator, learner, data.bare, seed)
 
     def after(self, pilot: Pilot) -> "Estimator":
-        assert isinstance(pilot.learner, EstimatorLearner)
-        return replace(self, tried=pilot.learner)
+        return replace(self, tried=cast("EstimatorLearner", pilot.learner))
 
     def _make(self, data: Dataset) -> Callable[[], Any]:
+        from oneout.learners.built_in import built_in_estimator
+
         if self.factory is not None:
             return self.factory
         encoding = encoding_of(data)

@@ -19,6 +19,7 @@ from oneout.studies.search.candidates import Candidate, Space, rivals_of
 from oneout.studies.search.results import candidate_table, described
 from oneout.studies.search.selection import Figures, Judge, best_typical, free
 from oneout.studies.stored.search_folder import check_free, write_folder
+from oneout.studies.sweep.training import training
 
 CURVE_POINTS = 10
 
@@ -141,7 +142,8 @@ class Searcher:
         wanted = space.members(
             (space.setting(c, n), c) for c in (fair.typical, fair) for n in epochs
         )
-        with self.runner.training(wanted) as run:
+        # These fits are no candidates, so the search does not count them.
+        with training(wanted, self.runner.store, self.runner.workers, self.runner.progress) as run:
             list(run.stacks)
         return {"epochs": shown} | {
             name: {

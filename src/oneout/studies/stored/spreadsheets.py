@@ -1,10 +1,13 @@
 """CSV files in which text stays text when a spreadsheet opens them."""
 
+import gzip
+import io
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.csv
 
 _NUMBER = r"[+-]?\d+(?:\.\d+)?$"
 # An apostrophe goes before a formula's first sign. Text that already has some gets one more, so
@@ -19,10 +22,14 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
     >>> csv_bytes(pd.DataFrame({"id": ["=1+1", "-1", "007"]}))
     b"id\\n'=1+1\\n-1\\n007\\n"
     """
-    texts = table.select_dtypes(exclude=["number", "bool"]).columns
-    guarded = table.assign(**{column: _guard(table[column]) for column in texts})
-    header = _guard(pd.Series(table.columns, dtype=object)).tolist()
-    return guarded.to_csv(index=False, header=header, lineterminator="\n").encode()
+    return _guarded(table).to_csv(index=False, lineterminator="\n").encode()
+
+
+def compressed_csv_bytes(table: pd.DataFrame) -> bytes:
+    """Return a large table, gzipped. Arrow writes it much faster, with all text quoted."""
+    text = io.BytesIO()
+    pyarrow.csv.write_csv(pyarrow.Table.from_pandas(_guarded(table), preserve_index=False), text)
+    return gzip.compress(text.getbuffer(), compresslevel=1, mtime=0)
 
 
 def read_csv(path: Path, texts: Iterable[str]) -> pd.DataFrame:
@@ -32,6 +39,13 @@ def read_csv(path: Path, texts: Iterable[str]) -> pd.DataFrame:
     return table.assign(**{c: table[c].str.replace(_GUARDED, "", regex=True) for c in types})
 
 
+def _guarded(table: pd.DataFrame) -> pd.DataFrame:
+    texts = table.select_dtypes(exclude=["number", "bool"]).columns
+    guarded = table.assign(**{column: _guard(table[column]) for column in texts})
+    return guarded.set_axis(_guard(pd.Series(table.columns, dtype=object)), axis="columns")
+
+
 def _guard(column: "pd.Series[str]") -> "pd.Series[str]":
-    formulas = {text: f"'{text}" for text in column.unique().tolist() if _FORMULA.match(text)}
+    suspects = column[column.astype(str).str.match(r"['=+\-@\t\r]")].unique().tolist()
+    formulas = {text: f"'{text}" for text in suspects if _FORMULA.match(text)}
     return column.map(lambda text: formulas.get(text, text)) if formulas else column

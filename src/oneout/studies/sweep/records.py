@@ -1,6 +1,5 @@
 """What MLflow gets of an audit and of each member: decisions and scores, never feature values."""
 
-import gzip
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -18,7 +17,7 @@ from oneout.reports.wording import headline
 from oneout.studies.audit.findings import Findings, decision_table
 from oneout.studies.audit.summary import accuracy
 from oneout.studies.stored.folder import REPORT, SUMMARY
-from oneout.studies.stored.spreadsheets import csv_bytes
+from oneout.studies.stored.spreadsheets import compressed_csv_bytes, csv_bytes
 from oneout.tracking.runs import Record
 
 PLAIN_PREDICTION_ROWS = 20_000
@@ -111,7 +110,7 @@ def prediction_table(people: People, scores: Scores, decisions: Decisions) -> pd
 def prediction_files(table: pd.DataFrame) -> dict[str, bytes]:
     if len(table) <= PLAIN_PREDICTION_ROWS:
         return {"predictions.csv": csv_bytes(table)}
-    files = {"predictions.csv.gz": gzip.compress(csv_bytes(table), compresslevel=3, mtime=0)}
+    files = {"predictions.csv.gz": compressed_csv_bytes(table)}
     if "flipped" in table:
         files["flipped.csv"] = csv_bytes(table[table["flipped"] + table["self_flipped"] > 0])
     return files

@@ -1,6 +1,8 @@
 """From torch's side to the compiled functions, whose machine code is kept on disk."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numba
@@ -10,7 +12,6 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from oneout.data.dataset import Dataset
 from oneout.fingerprints import code_fingerprint
 from oneout.members import Member
 from oneout.models.blocks import SIDE
@@ -21,13 +22,16 @@ from oneout.training.compiled import losses
 from oneout.training.compiled.losses import Loss
 from oneout.training.compiled.products import Sparse
 from oneout.training.compiled.smoothing import count_votes
-from oneout.training.compiled.steps import Adam, Table, take_steps
+from oneout.training.compiled.steps import Adam, Private, Table, take_steps
 from oneout.training.objectives import Objective, cross_entropy
+from oneout.training.privacy import PoissonSchedule
 from oneout.training.recipe import Recipe
 from oneout.training.robust import TRADES_START, Pgd, Trades
 
 STRETCH_ROWS = 16_384
 """About so many rows of each member lie between two of Lightning's steps."""
+NOISY_STEPS = 16
+"""The weights' noise is held for so many."""
 SPARSE_SHARE = 1 / 3
 
 
@@ -42,17 +46,19 @@ def _entries(version: str) -> tuple[Callable[..., Any], Callable[..., Any]]:
         count_votes(*arguments)
         return len(version)
 
-    return numba.njit(cache=True)(steps), numba.njit(cache=True)(votes)
+    entries = numba.njit(steps), numba.njit(votes)
+    # With no folder to write to, as in a read-only container, each process compiles for itself.
+    with suppress(RuntimeError):
+        for entry in entries:
+            entry.enable_caching()
+    return entries
 
 
 _take_steps, _count_votes = _entries(code_fingerprint("training", "models/blocks", "data/dataset"))
 
 
-def compiled_loss(objective: Objective, data: Dataset, recipe: Recipe) -> Loss | None:
-    """Return the objective's compiled form, if it has one for this data and recipe."""
-    classes = len(data.classes)
-    if recipe.optimiser != "adam" or recipe.privacy or data.features.dtype != np.float32:
-        return None
+def compiled_loss(objective: Objective, classes: int) -> Loss | None:
+    """Return the objective's compiled form, if it has one."""
     if objective is cross_entropy:
         return Loss(losses.CROSS_ENTROPY, classes)
     if not isinstance(objective, Pgd | Trades) or classes != 2:
@@ -74,6 +80,12 @@ class Stretch(NamedTuple):
     epoch: int
     first: int
 
+    def steps(self, seed: int) -> list[Step]:
+        """Return what keys each step's noise."""
+        _, steps, places = self.examples.shape
+        filled = np.ones((1, places), bool)
+        return [Step([Member(seed)], self.epoch, self.first + n, filled) for n in range(steps)]
+
 
 class CompiledDescent:
     """Trains the stack's weights in place."""
@@ -82,9 +94,14 @@ class CompiledDescent:
         self, network: PerceptronStack, schedule: Schedule, recipe: Recipe, loss: Loss
     ) -> None:
         self._schedule, self._loss, self._architecture = schedule, loss, network.architecture
-        self._length = max(STRETCH_ROWS // schedule.batch_size // (1 + 2 * loss.steps), 1)
-        has_hidden = len(network.architecture.widths) > 2
-        self._table = _table(schedule.data, has_hidden and loss.kind == losses.CROSS_ENTROPY)
+        longest = STRETCH_ROWS // schedule.batch_size // (1 + 2 * loss.steps)
+        self._length = max(min(longest, NOISY_STEPS) if recipe.privacy else longest, 1)
+        data, has_hidden = schedule.data, len(network.architecture.widths) > 2
+        features = np.require(data.features[: data.train_rows], requirements=["C", "W"])
+        self._table = Table(features, np.array(data.labels[: data.train_rows], np.int64))
+        is_plain = loss.kind == losses.CROSS_ENTROPY and recipe.privacy is None
+        self._privacy = recipe.privacy
+        self._sparse = sparse_form(features) if has_hidden and is_plain else None
         weights = network.weights.detach()
         means, squares = torch.zeros(2, *weights.shape).numpy()
         self._adams = [
@@ -108,35 +125,44 @@ class CompiledDescent:
 
     def step(self, stretch: Stretch, rate_factor: float) -> int:
         members, architecture = self._schedule.members, self._architecture
-        shared = (architecture.layout, float(architecture.leak), self._table)
-        starts = {seed: self._starts(stretch, seed) for seed in {m.seed for m in members}}
+        shared = (architecture.layout, float(architecture.leak), self._table, self._sparse)
+
+        @lru_cache(maxsize=1)
+        def noise_of(seed: int) -> tuple[Any, ...]:
+            return self._starts(stretch, seed), self._private(stretch, seed)
+
         for member, adam, examples in zip(members, self._adams, stretch.examples, strict=True):
             slowed = adam._replace(rate=adam.rate * rate_factor)
-            _take_steps(slowed, *shared, examples, self._loss, starts[member.seed])
+            _take_steps(slowed, *shared, examples, self._loss, *noise_of(member.seed))
         return int(stretch.examples.shape[1])
 
-    def _starts(self, stretch: Stretch, seed: int) -> NDArray[np.float32]:
+    def _starts(self, stretch: Stretch, seed: int) -> NDArray[np.float32] | None:
         _, steps, places = stretch.examples.shape
-        if self._loss.kind != losses.TRADES:
+        if self._loss.kind == losses.CROSS_ENTROPY:
+            return None
+        if self._loss.kind == losses.PGD:
             return np.zeros((steps, places, 0), np.float32)
-        filled, width = np.ones((1, places), bool), self._architecture.widths[0]
-        numbers = range(stretch.first, stretch.first + steps)
-        drawn = [Step([Member(seed)], stretch.epoch, n, filled).normal(width) for n in numbers]
-        return (TRADES_START * torch.cat(drawn)).numpy()
+        width = self._architecture.widths[0]
+        return (TRADES_START * torch.cat([s.normal(width) for s in stretch.steps(seed)])).numpy()
+
+    def _private(self, stretch: Stretch, seed: int) -> Private | None:
+        schedule, privacy, used = self._schedule, self._privacy, self._architecture.is_used
+        if privacy is None or not isinstance(schedule, PoissonSchedule):
+            return None
+        noise = torch.cat([step.weight_noise(len(used)) for step in stretch.steps(seed)])
+        noise *= used * (privacy.noise * privacy.clip)
+        return Private(schedule.bounds(privacy), noise.numpy(), schedule.expected_rows)
 
 
-def _table(data: Dataset, may_be_sparse: bool) -> Table:
+def sparse_form(features: NDArray[np.float32]) -> Sparse | None:
     """One-hot columns are mostly zeros, and the first layer then skips those."""
-    features = np.require(data.features[: data.train_rows], requirements=["C", "W"])
     counts = np.count_nonzero(features, axis=1)
-    if not may_be_sparse or counts.max() > SPARSE_SHARE * features.shape[1]:
-        counts = counts[:0]
-    is_entry = np.arange(counts.max(initial=0)) < counts[:, None]
+    if counts.max() > SPARSE_SHARE * features.shape[1]:
+        return None
+    is_entry, where = np.arange(counts.max()) < counts[:, None], features.nonzero()
     columns, values = np.zeros(is_entry.shape, np.uint32), np.zeros(is_entry.shape, np.float32)
-    where = features[: len(counts)].nonzero()
     columns[is_entry], values[is_entry] = where[1], features[where]
-    labels = np.array(data.labels[: data.train_rows], np.int64)
-    return Table(features, Sparse(columns, values, counts.astype(np.uint32)), labels)
+    return Sparse(columns, values, counts.astype(np.uint32))
 
 
 def smoothed_votes(network: PerceptronStack, people: Tensor, noise: Tensor) -> Tensor:

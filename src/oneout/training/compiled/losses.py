@@ -9,9 +9,12 @@ from oneout.training.attacks import TINY
 from oneout.training.compiled.layers import Passes, backward, forward
 from oneout.training.compiled.products import dot
 from oneout.training.compiled.vectors import Floats, compiled, variable
+from oneout.training.privacy import CLIP_GUARD
 
 CROSS_ENTROPY, PGD, TRADES = range(3)
 Labels = NDArray[np.int64]
+Places = NDArray[np.uint64]
+"""Where in its batch each row lies. The empty places are skipped."""
 
 
 class Loss(NamedTuple):
@@ -32,8 +35,9 @@ def sigmoid(logit: Any) -> Any:
 
 
 @compiled
-def cross_entropy(passes: Passes, labels: Labels, classes: int) -> None:
-    logits, slopes, share = passes.units[-1], passes.slopes[-1], np.float32(1 / len(labels))
+def cross_entropy(passes: Passes, labels: Labels, classes: int, weight: float) -> None:
+    """Each row has this weight in the loss."""
+    logits, slopes, share = passes.units[-1], passes.slopes[-1], np.float32(weight)
     for row in range(len(labels)):
         if logits.shape[1] == 1:
             slopes[row, 0] = (sigmoid(logits[row, 0]) - np.float32(labels[row])) * share
@@ -46,6 +50,21 @@ def cross_entropy(passes: Passes, labels: Labels, classes: int) -> None:
             total += slopes[row, k]
         for k in range(classes):
             slopes[row, k] = (slopes[row, k] / total - np.float32(k == labels[row])) * share
+
+
+@compiled
+def clip(passes: Passes, row: int, bound: Any) -> None:
+    """Shorten a row's gradient to at most the bound, as training/privacy.py does."""
+    square = np.float32(0)
+    for layer in range(len(passes.matrices)):
+        units, slopes = passes.units[layer], passes.slopes[layer + 1]
+        own = slopes[row, 0] ** 2 if slopes.shape[1] == 1 else dot(slopes, row, slopes, row)
+        square += (dot(units, row, units, row) + np.float32(1)) * own
+    factor = np.float32(min(bound / (np.sqrt(square) + CLIP_GUARD), 1))
+    for layer in range(len(passes.matrices)):
+        slopes = passes.slopes[layer + 1]
+        for j in range(slopes.shape[1]):
+            slopes[row, j] *= factor
 
 
 @compiled
@@ -65,7 +84,7 @@ def robust(passes: Passes, labels: Labels, loss: Loss) -> None:
 
 
 @compiled
-def attack(passes: Passes, labels: Labels, loss: Loss, start: Floats) -> None:
+def attack(passes: Passes, labels: Labels, loss: Loss, start: Floats, places: Places) -> None:
     """Move the first rows of the inputs, and put them as they were behind those."""
     inputs, logits, slopes = passes.units[0], passes.units[-1], passes.slopes[-1]
     rows, clean = len(labels), np.zeros(len(labels), np.float32)
@@ -76,7 +95,7 @@ def attack(passes: Passes, labels: Labels, loss: Loss, start: Floats) -> None:
         for j in range(inputs.shape[1]):
             inputs[rows + row, j] = inputs[row, j]
         for j in range(start.shape[1]):
-            inputs[row, j] += start[row, j]
+            inputs[row, j] += start[places[row], j]
     for _ in range(loss.steps):
         forward(passes, rows, variable(0))
         for row in range(rows):

@@ -18,7 +18,7 @@ from oneout.training.compiled.layers import (
     turn,
     unpack,
 )
-from oneout.training.compiled.losses import Labels, Loss
+from oneout.training.compiled.losses import Labels, Loss, Places
 from oneout.training.compiled.products import (
     LINEAR,
     Sparse,
@@ -29,12 +29,13 @@ from oneout.training.compiled.products import (
 from oneout.training.compiled.vectors import Floats, compiled, variable
 from oneout.training.optimisers import BETAS
 
+Examples = NDArray[np.int64]
+
 
 class Table(NamedTuple):
-    """The training rows. Unless `sparse` is empty, it holds the same features."""
+    """The training rows."""
 
     features: Floats
-    sparse: Sparse
     labels: Labels
 
 
@@ -50,46 +51,74 @@ class Adam(NamedTuple):
     epsilon: float
 
 
+class Private(NamedTuple):
+    """Each training row's bound, the noise as [step, weight], and the mean's denominator."""
+
+    bounds: Floats
+    noise: Floats
+    expected_rows: float
+
+
 @compiled
 def take_steps(
     adam: Adam,
     layout: Layout,
     leak: float,
     table: Table,
-    examples: NDArray[np.int64],
+    sparse: Sparse | None,
+    examples: Examples,
     loss: Loss,
-    starts: Floats,
+    starts: Floats | None,
+    private: Private | None,
 ) -> None:
-    """`examples` is [step, place]. `starts` is [step, place, feature]: where attacks begin."""
-    places, is_sparse = examples.shape[1], len(table.sparse.counts) > 0
+    """`examples` is [step, place]. `sparse` holds the table's features again, if most are zeros.
+
+    Only an attack has `starts`, as [step, place, feature]. Numba leaves out the code for a None.
+    """
+    places = examples.shape[1]
     passes = passes_of(adam.weights, layout, 2 * places + SIDE, leak)
     gradient = aligned(variable(1), len(adam.weights))[0]
     matrices, biases = unpack(gradient, layout)
-    labels, start = np.zeros(places, np.int64), aligned(places, starts.shape[2])
-    batch, by_feature = _sparse(places, table.sparse.values.shape[1]), _sparse(layout[0, 0], places)
+    filled, labels = np.zeros(places, np.uint64), np.zeros(places, np.int64)
+    if sparse is not None:
+        batch, by_feature = _sparse(places, sparse.values.shape[1]), _sparse(layout[0, 0], places)
     for step in range(len(examples)):
-        rows = _gather(table, examples[step], starts[step], passes.units[0], batch, labels, start)
-        if not rows:
+        chosen, rows = examples[step], 0
+        for place in range(places):
+            if chosen[place] != EMPTY:
+                filled[rows], labels[rows] = place, table.labels[chosen[place]]
+                rows += 1
+        if not rows and private is None:
             continue
-        own, entries = labels[:rows], Sparse(batch.columns, batch.values, batch.counts[:rows])
-        turn(passes, variable(loss.kind == losses.CROSS_ENTROPY))
-        if loss.kind != losses.CROSS_ENTROPY:
-            losses.attack(passes, own, loss, start)
-            rows *= 2
-        if is_sparse:
-            sparse_product(
-                passes.units[1], entries, passes.matrices[0], passes.biases[0], passes.leak
-            )
-        forward(passes, rows, variable(is_sparse))
-        if loss.kind == losses.CROSS_ENTROPY:
-            losses.cross_entropy(passes, own, loss.classes)
+        turn(passes, variable(starts is None))
+        if sparse is not None:
+            entries = _gather_sparse(batch, sparse, chosen, filled[:rows])
+            first, bias = passes.matrices[0], passes.biases[0]
+            sparse_product(passes.units[1], entries, first, bias, passes.leak)
         else:
-            losses.robust(passes, own, loss)
+            _gather(passes.units[0], table.features, chosen, filled[:rows])
+        if starts is not None:
+            losses.attack(passes, labels[:rows], loss, starts[step], filled)
+            forward(passes, 2 * rows, variable(0))
+            losses.robust(passes, labels[:rows], loss)
+            rows *= 2
+        else:
+            forward(passes, rows, variable(sparse is not None))
+            losses.cross_entropy(
+                passes, labels[:rows], loss.classes, 1 / rows if private is None else 1.0
+            )
         backward(passes, rows, variable(1))
-        if is_sparse:
+        if private is not None:
+            for row in range(rows):
+                losses.clip(passes, row, private.bounds[chosen[filled[row]]])
+        if sparse is not None:
             transpose_sparse(by_feature, entries)
             sparse_product(matrices[0], by_feature, passes.slopes[1], passes.no_bias, LINEAR)
-        _gradients(passes, rows, is_sparse, matrices, biases)
+        _gradients(passes, rows, sparse is not None, matrices, biases)
+        if private is not None:
+            noise, share = private.noise[step], np.float32(1 / private.expected_rows)
+            for n in range(len(gradient)):
+                gradient[n] = (gradient[n] + noise[n]) * share
         _update(adam, gradient)
 
 
@@ -100,34 +129,22 @@ def _sparse(rows: int, entries: int) -> Sparse:
 
 
 @compiled
-def _gather(
-    table: Table,
-    examples: NDArray[np.int64],
-    starts: Floats,
-    inputs: Floats,
-    batch: Sparse,
-    labels: Labels,
-    start: Floats,
-) -> int:
-    """Copy the filled places to the front of the last four arrays, and count them."""
-    row, features, sparse = 0, table.features, table.sparse
-    for place in range(len(examples)):
-        if examples[place] == EMPTY:
-            continue
-        example = np.uint64(examples[place])
-        labels[row] = table.labels[example]
-        if len(sparse.counts):
-            batch.counts[row] = sparse.counts[example]
-            for n in range(sparse.values.shape[1]):
-                batch.columns[row, n] = sparse.columns[example, n]
-                batch.values[row, n] = sparse.values[example, n]
-        else:
-            for j in range(features.shape[1]):
-                inputs[row, j] = features[example, j]
-        for j in range(starts.shape[1]):
-            start[row, j] = starts[place, j]
-        row += 1
-    return row
+def _gather(out: Floats, features: Floats, examples: Examples, places: Places) -> None:
+    for row in range(len(places)):
+        example = np.uint64(examples[places[row]])
+        for j in range(features.shape[1]):
+            out[row, j] = features[example, j]
+
+
+@compiled
+def _gather_sparse(out: Sparse, features: Sparse, examples: Examples, places: Places) -> Sparse:
+    for row in range(len(places)):
+        example = np.uint64(examples[places[row]])
+        out.counts[row] = features.counts[example]
+        for n in range(features.values.shape[1]):
+            out.columns[row, n] = features.columns[example, n]
+            out.values[row, n] = features.values[example, n]
+    return Sparse(out.columns, out.values, out.counts[: len(places)])
 
 
 @compiled
@@ -137,12 +154,14 @@ def _gradients(
     for layer in range(len(matrices)):
         units, slopes = passes.units[layer], passes.slopes[layer + 1]
         matrix, bias = matrices[layer], biases[layer]
-        bias.fill(0)
+        for j in range(slopes.shape[1]):
+            bias[0, j] = 0
         for row in range(rows):
             for j in range(slopes.shape[1]):
                 bias[0, j] += slopes[row, j]
         if slopes.shape[1] == 1:
-            matrix.fill(0)
+            for j in range(units.shape[1]):
+                matrix[0, j] = 0
             for row in range(rows):
                 slope = slopes[row, 0]
                 for j in range(units.shape[1]):

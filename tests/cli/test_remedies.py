@@ -1,0 +1,190 @@
+"""Remedies and the search for stability, from a user's file to new decisions."""
+
+import json
+import shlex
+from pathlib import Path
+
+import mlflow
+import numpy as np
+import pandas as pd
+import pytest
+
+from oneout.data.published import LAYOUTS
+from oneout.studies.stability.selection import Tolerance, select
+
+from support import GERMAN, loans, logged_runs
+
+FLAGS = [
+    "loans.csv",
+    "--target",
+    "repaid",
+    "--favourable",
+    "yes",
+    "--id",
+    "applicant",
+    "--group",
+    "sex",
+]
+SMALL = ["folds=2", "dev_removals=4", "removals=6", "workers=1", "grid.weight_decay=[0.01]"]
+
+
+@pytest.fixture(autouse=True)
+def file(command):
+    loans(400).to_csv("loans.csv", index=False)
+
+
+def stored(path):
+    return json.loads(Path(path).read_text())
+
+
+def scored(command, folder):
+    """Score the audited people again, and check the result against the audit's."""
+    assert command("score", folder, "loans.csv", "--out", "new.csv", "--trust-model")[0] == 0
+    new = pd.read_csv("new.csv", dtype={"id": str}).set_index("id")
+    audited = Path(folder, "selected") if Path(folder, "selected").exists() else Path(folder)
+    people = pd.read_csv(audited / "people.csv", dtype={"id": str}).set_index("id")
+    unseen = people.query("split == 'test'")
+    shared = [name for name in new if name in unseen]
+    pd.testing.assert_frame_equal(new.loc[unseen.index, shared], unseen[shared])
+    return new
+
+
+@pytest.mark.parametrize(
+    ("keys", "statuses"),
+    [
+        ("remedy=partitioned remedy.n_parts=5 robustness=smoothing", "certified stable unstable"),
+        ("remedy=partitioned remedy.n_parts=100 --model logistic", "certified stable"),
+        ("remedy=selective --model forest --threshold 0.6 --removals 2", "referred stable"),
+        ("remedy=private remedy.epsilon=8 remedy.bounds=[[income,0,5000]]", "stable"),
+    ],
+)
+def test_a_remedy_from_audit_to_served_model(command, workspace, keys, statuses):
+    arguments = ["--removals", "30", "--out", "out", "--log-model", "workers=1", "reference=false"]
+    status, out, err = command("audit", *FLAGS, *arguments, *keys.split(), "controls=false")
+    assert (status, err) == (0, "")
+    summary, new = stored("out/summary.json"), scored(command, "out")
+    assert summary["accuracy"]["test"] > 0.65
+    assert set(statuses.split()) <= set(new["status"])
+    assert list(new["stable"]) == list(new["status"].isin(["stable", "certified"]))
+    if "certified" in summary:
+        assert list(new["status"] == "certified") == list(new["certified_radius"] > 0)
+        assert "as fixed beforehand" in Path("out/report.html").read_text()
+    if "referred" in summary:
+        with np.load("out/scores.npz") as arrays:
+            assert np.mean(arrays["baseline_decision"] == -1) == summary["referred"]["all"]
+        assert (
+            "gets “referred”"
+            in command("explain", "out", new.query("status == 'referred'").index[0])[1]
+        )
+    assert ("promises no privacy" in out) == ("private" in summary)
+    client, (parent,), _ = logged_runs(workspace, "loans")
+    served = mlflow.pyfunc.load_model(client.download_artifacts(parent.info.run_id, "model"))
+    assert list(served.predict(loans(400))["status"]) == list(new["status"])
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ("remedy=selective remedy.n_models=5", "would refer everyone"),
+        ("remedy=partitioned remedy.n_parts=301", "the 300 people"),
+        ("remedy=partitioned remedy.n_parts=201", "at most 200"),
+        ("remedy=private --model forest", "has no gradients"),
+        ("remedy=annealed --model logistic", "has no gradients"),
+        ("remedy=private robustness=pgd", "cannot train with robustness=pgd"),
+        ("remedy=private batches=held", "does not apply"),
+        ("remedy=private remedy.bounds=[[job,0,1]]", "income, children"),
+        ("remedy=private remedy.bounds=[[income,5,1]]", "[COLUMN,LOW,HIGH]"),
+        ("remedy=annealed remedy.n_parts=3", "applies to no"),
+        ("remedy=partitioned remedy.n_parts=90 --model near.py:make", "the smallest of its 90"),
+    ],
+)
+def test_a_remedy_that_cannot_work_is_refused_before_training(command, keys, cause):
+    Path("near.py").write_text("from sklearn.neighbors import KNeighborsClassifier as make")
+    status, _, err = command("audit", *FLAGS, *keys.split(), "workers=1", "reference=false")
+    assert (status, cause in err) == (2, True), err
+    assert not Path(".oneout").exists()
+
+
+def test_the_suggested_search_selects_on_dev_rows_alone(command, workspace, page):
+    frame = loans(400)
+    frame[:300].to_csv("loans.csv", index=False)
+    frame[300:].to_csv("test.csv", index=False)
+    keys = ["controls=false", "reference=false", "workers=1", "trainer.learning_rate=0.02"]
+    assert (
+        command("audit", *FLAGS, "--test", "test.csv", "--removals", "6", "--out", "plain", *keys)[
+            0
+        ]
+        == 0
+    )
+    page.goto(Path("plain/report.html").absolute().as_uri())
+    program, *suggested = shlex.split(page.inner_text("main > :last-child"))
+    search = [
+        *suggested,
+        *SMALL,
+        "remedies=[annealed,partitioned,selective]",
+        "grid.n_models=[5]",
+        "--out",
+        "out",
+    ]
+    status, out, err = command(*search)
+    assert (program, status, err) == ("oneout", 0, "")
+    first, table = stored("out/selection.json"), pd.read_csv("out/candidates.csv")
+    assert first["typical"]["test"]["luf"] == stored("plain/summary.json")["luf"]["test"]
+    assert out.endswith("reused 7\n")
+    assert first["selected"]["dev"]["luf"] == pytest.approx(
+        table.query("qualifies")["dev_changed"].min()
+    )
+    assert first["selected"]["dev"]["luf"] < first["typical"]["dev"]["luf"]
+    assert "refer everyone" in first["refused"]["remedy=selective remedy.n_models=5"]
+    assert sum(group["size"] for group in first["dev_groups"]["typical"]) == 300
+    page.goto(Path("out/report.html").absolute().as_uri())
+    assert page.locator("#candidates tbody tr").count() == len(table) == 7
+    assert page.locator("#groups tbody tr").count() == 4
+    frame.to_csv("loans.csv", index=False)
+    scored(command, "out")
+    frame[:300].to_csv("loans.csv", index=False)
+    assert command("replay", "out/selected", "300", "--without", "0")[0] == 0
+    _, parents, children = logged_runs(workspace, "loans")
+    assert {run.info.status for run in parents + children} == {"FINISHED"}
+    assert sum("dev.luf" in run.data.metrics for run in children) == 7
+
+    frame[300:].assign(repaid=frame["repaid"][:100].to_numpy()).to_csv("test.csv", index=False)
+    assert command(*search)[0] == 0
+    assert pd.read_csv("out/candidates.csv").equals(table)
+    assert stored("out/selection.json")["selected"]["test"] != first["selected"]["test"]
+
+
+def test_a_search_on_german_saves_a_model_that_reads_its_columns(command):
+    keys = [
+        "remedies=[annealed]",
+        "grid.variants=[linear]",
+        "tolerance.accuracy=0.1",
+        "tolerance.balanced_accuracy=0.1",
+        "tolerance.favourable_rate=0.2",
+    ]
+    assert (
+        command("search", "goal=stability", "dataset=german", *SMALL, *keys, "--out", "out")[0] == 0
+    )
+    table = pd.read_csv(GERMAN, sep=" ", names=[*LAYOUTS["german"].titles, "y"])
+    table.to_csv("loans.csv", index=False)
+    assert set(scored(command, "out")["decision"]) == {"good", "bad"}
+
+
+def test_a_model_that_approves_or_refers_nearly_everyone_is_never_selected():
+    typical = {
+        "accuracy": 0.7,
+        "balanced_accuracy": 0.52,
+        "favourable_rate": 0.93,
+        "changed": 0.2,
+        "certified": 0,
+        "nearly_constant": False,
+    }
+    dev = {
+        "typical": typical,
+        "constant": typical | {"changed": 0, "nearly_constant": True},
+        "inaccurate": typical | {"changed": 0, "accuracy": 0.68},
+        "steadier": typical | {"changed": 0.1},
+        "proved": typical | {"changed": 0.1, "certified": 0.8, "accuracy": 0.69},
+    }
+    assert select(dev, Tolerance(0.01, 0.02, 0.05)) == "proved"
+    assert select({name: dev[name] for name in list(dev)[:3]}, Tolerance(0.01, 0.5, 0.5)) is None

@@ -1,0 +1,100 @@
+"""The fast path against the plain one, which autograd works out."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+from oneout.members import Member, Tuning
+from oneout.models.stack import StackedNetwork
+from oneout.training.compiled import calls
+from oneout.training.fit import fit_stack
+from oneout.training.networks import new_stack
+from oneout.training.objectives import cross_entropy
+from oneout.training.recipe import Privacy, Recipe
+from oneout.training.robust import pgd, trades
+
+from support import assert_same_bits, make_data, uncompiled
+
+RECIPE = Recipe((70, 9), 2, 16, 0.003, 1e-4, "reshuffled")
+MEMBERS = [Member(0), Member(1, (3, 4))]
+
+
+def weights(data, recipe, objective=cross_entropy, members=MEMBERS):
+    networks = fit_stack(data, recipe, members, objective=objective)
+    return torch.cat([each.weights for each in networks]).detach().numpy()
+
+
+def mostly_zeros(data):
+    """Each row keeps one feature in five, and the first row none."""
+    rows, columns = np.indices(data.features.shape)
+    return replace(data, features=data.features * (((rows + columns) % 5 == 0) & (rows > 0)))
+
+
+@settings(max_examples=30, phases=[Phase.generate])
+@given(
+    features=st.integers(1, 100),
+    hidden=st.lists(st.integers(1, 150), max_size=3),
+    classes=st.sampled_from([2, 2, 3, 8]),
+    batch_size=st.sampled_from([1, 5, 16, 50]),
+    activation=st.sampled_from(["relu", "leaky_relu"]),
+    batches=st.sampled_from(["reshuffled", "held"]),
+    is_sparse=st.booleans(),
+)
+def test_the_weights_agree_for_any_shape(features, hidden, classes, is_sparse, **changes):
+    data = make_data(21, 1, features, classes)
+    data = mostly_zeros(data) if is_sparse else data
+    recipe = replace(RECIPE, hidden=tuple(hidden), weight_decay=0.01, **changes)
+    assert calls.compiled_loss(cross_entropy, classes) is not None
+    plain = weights(data, recipe, uncompiled(cross_entropy))
+    np.testing.assert_allclose(weights(data, recipe), plain, atol=2e-5)
+
+
+@pytest.mark.parametrize("hidden", [(), (70, 9)])
+@pytest.mark.parametrize("norm", ["l2", "linf"])
+@pytest.mark.parametrize(("method", "weight"), [(pgd, 0), (pgd, 0.75), (trades, 3)])
+def test_the_robust_objectives_agree(method, weight, norm, hidden):
+    data, recipe = make_data(33, 1, 20), replace(RECIPE, hidden=hidden, batches="held")
+    objective = method(weight, norm=norm, radius=0.5, steps=4, step_size=0.4)
+    assert calls.compiled_loss(objective, 2) is not None
+    fast = weights(data, recipe, objective)
+    np.testing.assert_allclose(fast, weights(data, recipe, uncompiled(objective)), atol=2e-5)
+    assert np.abs(fast - weights(data, recipe)).max() > 1e-3
+
+
+@pytest.mark.parametrize(("classes", "batch_size"), [(2, 16), (3, 1)])
+def test_private_training_agrees_also_through_empty_batches(classes, batch_size):
+    data = make_data(33, 1, 20, classes)
+    data = replace(data, ids=("twice", "twice", *data.ids[2:]))
+    recipe = replace(RECIPE, batch_size=batch_size, privacy=Privacy(2.5, 0.05))
+    plain = weights(data, recipe, uncompiled(cross_entropy))
+    np.testing.assert_allclose(weights(data, recipe), plain, atol=2e-5)
+
+
+def test_neither_skipping_zeros_nor_the_length_of_a_stretch_changes_a_bit(monkeypatch):
+    data = mostly_zeros(make_data(100, 1, 40))
+    assert calls.sparse_form(data.features) is not None
+    sparse = weights(data, RECIPE)
+    monkeypatch.setattr(calls, "SPARSE_SHARE", 0)
+    monkeypatch.setattr(calls, "STRETCH_ROWS", 32)
+    assert_same_bits(weights(data, RECIPE), sparse)
+
+
+def test_a_neighbour_with_dropout_does_not_take_a_member_off_the_fast_path():
+    data, dropping = make_data(), Member(0, tuning=Tuning(0.003, 0, 0.5, 0))
+    assert_same_bits(weights(data, RECIPE, members=[dropping, *MEMBERS])[1:], weights(data, RECIPE))
+
+
+@pytest.mark.parametrize(("hidden", "classes"), [((20,), 2), ((70, 9), 2), ((20, 20), 5)])
+def test_smoothing_counts_the_votes_of_the_noisy_copies(hidden, classes):
+    network = new_stack((6,), classes, replace(RECIPE, hidden=hidden), [Member(0)])
+    people, noise = torch.randn(57, 6, generator=torch.Generator().manual_seed(0)).split([7, 50])
+    logits = torch.stack(list(StackedNetwork.noisy_logits(network, people, noise)))
+    decisions = (logits[..., 0] > 0).long() if classes == 2 else logits.argmax(-1)
+    expected = torch.nn.functional.one_hot(decisions, classes).sum(1).float()
+    assert torch.equal(calls.smoothed_votes(network, people, noise), expected)
+    network.weights.data[0, 0] = np.nan
+    assert calls.smoothed_votes(network, people, noise).isnan().any(dim=1).all()
