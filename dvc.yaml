@@ -21,6 +21,7 @@ stages:
       - conf/dataset/german.yaml
       - conf/fairness/none.yaml
       - conf/model/deep.yaml
+      - conf/remedy/none.yaml
       - conf/robustness/none.yaml
       - conf/trainer/default.yaml
       - src

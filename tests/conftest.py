@@ -19,6 +19,7 @@ PUBLISHED = Path(
     os.environ.setdefault("PUBLISHED_DATA", os.environ.pop("ONEOUT_DATA", "none"))
 ).absolute()
 os.environ.pop("MLFLOW_TRACKING_URI", None)
+os.environ["DVC_NO_ANALYTICS"] = "true"
 
 # Python runs this in every process that has its folder on PYTHONPATH.
 SOCKET_WATCH = """

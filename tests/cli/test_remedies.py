@@ -165,6 +165,8 @@ def test_a_search_on_german_saves_a_model_that_reads_its_columns(command):
     assert (
         command("search", "goal=stability", "dataset=german", *SMALL, *keys, "--out", "out")[0] == 0
     )
+    assert command("report", "out", "--out", "export")[0] == 0
+    assert stored("export/summary.json") == stored("out/selection.json")
     table = pd.read_csv(GERMAN, sep=" ", names=[*LAYOUTS["german"].titles, "y"])
     table.to_csv("loans.csv", index=False)
     assert set(scored(command, "out")["decision"]) == {"good", "bad"}

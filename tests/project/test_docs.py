@@ -24,7 +24,7 @@ def commands(code):
     [
         ("own-model.md", "tree-audit/report.html"),
         ("search.md", "hiring/selection.json"),
-        ("ensembles.md", "partitioned-audit/report.html"),
+        ("remedies.md", "proved/report.html"),
         ("extending.md", "audits/comparison-*/report.html"),
     ],
 )
@@ -66,3 +66,12 @@ def test_links_lead_somewhere(page):
         if anchor:
             titles = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
+
+
+def test_the_results_agree_with_the_committed_summaries(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "scripts")
+    import results
+
+    page = results.PAGE.read_text("utf-8")
+    assert results.filled(page) == page
+    assert set(re.findall("<!-- table: (.*) -->", page)) == set(results.tables())

@@ -5,6 +5,10 @@ import os
 import shutil
 import subprocess
 import sysconfig
+from pathlib import Path
+
+from dvc.repo import Repo
+from networkx import ancestors, descendants
 
 from support import ROOT
 
@@ -42,3 +46,17 @@ def test_dvc_repro_is_idle_the_second_time_and_repeats_its_bytes(workspace):
     assert "luf.test" in run("dvc metrics show")
     assert len(json.loads(run("dvc plots show --json"))["data"]) == 2
     assert {"core.analytics=false", "core.check_update=false"} <= set(run("dvc config -l").split())
+
+
+def test_a_data_sets_config_reaches_only_its_own_experiments(tmp_path):
+    shutil.copytree(ROOT / "experiments", tmp_path / "experiments")
+    with Repo.init(tmp_path, no_scm=True) as repo:
+        graph, stages = repo.index.graph, {stage.name: stage for stage in repo.index.stages}
+    needed = {Path(d.fs_path).relative_to(tmp_path) for s in stages.values() for d in s.deps}
+    assert all((ROOT / path).exists() for path in needed if path.parts[0] != "reports")
+    assert stages["split@adult"] in descendants(graph, stages["report@adult-seeds"])
+    for data in ("german", "adult", "seizure", "fashion_mnist", "lfw", "compas", "bank"):
+        config = tmp_path / f"conf/dataset/{data}.yaml"
+        direct = {s for s in stages.values() if any(config.is_relative_to(d.fs_path) for d in s.deps)}
+        reached = direct.union(*(ancestors(graph, stage) for stage in direct))
+        assert {stage.name for stage in reached} == {name for name in stages if f"@{data}" in name}

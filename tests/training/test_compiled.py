@@ -83,6 +83,13 @@ def test_neither_skipping_zeros_nor_the_length_of_a_stretch_changes_a_bit(monkey
     assert_same_bits(weights(data, RECIPE), sparse)
 
 
+def test_how_many_steps_are_made_ready_at_once_changes_no_bit(monkeypatch):
+    data, recipe = make_data(100), replace(RECIPE, dropout=0.5)
+    whole = weights(data, recipe)
+    monkeypatch.setattr("oneout.training.batches.PLACES_AT_ONCE", 100)
+    assert_same_bits(weights(data, recipe), whole)
+
+
 def test_a_neighbour_with_dropout_does_not_take_a_member_off_the_fast_path():
     data, dropping = make_data(), Member(0, tuning=Tuning(0.003, 0, 0.5, 0))
     assert_same_bits(weights(data, RECIPE, members=[dropping, *MEMBERS])[1:], weights(data, RECIPE))

@@ -80,14 +80,14 @@ def test_epsilon_is_opacuss(epsilon, rate, steps):
 
 def test_batches_are_poisson_and_go_by_the_id_alone():
     data = make_data(200)
-    epochs = np.array([sampled(data, [Member(0)], 20).examples(n)[0] for n in range(100)])
+    epochs = np.array([sampled(data, [], 20).examples(n, [Member(0)])[0] for n in range(100)])
     sizes = (epochs != EMPTY).sum(axis=2).ravel()
     edges = [-1, 14, 17, 20, 23, 26, 200]
     expected = np.diff(binom.cdf(edges, 200, 0.1)) * len(sizes)
     assert chisquare(np.histogram(sizes, np.add(edges, 0.5))[0], expected).pvalue > 0.001
     assert np.bincount(epochs[epochs != EMPTY]).var() == pytest.approx(1000 * 0.1 * 0.9, rel=0.3)
     turned = replace(data, ids=data.ids[199::-1] + data.ids[200:])
-    first, without = sampled(turned, [Member(0), Member(0, (7,))], 20).examples(0)
+    first, without = sampled(turned, [], 20).examples(0, [Member(0), Member(0, (7,))])
     assert np.array_equal(without, np.where(first == 7, EMPTY, first))
     for own, other in zip(epochs[0], first, strict=True):
         assert set(own[own != EMPTY]) == set(199 - other[other != EMPTY])

@@ -217,7 +217,7 @@ def split(
 
 @app.command()
 def report(
-    folder: Annotated[Path, typer.Argument(help="An audit's folder, or one that holds audits.")],
+    folder: Annotated[Path, typer.Argument(help="A search's or an audit's folder, or many.")],
     out: Annotated[Path, typer.Option(help="The folder to write to.")],
 ) -> None:
     """Write a stored audit's report, metrics and plot data, or compare several."""

@@ -10,6 +10,7 @@ from pandas.api import types
 
 from oneout.data.dataset import Dataset, Scaling
 from oneout.data.public_encoding import public_block, public_width
+from oneout.data.tables.words import word_key
 
 MOST_LEVELS = 100
 Learned = dict[str, Any]
@@ -87,8 +88,9 @@ def _learn(column: "pd.Series[Any]") -> Learned:
     numbers = as_numbers(column)
     if numbers is None:
         codes, levels = _levels(column)
-        ranked = sorted(zip(-np.bincount(codes), levels, strict=True))
-        return {"levels": sorted({level for _, level in ranked[:MOST_LEVELS]})}
+        # Which spelling a level has can hang on one row, so it has no say in their order.
+        ranked = sorted(zip(-np.bincount(codes), map(word_key, levels), levels, strict=True))
+        return {"levels": list(dict.fromkeys(r[-1] for r in sorted(ranked[:MOST_LEVELS], key=lambda r: r[1:])))}
     known = numbers[~np.isnan(numbers)]
     scales = _scales(known if len(known) else np.zeros(1), "standard")
     return scales | {"gaps": len(known) < len(numbers)}

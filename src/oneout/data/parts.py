@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from oneout.data.tables.words import word_key
+
 
 def parts_of(
     features: Any, labels: NDArray[Any], ids: NDArray[Any] | None, count: int
@@ -26,7 +28,13 @@ def _hashes(columns: list["pd.Series[Any]"]) -> NDArray[np.uint64]:
     plain = {
         n: column.to_numpy(float, na_value=np.nan)
         if pd.api.types.is_numeric_dtype(column)
-        else list(map(str, column))
+        else _words(column)
         for n, column in enumerate(columns)
     }
     return np.asarray(pd.util.hash_pandas_object(pd.DataFrame(plain), index=False), np.uint64)
+
+
+def _words(column: "pd.Series[Any]") -> NDArray[np.object_]:
+    """A table's reader gives a category its commonest spelling, which one row can decide too."""
+    codes, words = pd.factorize(np.array(list(map(str, column)), object))
+    return np.array([word_key(word) for word in words], object)[codes]

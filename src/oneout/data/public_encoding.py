@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api import types
 
+from oneout.data.tables.words import word_key
 from oneout.errors import InputError
 
 CODE_BITS = 16
@@ -36,8 +37,9 @@ def public_width(column: Mapping[str, Any]) -> int:
 def public_block(column: Mapping[str, Any], values: Any) -> NDArray[np.float64]:
     """Encode a category's levels, or numbers and days with NaN for a gap.
 
-    A level gets the signs of its name's hash. A number within bounds runs from −1 to 1. Any other
-    gets its logarithm and a few waves of that, which tell near values apart at any magnitude.
+    A level gets the signs of its name's hash, however that is spelled. A number within bounds
+    runs from −1 to 1. Any other gets its logarithm and a few waves of that, which tell near values
+    apart at any magnitude.
 
     >>> public_block({"public": "number", "bounds": (0, 100)}, np.array([25, 400, np.nan]))
     array([[-0.5,  0. ],
@@ -45,7 +47,7 @@ def public_block(column: Mapping[str, Any], values: Any) -> NDArray[np.float64]:
            [ 0. ,  1. ]])
     """
     if column["public"] == "category":
-        hashes = b"".join(hashlib.sha256(v.encode()).digest()[: CODE_BITS // 8] for v in values)
+        hashes = b"".join(hashlib.sha256(word_key(v).encode()).digest()[: CODE_BITS // 8] for v in values)
         bits = np.unpackbits(np.frombuffer(hashes, np.uint8)).reshape(-1, CODE_BITS)
         return np.asarray((2.0 * bits - 1) / CODE_BITS**0.5)
     if column["bounds"]:

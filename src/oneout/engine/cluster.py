@@ -27,6 +27,8 @@ from oneout.learners.protocol import Advance
 CONNECT_SECONDS = 20
 WAIT_SECONDS = 600
 """For a first worker, whose job may be in a queue."""
+PAUSE_SECONDS = 120
+"""A worker that pauses for longer, for lack of memory, counts as lost."""
 POLL_SECONDS = 0.5
 RESUMES = "Finished members are kept, and the same command resumes."
 
@@ -40,6 +42,7 @@ class Cluster:
         self._address, self._advance = address, advance
         self._copies: dict[tuple[str, str | None], Any] = {}
         self._running: dict[Future[list[Trained]], tuple[str, Any]] = {}
+        self._last_running: dict[str, float] = {}
         self._closed = threading.Event()
         try:
             # `check` compares the workers on all that matters.
@@ -119,12 +122,21 @@ class Cluster:
                             task.cancel()
 
     def _workers(self) -> dict[str, str]:
-        """Return each worker's name, by its address."""
+        """Return each working worker's name, by its address."""
         with self._connected():
             if self._client.status != "running":
                 raise OSError("the scheduler is gone.")
-            workers = self._client.scheduler_info(n_workers=-1)["workers"]
-        return {address: str(worker["name"]) for address, worker in workers.items()}
+            # `scheduler_info` hides a failed call behind an old answer, which lists no workers.
+            workers = self._client.sync(self._client.scheduler.identity, n_workers=-1)["workers"]
+        now = time.monotonic()
+        for address, worker in workers.items():
+            if worker["status"] == "running" or address not in self._last_running:
+                self._last_running[address] = now
+        return {
+            address: str(worker["name"])
+            for address, worker in workers.items()
+            if now - self._last_running[address] < PAUSE_SECONDS
+        }
 
     def _some_workers(self) -> dict[str, str]:
         deadline = time.monotonic() + WAIT_SECONDS

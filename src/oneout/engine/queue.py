@@ -47,15 +47,15 @@ class Queue:
     def finished(self) -> Iterator[Stack]:
         while self._running:
             done, _ = wait(self._running, return_when=FIRST_COMPLETED)
+            saved = []
             # Stacks that ended well are kept before one that failed ends the run.
             for future in sorted(done, key=lambda future: future.exception() is not None):
                 stack = self._running.pop(future)
-                is_retried = self._is_retried(stack, future.exception())
-                if not is_retried:
+                if not self._is_retried(stack, future.exception()):
                     self._save(stack, future)
-                self._fill()
-                if not is_retried:
-                    yield stack
+                    saved.append(stack)
+            self._fill()
+            yield from saved
 
     def _is_retried(self, stack: Stack, error: BaseException | None) -> bool:
         if error is None or not self.place.recovers_from(error):

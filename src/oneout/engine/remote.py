@@ -1,5 +1,6 @@
 """What runs on a Dask worker."""
 
+import os
 import pickle
 import tempfile
 import threading
@@ -13,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from oneout.data.dataset import Dataset
 from oneout.engine.environment import numeric_environment
+from oneout.engine.processes import ONE_THREAD
 from oneout.engine.setting import Setting
 from oneout.engine.stacks import Stack, Trained, train_stack
 from oneout.errors import InputError
@@ -21,7 +23,7 @@ from oneout.learners.user_code import UserCode, importing_from
 from oneout.training.devices import device_for
 
 NO_DATA = Dataset("", np.zeros((0, 0)), np.zeros(0, np.int64), (), (), 0)
-CODE = ("members", "data/dataset", "measures", "models", "training", "learners", "engine")
+CODE = ("members", "data", "measures", "models", "training", "learners", "engine")
 # Seeds and thread counts belong to the process, so its threads must take turns.
 _TURN = threading.Lock()
 
@@ -70,11 +72,12 @@ def keep(data: Dataset) -> Dataset:
 def train(needs: Needs, pickled: bytes, data: Dataset) -> list[Trained]:
     """The stack is unpickled only once the worker is known to have the same code."""
     needs.check(get_worker())
+    # This limits the libraries that a user's code is yet to load, and the block below the others.
+    os.environ.update(ONE_THREAD)
     with _TURN, tempfile.TemporaryDirectory() as folder:
         needs.code.write(Path(folder))
         with importing_from(Path(folder)):
             stack: Stack = pickle.loads(pickled)
-            # This limits only the libraries that are loaded, so it comes after the unpickling.
             with threadpool_limits(1):
                 filled = replace(stack, setting=replace(stack.setting, data=data))
                 return train_stack(filled, lambda _: None)

@@ -15,6 +15,7 @@ from oneout.engine.stacks import Trained
 from oneout.errors import OneoutError
 from oneout.files import ignore_in_git, replacing
 from oneout.fingerprints import fingerprint
+from oneout.learners.part import PartLearner
 from oneout.measures.decisions import Prediction
 from oneout.members import Member
 
@@ -91,7 +92,7 @@ class Store:
         ignore_in_git(self.root)
         with ExitStack() as held:
             # Taking the locks in one order rules out a deadlock.
-            for folder in sorted({self._folder(setting) for setting in settings}):
+            for folder in sorted(set(map(self._locked_folder, settings))):
                 folder.mkdir(parents=True, exist_ok=True)
                 lock = FileLock(folder / "lock")
                 try:
@@ -100,6 +101,12 @@ class Store:
                     on_wait()
                     held.enter_context(lock.acquire())
             yield
+
+    def _locked_folder(self, setting: Setting) -> Path:
+        """Each lock is an open file, so the hundreds of parts of one data set share theirs."""
+        folder = self._folder(setting)
+        is_part = isinstance(setting.learner, PartLearner)
+        return folder.with_name(setting.data.fingerprint[:24]) if is_part else folder
 
     def _folder(self, setting: Setting) -> Path:
         return self.root / f"store-{FORMAT}" / setting.key[:24]

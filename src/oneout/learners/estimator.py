@@ -25,10 +25,10 @@ from oneout.members import Member, Stream, seed_globally
 from oneout.training.devices import CPU
 
 STACK_SECONDS = 2
-LARGEST_STACK = 32
+MOST_MEMBERS = 32
 CODE = (
     *("data/encoding", "learners/table_encoder", "learners/estimator", "learners/copies"),
-    *("learners/built_in", "learners/ensembles", "data/parts", "measures/votes"),
+    *("learners/built_in", "learners/ensembles", "data/parts", "data/tables/words", "measures/votes"),
 )
 
 
@@ -65,7 +65,7 @@ class EstimatorLearner:
 
     @property
     def stack_size(self) -> int:
-        return int(np.clip(STACK_SECONDS / self.fit_seconds, 1, LARGEST_STACK))
+        return int(np.clip(STACK_SECONDS / self.fit_seconds, 1, MOST_MEMBERS))
 
     @property
     def libraries(self) -> tuple[str, ...]:

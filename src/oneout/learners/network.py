@@ -56,7 +56,7 @@ class NetworkLearner:
 
     @property
     def is_perceptron(self) -> bool:
-        return self.factory is None and self.recipe.is_perceptron
+        return self.recipe.stacks_with(self.factory)
 
     @property
     def stack_size(self) -> int:

@@ -1,7 +1,7 @@
 """The learner for one part of a partitioned model."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -16,14 +16,14 @@ from oneout.measures.decisions import Prediction
 from oneout.members import Member
 from oneout.training.devices import Device
 
-CODE = ("learners/part", "data/encoding")
+CODE = ("learners/part", "data/encoding", "data/tables/words")
 
 
 @dataclass(frozen=True, eq=False)
 class PartLearner:
     """Trains `learner` on these `rows` alone, in this order, and scores everyone.
 
-    A member's `left_out` holds positions among the `rows`. A network has the part's own `encoding`.
+    A network has the part's own `encoding`.
     """
 
     learner: Learner[Any]
@@ -56,7 +56,9 @@ class PartLearner:
         return [self.learner.identity(), *own, code_fingerprint(*CODE)]
 
     def fit(self, data: Dataset, members: Sequence[Member], advance: Advance) -> list[Any]:
-        return self.learner.fit(self._part(data), members, advance)
+        inside = (np.flatnonzero(np.isin(self.rows, member.left_out)) for member in members)
+        own = [replace(m, left_out=tuple(i.tolist())) for m, i in zip(members, inside, strict=True)]
+        return self.learner.fit(self._part(data), own, advance)
 
     def predict(self, model: Any, features: Features) -> Prediction:
         if self.encoding is not None:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from oneout.measures.decisions import Decisions
+from oneout.measures.decisions import Decisions, is_flip
 
 
 def is_caused(
@@ -17,5 +17,5 @@ def is_caused(
     >>> is_caused(np.zeros(3, int), flipped, held, fragile=np.array([False, False, True]))
     array([ True, False, False])
     """
-    caused: NDArray[np.bool_] = (without != baseline) & (held == without) & ~fragile
+    caused: NDArray[np.bool_] = is_flip(baseline, without) & (held == without) & ~fragile
     return caused

@@ -58,6 +58,11 @@ def decide(scores: NDArray[np.number[Any]]) -> Decisions:
     return decisions
 
 
+def is_flip(first: Decisions, second: Decisions) -> NDArray[np.bool_]:
+    """Mark the changes from one class to another. A move to or from a referral is none."""
+    return np.asarray((first != second) & (first != REFERRED) & (second != REFERRED))
+
+
 def decision_words(classes: Sequence[str]) -> NDArray[np.object_]:
     """Return the word for each decision. That for a referral is unlike any class's.
 

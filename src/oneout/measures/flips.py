@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from oneout.measures.decisions import REFERRED, Decisions
+from oneout.measures.decisions import Decisions, is_flip
 
 NEVER = -1
 
@@ -69,8 +69,8 @@ def count_flips(
     towards = np.zeros((len(baseline), classes), np.int64)
     of_train, of_test = [], []
     for position, (decisions, left_out) in enumerate(members):
-        moved, own = (decisions == REFERRED) != (baseline == REFERRED), list(left_out)
-        flipped = (decisions != baseline) & ~moved
+        flipped, own = is_flip(baseline, decisions), list(left_out)
+        moved = (decisions != baseline) & ~flipped
         by_self[own] += flipped[own]
         flipped[own] = moved[own] = False
         moves += moved

@@ -53,7 +53,8 @@ def _partitioned(summary: Summary) -> list[str]:
         f"{summary['possible_removals']:,} possible removals flips them, so the exact LUF is at "
         f"most {percent(1 - share)}.",
         f"The proof takes the number of parts ({summary['settings']['remedy.n_parts']}), the "
-        "columns with their types, and the list of classes as fixed beforehand.",
+        "columns with their types and categories' spellings, and the list of classes as fixed "
+        "beforehand.",
     ]
 
 
@@ -77,5 +78,6 @@ def _private(account: Summary) -> list[str]:
     )
     return [
         f"Training is differentially private at {budget}. {bound} The flips here are one seed's.",
-        "The seed is known, so this bounds instability and promises no privacy.",
+        "The bound takes the number of training rows, the columns' types and the list of classes "
+        "as public. The seed is known, so this bounds instability and promises no privacy.",
     ]

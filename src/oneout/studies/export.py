@@ -1,29 +1,40 @@
 """A stored audit's report, with its figures in the forms that DVC shows."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any, NoReturn
 
 from oneout.errors import InputError
-from oneout.files import replacing, write_json
+from oneout.files import read_json, replacing, write_json
 from oneout.reports.page import render_report
 from oneout.reports.series import confidence_bands, removal_curve
 from oneout.studies.comparison.folder import check_free, write_comparison
 from oneout.studies.stored.folder import REPORT, SCORES, SUMMARY, read_folder, stored_summary
 from oneout.studies.stored.index import audits_in
+from oneout.studies.stored.search_folder import CANDIDATES, stored_selection
 from oneout.studies.stored.spreadsheets import csv_bytes
 
 METRICS = "metrics.json"
+SUMMARIES = "summaries"
 HEADLINE_MEASURES = ("removals", "exhaustive", "accuracy", "luf", "luf_paper")
 
 
 def export_report(source: Path, out: Path) -> Path:
     """Write the report of the audit in `source` to the folder `out`, and return its path.
 
-    `source` may be an output folder. If that holds several audits, the report compares them.
+    `source` may be a search's folder, or an output folder. If that holds several audits, the report
+    compares them.
     """
+    if (selection := stored_selection(source)) is not None:
+        return _export_search(selection, source, out)
     folder, *others = ([] if stored_summary(source) else list(audits_in(source))) or [source]
     if others:
         check_free(out)
-        return write_comparison([folder, *others], out)
+        report = write_comparison([folder, *others], out)
+        for audit, summary in audits_in(source).items():
+            if summary["removals"]:
+                write_json(out / SUMMARIES / audit.name / SUMMARY, summary)
+        return report
     summary, people, removals = read_folder(folder)
     files = {REPORT: render_report(summary, people, removals)}
     if len(removals):
@@ -32,9 +43,26 @@ def export_report(source: Path, out: Path) -> Path:
     taken = [name for name in (SUMMARY, METRICS, *files) if (out / name).exists()]
     exported_before = stored_summary(out) is not None and not (out / SCORES).exists()
     if taken and not exported_before and not out.samefile(folder):
-        raise InputError(f"{out / taken[0]} exists, and is left as it is. Choose another --out.")
+        _refuse(out / taken[0])
     write_json(out / SUMMARY, summary)
     write_json(out / METRICS, {key: summary[key] for key in HEADLINE_MEASURES if key in summary})
+    return _write(files, out)
+
+
+def _export_search(selection: Mapping[str, Any], source: Path, out: Path) -> Path:
+    files = {name: (source / name).read_bytes() for name in (CANDIDATES, REPORT)}
+    taken = [name for name in (SUMMARY, *files) if (out / name).exists()]
+    if taken and read_json(out / SUMMARY, selection["kind"], selection["format"]) is None:
+        _refuse(out / taken[0])
+    write_json(out / SUMMARY, selection)
+    return _write(files, out)
+
+
+def _refuse(file: Path) -> NoReturn:
+    raise InputError(f"{file} exists, and is left as it is. Choose another --out.")
+
+
+def _write(files: Mapping[str, bytes], out: Path) -> Path:
     for name, content in files.items():
         with replacing(out / name) as scratch:
             scratch.write_bytes(content)

@@ -1,5 +1,6 @@
 """The state of torch under which results repeat bit for bit."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -7,11 +8,17 @@ import torch
 
 
 @contextmanager
-def fixed_arithmetic() -> Iterator[None]:
+def fixed_arithmetic(device: str = "cpu") -> Iterator[None]:
     """Use one thread, since the split of a sum among threads changes its rounding.
 
     Denormals are flushed: Adam's moments for dead units decay into them, and they are slow.
     """
+    if device == "cuda":
+        # A worker that only scores has had no Trainer to ask for these.
+        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+        torch.use_deterministic_algorithms(True)
+        # With TF32, a saved model would decide otherwise on a CPU.
+        torch.backends.cudnn.allow_tf32 = False
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)

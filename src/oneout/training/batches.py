@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,9 @@ from oneout.data.dataset import EMPTY, Dataset
 from oneout.members import Member
 from oneout.models.stack import Step
 from oneout.training.recipe import Batches
+
+PLACES_AT_ONCE = 2**22
+"""So many of a stack's places are made ready, and sent to its device, at a time."""
 
 
 class Batch(NamedTuple):
@@ -56,19 +59,31 @@ class Schedule:
     def __len__(self) -> int:
         return -(-self.data.train_rows // self.batch_size)
 
-    def examples(self, epoch: int) -> NDArray[np.int64]:
+    def examples(self, epoch: int, members: Sequence[Member]) -> NDArray[np.int64]:
         """Return the epoch as [member, step, place]."""
-        orders = np.full((len(self.members), len(self) * self.batch_size), EMPTY)
-        for slot, member in enumerate(self.members):
+        orders = np.full((len(members), len(self) * self.batch_size), EMPTY)
+        for slot, member in enumerate(members):
             order = self.data.epoch_order(member, epoch, held=self.batches == "held")
             orders[slot, : len(order)] = order
-        examples = orders.reshape(len(self.members), len(self), self.batch_size)
+        examples = orders.reshape(len(members), len(self), self.batch_size)
         spare = ((0, 0), (0, 0), (0, self.places - self.batch_size))
         return np.pad(examples, spare, constant_values=EMPTY) if spare[2][1] else examples
 
     def steps(self, epoch: int) -> Callable[[int], Batch]:
         """Return the function from a step's number in the epoch to its batch."""
-        examples = np.ascontiguousarray(self.examples(epoch).swapaxes(0, 1))
+        distinct = {member: n for n, member in enumerate(dict.fromkeys(self.members))}
+        examples, slots = self.examples(epoch, list(distinct)), [distinct[m] for m in self.members]
+        length = max(PLACES_AT_ONCE // (len(slots) * self.places), 1)
+
+        @lru_cache(maxsize=1)
+        def stretch(first: int) -> Callable[[int], Batch]:
+            some = examples[slots, first : first + length].swapaxes(0, 1)
+            return self._stretch(np.ascontiguousarray(some), epoch, first)
+
+        return lambda n: stretch(n - n % length)(n % length)
+
+    def _stretch(self, examples: NDArray[np.int64], epoch: int, first: int) -> Callable[[int], Batch]:
+        """`examples` is [step, member, place]."""
         examples[(examples != EMPTY).sum(axis=2) < self.fewest_rows] = EMPTY
         filled = examples != EMPTY
         counts = filled.sum(axis=2, keepdims=True)
@@ -78,7 +93,7 @@ class Schedule:
         active, are_pixels = (counts[..., 0] > 0).tolist(), self.data.image_shape is not None
 
         def batch(n: int) -> Batch:
-            step = Step(self.members, epoch, n, filled[n], self.device)
+            step = Step(self.members, epoch, first + n, filled[n], self.device)
             features = self._features(examples[n], rows[n])
             return Batch(features, labels[n], weights[n], active[n], step, rows[n], are_pixels)
 

@@ -17,7 +17,7 @@ FEWEST_SLOTS, MOST_SLOTS = 8, 512
 
 @dataclass(frozen=True)
 class Device:
-    """`kind` is torch's word for it. A GPU's `name` includes CUDA's version."""
+    """`kind` is torch's word for it. A GPU's `name` has all about it that can change a score."""
 
     kind: Literal["cpu", "cuda"]
     name: str
@@ -55,7 +55,9 @@ def device_for(accelerator: Accelerator) -> Device:
 
     if torch.cuda.is_available():
         gpu = torch.cuda.get_device_properties(0)
-        return Device("cuda", f"{gpu.name}, CUDA {torch.version.cuda}", gpu.total_memory)
+        gigabytes, cudnn = round(gpu.total_memory / 2**30), torch.backends.cudnn.version()  # type: ignore[no-untyped-call]
+        name = f"{gpu.name}, {gigabytes} GiB, CUDA {torch.version.cuda}, cuDNN {cudnn}"
+        return Device("cuda", name, gigabytes * 2**30)
     if accelerator == "gpu":
         raise InputError(
             f"trainer.accelerator=gpu, but torch {torch.__version__} finds no CUDA device. "

@@ -49,7 +49,7 @@ def fit_stack(
     paths = {member: fit.is_compiled(member) for member in members}
     size = fit.gpu_slots or len(members)
     networks: dict[Member, StackedNetwork] = {}
-    with fixed_arithmetic(), _quiet_lightning():
+    with fixed_arithmetic(device.kind), _quiet_lightning():
         for is_compiled in set(paths.values()):
             alike = [member for member in members if paths[member] == is_compiled]
             for some in (alike[start : start + size] for start in range(0, len(alike), size)):
@@ -70,7 +70,7 @@ class _Fit:
 
     @property
     def is_perceptron(self) -> bool:
-        return self.factory is None and self.recipe.is_perceptron
+        return self.recipe.stacks_with(self.factory)
 
     @property
     def gpu_slots(self) -> int | None:

@@ -26,7 +26,7 @@ def new_stack(
     A `factory` takes the place of the recipe's network.
     """
     logits, leaky = 1 if classes == 2 else classes, recipe.activation == "leaky_relu"
-    if factory is None and recipe.is_perceptron:
+    if recipe.stacks_with(factory):
         architecture = Architecture(math.prod(shape), recipe.hidden, logits, leaky)
         weights = [architecture.initial_weights(member) for member in members]
         return PerceptronStack(

@@ -21,7 +21,7 @@ from oneout.models.stack import StackedNetwork
 from oneout.training.batches import Batch, Schedule
 from oneout.training.descent import Gradients
 from oneout.training.objectives import row_losses
-from oneout.training.recipe import Privacy
+from oneout.training.recipe import Privacy, sample_rate
 
 # A batch outgrows its places in fewer than one of e^30 steps.
 OVERFLOW_EXPONENT = 30
@@ -48,7 +48,7 @@ class PoissonSchedule(Schedule):
 
     @property
     def rate(self) -> float:
-        return min(self.batch_size / self.data.train_rows, 1)
+        return sample_rate(self.batch_size, self.data.train_rows)
 
     @property
     def expected_rows(self) -> float:
@@ -68,11 +68,11 @@ class PoissonSchedule(Schedule):
         _, person, rows = np.unique(self.keys, return_inverse=True, return_counts=True)
         return rows[person]
 
-    def examples(self, epoch: int) -> NDArray[np.int64]:
-        alike = {(member.seed, member.order): member for member in self.members}
+    def examples(self, epoch: int, members: Sequence[Member]) -> NDArray[np.int64]:
+        alike = {(member.seed, member.order): member for member in members}
         drawn = {key: self._drawn(member, epoch) for key, member in alike.items()}
-        examples = np.array([drawn[member.seed, member.order] for member in self.members])
-        for own, member in zip(examples, self.members, strict=True):
+        examples = np.array([drawn[member.seed, member.order] for member in members])
+        for own, member in zip(examples, members, strict=True):
             own[np.isin(own, member.left_out)] = EMPTY
         return examples
 

@@ -72,6 +72,10 @@ class Recipe:
     def is_perceptron(self) -> bool:
         return not self.filters and self.pretrained is None
 
+    def stacks_with(self, factory: object) -> bool:
+        """Whether its members are perceptrons in one tensor, given any factory of the user's."""
+        return factory is None and self.is_perceptron
+
 
 @dataclass(frozen=True)
 class Attack:
@@ -105,6 +109,11 @@ class Penalty:
             k: table_fingerprint(v) if isinstance(v, np.ndarray) else v
             for k, v in vars(self).items()
         }
+
+
+def sample_rate(batch_size: int, rows: int) -> float:
+    """Return the chance that a step of DP-SGD takes a person."""
+    return min(batch_size / rows, 1.0)
 
 
 def epochs_for(rows: int, batch_size: int, steps: int = 3_000) -> int:

@@ -98,7 +98,7 @@ def _in_chunks(
     features: Features, work: Callable[[Tensor, slice], Tensor], device: str
 ) -> NDArray[np.float32]:
     size, results = chunk_rows(features, device), []
-    with fixed_arithmetic(), torch.no_grad():
+    with fixed_arithmetic(device), torch.no_grad():
         for start in range(0, len(features), size):
             rows = slice(start, min(start + size, len(features)))
             chunk = as_tensor(features[rows], device)

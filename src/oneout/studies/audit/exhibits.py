@@ -11,7 +11,7 @@ from PIL import Image
 from oneout.data import plane
 from oneout.data.dataset import Dataset
 from oneout.data.people import Removal
-from oneout.measures.decisions import REFERRED, confidence
+from oneout.measures.decisions import confidence, is_flip
 from oneout.studies.audit.trials import Trials
 
 PICTURED = 24
@@ -45,8 +45,8 @@ def _examples(data: Dataset, trials: Trials, rows: NDArray[np.intp]) -> list[dic
         ),
     )
     own = np.array([np.isin(rows, removal.rows) for removal in trials.removals])
-    is_flip = ~np.equal(decisions, REFERRED) & (decisions != baseline.decisions[rows])
-    strongest = np.where(is_flip & ~own, scores, 2).argmin(axis=0)
+    flips = is_flip(baseline.decisions[rows], decisions)
+    strongest = np.where(flips & ~own, scores, 2).argmin(axis=0)
     return [
         {
             "id": data.ids[row],

@@ -37,4 +37,8 @@ class Gate:
             )
         if luf > self.max_luf:
             raise GateError(f"{found}, which is over --max-luf {self.max_luf:g}.")
-        return f"Gate passed: {found}, and --max-luf is {self.max_luf:g}."
+        passed = f"Gate passed: {found}, and --max-luf is {self.max_luf:g}."
+        if "referred" not in summary:
+            return passed
+        referred, moved = (summary[key]["test"] for key in ("referred", "referral_moves"))
+        return f"{passed} It does not test referred ({referred:.4g}) or referral_moves ({moved:.4g})."

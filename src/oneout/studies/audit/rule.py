@@ -37,7 +37,7 @@ class Voter:
             is_out = np.isin(self.rows, member.left_out)
             if len(classes := np.unique(self.labels[~is_out]).tolist()) < 2:
                 return next(iter(classes), None)
-            member = replace(member, left_out=tuple(np.flatnonzero(is_out).tolist()))
+            member = replace(member, left_out=tuple(self.rows[is_out].tolist()))
         assert self.setting is not None
         return self.setting, member
 

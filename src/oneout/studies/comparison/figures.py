@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneout.measures.curves import flipped_above
+from oneout.measures.decisions import is_flip
 from oneout.measures.seeds import chance_luf, randomised_luf
 from oneout.measures.shares import Population
 from oneout.reports.published import published_for
@@ -90,7 +91,7 @@ def _across(
     first, *others = sorted(
         family, key=lambda a: (a.settings["model"] != "deep", not a.loo_indices)
     )
-    flipped = np.any([other.decisions != first.decisions for other in others], axis=0)
+    flipped = np.any([is_flip(first.decisions, other.decisions) for other in others], axis=0)
     return {
         "label": label_of(first, audits, omitted=(key,)),
         "values": [audit.settings[key] for audit in (first, *others)],
@@ -104,7 +105,8 @@ def _randomised(family: list[Stored]) -> dict[str, Any]:
     """Measure LUF with shares of seeds as probabilities, over the seeds with the same removals."""
     removals = max((audit.loo_indices for audit in family), key=len)
     audited = [audit for audit in family if audit.loo_indices == removals]
-    if not removals or len(audited) < 2:
+    # A referral is no class, so a share of seeds would be no probability of one.
+    if not removals or len(audited) < 2 or "referred" in audited[0].summary:
         return {}
     people = np.arange(len(audited[0].decisions))
     blocks = len(audited) * len(removals) * len(people) // BLOCK_DECISIONS + 1

@@ -20,7 +20,7 @@ from oneout.studies.methods.privacy import Account, account_for
 from oneout.studies.methods.remedy import Remedy
 from oneout.studies.methods.robustness import Robustness
 from oneout.training.devices import Device
-from oneout.training.recipe import Privacy, Recipe, epochs_for
+from oneout.training.recipe import Privacy, Recipe, epochs_for, sample_rate
 
 Bounds = tuple[tuple[str, tuple[float, float]], ...]
 
@@ -109,8 +109,7 @@ class Network:
         """An attack needs the baseline. Perceptrons are small, and smoothing can reuse them all."""
         if not keeps_models and self.robustness.radius is None:
             return "no models"
-        is_small = self.factory is None and self.recipe.is_perceptron
-        return "all models" if is_small else "all but controls"
+        return "all models" if self.recipe.stacks_with(self.factory) else "all but controls"
 
     def pilot(self, data: Dataset, seed: int) -> Callable[[], Pilot]:
         whole = replace(self, remedy=Remedy()) if self.remedy.is_vote else self
@@ -129,7 +128,7 @@ class Network:
             return self.after(*workers.try_out([trial]))
 
     def _account(self, recipe: Recipe, data: Dataset) -> Account:
-        rate, options = min(recipe.batch_size / data.train_rows, 1), self.remedy.options
+        rate, options = sample_rate(recipe.batch_size, data.train_rows), self.remedy.options
         return account_for(
             options["epsilon"], options["delta"], rate, recipe.steps(data.train_rows)
         )

@@ -10,7 +10,7 @@ import pandas as pd
 
 from oneout.errors import InputError
 from oneout.measures.blame import is_caused
-from oneout.measures.decisions import REFERRED, decision_words
+from oneout.measures.decisions import REFERRED, decision_words, is_flip
 from oneout.studies.stored.folder import SCORES, read_folder
 from oneout.studies.stored.score_arrays import read_rows
 
@@ -61,7 +61,7 @@ def explain(folder: Path, person_id: str) -> tuple[dict[str, Any], list[Explanat
         table = removals[["loo_index", "id"]].assign(
             decision=words[without],
             score=scores[:, column, usual[row] if baseline == REFERRED else baseline],
-            flips=(without != baseline) & (without != REFERRED) & (baseline != REFERRED) & ~own,
+            flips=is_flip(baseline, without) & ~own,
             own=own,
             caused=bool(held) and is_caused(baseline, without, held[0][:, column], fragile),
         )

@@ -119,7 +119,7 @@ class CompiledDescent:
         return -(-len(self._schedule) // self._length)
 
     def batches(self, epoch: int) -> Iterator[Stretch]:
-        examples = self._schedule.examples(epoch)
+        examples = self._schedule.examples(epoch, self._schedule.members)
         for first in range(0, len(self._schedule), self._length):
             yield Stretch(examples[:, first : first + self._length], epoch, first)
 
