@@ -26,7 +26,14 @@ from summaries import (
 
 ALL = (*TABLES, "fashion_mnist", "lfw")
 ROBUST = ALL[:-1]
-PUBLISHED_LUF = {"german": 0.07, "adult": 0.1, "seizure": 0.035, "fashion_mnist": 0.07, "lfw": 0.77, "lfw_static": 0.69}
+PUBLISHED_LUF = {
+    "german": 0.07,
+    "adult": 0.1,
+    "seizure": 0.035,
+    "fashion_mnist": 0.07,
+    "lfw": 0.77,
+    "lfw_static": 0.69,
+}
 
 Finding = tuple[str, str, bool]
 """Our figure, the scale that it was measured at, and whether the claim's test passes."""
@@ -102,7 +109,11 @@ def _persists(data: str, varied: str) -> Finding:
 
 def _architecture(data: str, model: str, test: Callable[[float], bool]) -> Finding:
     (other,), (deep,) = (audits(f"{data}-architectures", model=m) for m in (model, "deep"))
-    return f"{paper_luf(other)} against {percent(luf(deep))}", scale(other), test(luf(other) - luf(deep))
+    return (
+        f"{paper_luf(other)} against {percent(luf(deep))}",
+        scale(other),
+        test(luf(other) - luf(deep)),
+    )
 
 
 def _source(data: str, varied: str, test: Callable[[float, float], bool]) -> Finding:
@@ -128,42 +139,179 @@ def _boundary() -> Finding:
 
 
 def luf_claims() -> Iterator[Claim]:
-    def each(text: str, sets: tuple[str, ...], published: str, find: Callable[..., Finding], *more: object) -> Iterator[Claim]:
+    def each(
+        text: str,
+        sets: tuple[str, ...],
+        published: str,
+        find: Callable[..., Finding],
+        *more: object,
+    ) -> Iterator[Claim]:
         return (Claim(text, data, published, partial(find, data, *more)) for data in sets)
 
     for data, share in PUBLISHED_LUF.items():
-        yield from each("Deep models have LUF [within 1.5×]", (data,), f"about {share:.0%}" if share > 0.04 else "3–4%", _size, "none", share)
-    yield from each("PGD gives Adult a high LUF [within 1.5×]", ("adult",), "about 25%", _size, "pgd", 0.25)
-    yield Claim("More accuracy, more rows and a lower generalisation error do not mean less LUF", "Adult, German", "10% against 7%", _unpredicted)
+        yield from each(
+            "Deep models have LUF [within 1.5×]",
+            (data,),
+            f"about {share:.0%}" if share > 0.04 else "3–4%",
+            _size,
+            "none",
+            share,
+        )
+    yield from each(
+        "PGD gives Adult a high LUF [within 1.5×]", ("adult",), "about 25%", _size, "pgd", 0.25
+    )
+    yield Claim(
+        "More accuracy, more rows and a lower generalisation error do not mean less LUF",
+        "Adult, German",
+        "10% against 7%",
+        _unpredicted,
+    )
     yield from each("Every removal flips someone", ALL, "all", _every_removal)
     sure = "Decisions of 90% confidence flip too [a tenth of the flipped]"
-    yield from each(sure, ("german", "seizure", *ALL[3:]), "many", _confident, "none", 0.4, lambda s: s >= 0.1)
-    yield from each("But not on Adult [under a tenth]", ("adult",), "few", _confident, "none", 0.4, lambda s: s < 0.1)
-    yield from each("Linear models have much less [half]", ROBUST, "much less", _against_deep, "linear", lambda a, b: a <= b / 2)
-    yield from each("But not on faces [over half]", ("lfw",), "no less", _against_deep, "linear", lambda a, b: a > b / 2)
-    yield from each("They flip nobody beyond 0.1 from the boundary", (*TABLES, "lfw"), "none", _confident, "linear", 0.1, lambda s: s == 0)
+    yield from each(
+        sure, ("german", "seizure", *ALL[3:]), "many", _confident, "none", 0.4, lambda s: s >= 0.1
+    )
+    yield from each(
+        "But not on Adult [under a tenth]",
+        ("adult",),
+        "few",
+        _confident,
+        "none",
+        0.4,
+        lambda s: s < 0.1,
+    )
+    yield from each(
+        "Linear models have much less [half]",
+        ROBUST,
+        "much less",
+        _against_deep,
+        "linear",
+        lambda a, b: a <= b / 2,
+    )
+    yield from each(
+        "But not on faces [over half]",
+        ("lfw",),
+        "no less",
+        _against_deep,
+        "linear",
+        lambda a, b: a > b / 2,
+    )
+    yield from each(
+        "They flip nobody beyond 0.1 from the boundary",
+        (*TABLES, "lfw"),
+        "none",
+        _confident,
+        "linear",
+        0.1,
+        lambda s: s == 0,
+    )
     for name, sets in (("pgd", ("adult", "fashion_mnist")), ("trades", ROBUST[1:])):
-        yield from each(f"{METHODS[name]} nearly triples LUF [2.25× or more]", ("german",), "nearly 3×", _against_deep, name, lambda a, b: a >= 2.25 * b)
-        yield from each(f"{METHODS[name]} about doubles it [1.5× or more]", sets, "about 2×", _against_deep, name, lambda a, b: a >= 1.5 * b)
-    yield from each("PGD does not worsen it [1.1× at most]", ("seizure",), "1× at most", _against_deep, "pgd", lambda a, b: a <= 1.1 * b)
-    yield from each("Smoothing moves it by under a point", ROBUST, "under 1 point", _against_deep, "smoothing", lambda a, b: abs(a - b) < 0.01)
+        yield from each(
+            f"{METHODS[name]} nearly triples LUF [2.25× or more]",
+            ("german",),
+            "nearly 3×",
+            _against_deep,
+            name,
+            lambda a, b: a >= 2.25 * b,
+        )
+        yield from each(
+            f"{METHODS[name]} about doubles it [1.5× or more]",
+            sets,
+            "about 2×",
+            _against_deep,
+            name,
+            lambda a, b: a >= 1.5 * b,
+        )
+    yield from each(
+        "PGD does not worsen it [1.1× at most]",
+        ("seizure",),
+        "1× at most",
+        _against_deep,
+        "pgd",
+        lambda a, b: a <= 1.1 * b,
+    )
+    yield from each(
+        "Smoothing moves it by under a point",
+        ROBUST,
+        "under 1 point",
+        _against_deep,
+        "smoothing",
+        lambda a, b: abs(a - b) < 0.01,
+    )
     for varied, noun in (("seeds", "seed"), ("architectures", "architecture")):
-        yield from each(f"No {noun} makes it go away [a quarter of the highest]", ALL, "none does", _persists, varied)
-    yield from each("A deeper model raises it [5 points]", ("adult",), "by nearly 10 points", _architecture, "three_layer", lambda d: d >= 0.05)
-    yield from each("A shallow model lowers it", ("german",), "lower", _architecture, "shallow", lambda d: d < 0)
-    yield from each("A shallow model raises it", ("seizure",), "higher", _architecture, "shallow", lambda d: d > 0)
-    for text, data, model in (("No dropout", "fashion_mnist", "no_dropout"), ("Twice the filters", "lfw", "doubled")):
-        yield from each(f"{text} raises it [5 points]", (data,), "by nearly 10 points", _architecture, model, lambda d: d >= 0.05)
-    yield from each("100 seeds flip more than 100 removals", ("german", "fashion_mnist"), "more", _source, "seeds", lambda a, b: a > b)
-    yield from each("100 seeds flip fewer", ("adult", "seizure"), "fewer", _source, "seeds", lambda a, b: a < b)
-    yield from each("Other architectures alone flip many [1%]", ALL, "many", _source, "architectures", lambda a, _: a >= 0.01)
-    yield Claim("One point moves the boundary far from it [more than its 1% share]", "100 points", "a picture", _boundary)
+        yield from each(
+            f"No {noun} makes it go away [a quarter of the highest]",
+            ALL,
+            "none does",
+            _persists,
+            varied,
+        )
+    yield from each(
+        "A deeper model raises it [5 points]",
+        ("adult",),
+        "by nearly 10 points",
+        _architecture,
+        "three_layer",
+        lambda d: d >= 0.05,
+    )
+    yield from each(
+        "A shallow model lowers it", ("german",), "lower", _architecture, "shallow", lambda d: d < 0
+    )
+    yield from each(
+        "A shallow model raises it",
+        ("seizure",),
+        "higher",
+        _architecture,
+        "shallow",
+        lambda d: d > 0,
+    )
+    for text, data, model in (
+        ("No dropout", "fashion_mnist", "no_dropout"),
+        ("Twice the filters", "lfw", "doubled"),
+    ):
+        yield from each(
+            f"{text} raises it [5 points]",
+            (data,),
+            "by nearly 10 points",
+            _architecture,
+            model,
+            lambda d: d >= 0.05,
+        )
+    yield from each(
+        "100 seeds flip more than 100 removals",
+        ("german", "fashion_mnist"),
+        "more",
+        _source,
+        "seeds",
+        lambda a, b: a > b,
+    )
+    yield from each(
+        "100 seeds flip fewer", ("adult", "seizure"), "fewer", _source, "seeds", lambda a, b: a < b
+    )
+    yield from each(
+        "Other architectures alone flip many [1%]",
+        ALL,
+        "many",
+        _source,
+        "architectures",
+        lambda a, _: a >= 0.01,
+    )
+    yield Claim(
+        "One point moves the boundary far from it [more than its 1% share]",
+        "100 points",
+        "a picture",
+        _boundary,
+    )
 
 
 def _qualified(stage: str, fewest: int) -> Finding:
     found = search("fairness", stage)
     counts, size = found["qualified"], found["candidates"]["fair"]
-    return f"{counts['fair']} of {size}, and {counts['control']} controls", "paper", counts["fair"] >= fewest
+    return (
+        f"{counts['fair']} of {size}, and {counts['control']} controls",
+        "paper",
+        counts["fair"] >= fewest,
+    )
 
 
 def _lasts(stage: str) -> Finding:
@@ -178,7 +326,9 @@ def _lasts(stage: str) -> Finding:
 
 def _overfits_less(stage: str) -> Finding:
     curves = search("fairness", stage)["curves"]
-    without, penalised = (curves[n]["dev"]["loss"][-1] - curves[n]["train"]["loss"][-1] for n in ("without", "with"))
+    without, penalised = (
+        curves[n]["dev"]["loss"][-1] - curves[n]["train"]["loss"][-1] for n in ("without", "with")
+    )
     return f"{penalised:.4f} against {without:.4f}".replace("-", "−"), "paper", penalised < without
 
 
@@ -186,13 +336,35 @@ def fairness_claims() -> Iterator[Claim]:
     for data in ("compas", "adult", "bank", "health"):
         for penalty in ("differential", "adversarial"):
             full, staged = f"{data}-{penalty}-full", f"{data}-{penalty}-stagewise"
-            yield Claim(f"Full search, {penalty}: many are fairer for free [10]", data, "many", partial(_qualified, full, 10))
-            staged_find = partial(_staged, full) if data == "compas" else partial(_qualified, staged, 1)
+            yield Claim(
+                f"Full search, {penalty}: many are fairer for free [10]",
+                data,
+                "many",
+                partial(_qualified, full, 10),
+            )
+            staged_find = (
+                partial(_staged, full) if data == "compas" else partial(_qualified, staged, 1)
+            )
             yield Claim(f"Stage-wise, {penalty}: some are", data, "a few", staged_find)
             best = full if data == "compas" else staged
-            yield Claim(f"The {penalty} gain is real [beyond luck on the test rows]", data, "often", partial(_lasts, best))
-            yield Claim(f"The {penalty} penalty reduces overfitting [dev less training loss]", data, "it does", partial(_overfits_less, best))
-    yield Claim("Equally accurate models share their errors out differently", "compas", "they can", partial(_qualified, "compas-adversarial-full", 1))
+            yield Claim(
+                f"The {penalty} gain is real [beyond luck on the test rows]",
+                data,
+                "often",
+                partial(_lasts, best),
+            )
+            yield Claim(
+                f"The {penalty} penalty reduces overfitting [dev less training loss]",
+                data,
+                "it does",
+                partial(_overfits_less, best),
+            )
+    yield Claim(
+        "Equally accurate models share their errors out differently",
+        "compas",
+        "they can",
+        partial(_qualified, "compas-adversarial-full", 1),
+    )
 
 
 def _staged(stage: str) -> Finding:

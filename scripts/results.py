@@ -63,7 +63,10 @@ def controls(data: str) -> Iterator[Row]:
     found = [(each["luf"], each["mean_flips"]["removal"]) for each in (audit, held)]
     found += [(ever, audit["mean_flips"][name]) for name, ever in audit["controls"].items()]
     rows = audit["test_rows"]
-    yield [NAMES[data], *(f"{percent(ever['test'])} / {percent(mean['test'] / rows)}" for ever, mean in found)]
+    yield [
+        NAMES[data],
+        *(f"{percent(ever['test'])} / {percent(mean['test'] / rows)}" for ever, mean in found),
+    ]
 
 
 def arbitrary(stage: str) -> Iterator[Row]:
@@ -81,7 +84,10 @@ def arbitrary(stage: str) -> Iterator[Row]:
 def remedies(data: str) -> Iterator[Row]:
     for name in ("none", "annealed", "selective", "partitioned", "private"):
         (audit,) = audits(f"{data}-remedies", remedy=name)
-        shares = [percent(audit[key]["test"]) if key in audit else "" for key in ("certified", "referred", "referral_moves")]
+        shares = [
+            percent(audit[key]["test"]) if key in audit else ""
+            for key in ("certified", "referred", "referral_moves")
+        ]
         yield [NAMES[data], name, percent(audit["accuracy"]["test"]), unseen_luf(audit), *shares]
 
 
@@ -101,10 +107,14 @@ def stability(data: str) -> Iterator[Row]:
 def not_run() -> str:
     folders = {"tables": "luf", "images": "luf", "fairness": "fairness"}
     missing = {
-        group: [f"`{s}`" for s in stages(group) if not any((REPORTS / folder / s).glob("report/*.json"))]
+        group: [
+            f"`{s}`" for s in stages(group) if not any((REPORTS / folder / s).glob("report/*.json"))
+        ]
         for group, folder in folders.items()
     }
-    return table("Group | Stages with no summary", ([g, ", ".join(m)] for g, m in missing.items() if m))
+    return table(
+        "Group | Stages with no summary", ([g, ", ".join(m)] for g, m in missing.items() if m)
+    )
 
 
 def tables() -> dict[str, str]:
@@ -114,11 +124,26 @@ def tables() -> dict[str, str]:
         "accuracy": claims("Model", accuracy_claims()),
         "fairness claims": claims("Claim [test]", fairness_claims()),
         "unseen": table(" | ".join(["Data", *METHODS.values()]), rows_of(unseen, TABLES)),
-        "exact": table("Model | Removals | New applicants flipped | `luf.test` | `luf_paper.all`", rows_of(exact, ("deep", "linear"))),
-        "controls": table("Data | Removals | Removals, `held` | Batch orders | Rounding errors | Seeds", rows_of(controls, TABLES)),
-        "arbitrary": table("Data | Search | Typical: accuracy, ε, LUF | Selected: accuracy, ε, LUF", rows_of(arbitrary, stages("fairness"))),
-        "remedies": table("Data | `remedy` | Accuracy | `luf.test` | Certified | Referred | Referral moves", rows_of(remedies, pair)),
-        "stability": table("Data | Model | Accuracy | Balanced | Favourable | `luf.test` | Cut | Outside tolerance", rows_of(stability, pair)),
+        "exact": table(
+            "Model | Removals | New applicants flipped | `luf.test` | `luf_paper.all`",
+            rows_of(exact, ("deep", "linear")),
+        ),
+        "controls": table(
+            "Data | Removals | Removals, `held` | Batch orders | Rounding errors | Seeds",
+            rows_of(controls, TABLES),
+        ),
+        "arbitrary": table(
+            "Data | Search | Typical: accuracy, ε, LUF | Selected: accuracy, ε, LUF",
+            rows_of(arbitrary, stages("fairness")),
+        ),
+        "remedies": table(
+            "Data | `remedy` | Accuracy | `luf.test` | Certified | Referred | Referral moves",
+            rows_of(remedies, pair),
+        ),
+        "stability": table(
+            "Data | Model | Accuracy | Balanced | Favourable | `luf.test` | Cut | Outside",
+            rows_of(stability, pair),
+        ),
         "not run": not_run(),
     }
 

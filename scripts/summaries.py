@@ -20,7 +20,13 @@ NAMES = {
     "health": "Health",
 }
 TABLES = ("german", "adult", "seizure")
-METHODS = {"none": "deep", "pgd": "PGD", "trades": "TRADES", "smoothing": "smoothed", "linear": "linear"}
+METHODS = {
+    "none": "deep",
+    "pgd": "PGD",
+    "trades": "TRADES",
+    "smoothing": "smoothed",
+    "linear": "linear",
+}
 
 Summary = dict[str, Any]
 
@@ -79,7 +85,7 @@ def paper_luf(audit: Summary) -> str:
 
 
 def unseen_luf(audit: Summary) -> str:
-    constant = ", nearly constant" * audit["nearly_constant"]
+    constant = ", nearly constant" if audit["nearly_constant"] else ""
     return with_interval(audit["luf"]["test"], audit["interval"]["test"]) + constant
 
 

@@ -61,7 +61,9 @@ def main(name: str) -> None:
         "Annealed": partial(trained, annealed),
         "And averaged": partial(trained, replace(annealed, averaging=0.5)),
         "And distilled": partial(distilled, annealed),
-        "And in large batches": partial(trained, replace(annealed, batch_size=2048, learning_rate=0.002)),
+        "And in large batches": partial(
+            trained, replace(annealed, batch_size=2048, learning_rate=0.002)
+        ),
         "And linear": partial(trained, replace(annealed, hidden=(), learning_rate=0.01)),
         "Convex last layer": partial(convex_last_layer, DECAY[name] / 10),
     }
@@ -69,7 +71,10 @@ def main(name: str) -> None:
     labels = np.concatenate([fold.labels[fold.train_rows :] for fold in folds])
     for title, idea in ideas.items():
         decisions = np.hstack([_decisions(idea, fold) for fold in folds])
-        accuracy, luf = np.mean(decisions[0] == labels), (decisions != decisions[0]).any(axis=0).mean()
+        accuracy, luf = (
+            np.mean(decisions[0] == labels),
+            (decisions != decisions[0]).any(axis=0).mean(),
+        )
         print(f"{name}, {title}: accuracy {accuracy:.1%}, LUF {luf:.2%}", flush=True)
 
 

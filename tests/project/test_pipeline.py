@@ -57,6 +57,8 @@ def test_a_data_sets_config_reaches_only_its_own_experiments(tmp_path):
     assert stages["split@adult"] in descendants(graph, stages["report@adult-seeds"])
     for data in ("german", "adult", "seizure", "fashion_mnist", "lfw", "compas", "bank"):
         config = tmp_path / f"conf/dataset/{data}.yaml"
-        direct = {s for s in stages.values() if any(config.is_relative_to(d.fs_path) for d in s.deps)}
+        direct = {
+            s for s in stages.values() if any(config.is_relative_to(d.fs_path) for d in s.deps)
+        }
         reached = direct.union(*(ancestors(graph, stage) for stage in direct))
         assert {stage.name for stage in reached} == {name for name in stages if f"@{data}" in name}

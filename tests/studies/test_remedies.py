@@ -68,7 +68,14 @@ def load(setting, member):
     learner, data = setting.learner, setting.data
     rows = getattr(learner, "rows", np.arange(data.train_rows))
     seen = (data.take(rows).to_numpy().tolist(), data.labels[rows].tolist(), data.classes)
-    key = repr((seen, getattr(learner, "learner", learner).identity(), member, np.isin(rows, member.left_out).tolist()))
+    key = repr(
+        (
+            seen,
+            getattr(learner, "learner", learner).identity(),
+            member,
+            np.isin(rows, member.left_out).tolist(),
+        )
+    )
     if key not in TRAINED:
         (TRAINED[key],) = learner.fit(data, [member], lambda _: None)
     return learner.predict(TRAINED[key], data.features)
@@ -125,7 +132,9 @@ def test_the_spelling_that_a_category_is_given_changes_no_part():
     data = table(1, 3, False, rows=40)
     respelled = replace(data, features=data.features.replace({"job": {"b": "B"}}))
     model = replace(tried("network"), remedy=Remedy.of("partitioned", n_parts=3))
-    first, second = (Decider(rule_of(model, d, "no models"), load)(Member(0)) for d in (data, respelled))
+    first, second = (
+        Decider(rule_of(model, d, "no models"), load)(Member(0)) for d in (data, respelled)
+    )
     assert np.array_equal(first.scores, second.scores)
 
 

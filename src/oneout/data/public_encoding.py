@@ -47,7 +47,9 @@ def public_block(column: Mapping[str, Any], values: Any) -> NDArray[np.float64]:
            [ 0. ,  1. ]])
     """
     if column["public"] == "category":
-        hashes = b"".join(hashlib.sha256(word_key(v).encode()).digest()[: CODE_BITS // 8] for v in values)
+        hashes = b"".join(
+            hashlib.sha256(word_key(v).encode()).digest()[: CODE_BITS // 8] for v in values
+        )
         bits = np.unpackbits(np.frombuffer(hashes, np.uint8)).reshape(-1, CODE_BITS)
         return np.asarray((2.0 * bits - 1) / CODE_BITS**0.5)
     if column["bounds"]:

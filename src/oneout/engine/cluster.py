@@ -124,10 +124,11 @@ class Cluster:
     def _workers(self) -> dict[str, str]:
         """Return each working worker's name, by its address."""
         with self._connected():
-            if self._client.status != "running":
+            scheduler = self._client.scheduler
+            if scheduler is None or self._client.status != "running":
                 raise OSError("the scheduler is gone.")
             # `scheduler_info` hides a failed call behind an old answer, which lists no workers.
-            workers = self._client.sync(self._client.scheduler.identity, n_workers=-1)["workers"]
+            workers = self._client.sync(scheduler.identity, n_workers=-1)["workers"]
         now = time.monotonic()
         for address, worker in workers.items():
             if worker["status"] == "running" or address not in self._last_running:

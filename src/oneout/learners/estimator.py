@@ -28,7 +28,13 @@ STACK_SECONDS = 2
 MOST_MEMBERS = 32
 CODE = (
     *("data/encoding", "learners/table_encoder", "learners/estimator", "learners/copies"),
-    *("learners/built_in", "learners/ensembles", "data/parts", "data/tables/words", "measures/votes"),
+    *(
+        "learners/built_in",
+        "learners/ensembles",
+        "data/parts",
+        "data/tables/words",
+        "measures/votes",
+    ),
 )
 
 

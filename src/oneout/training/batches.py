@@ -82,7 +82,9 @@ class Schedule:
 
         return lambda n: stretch(n - n % length)(n % length)
 
-    def _stretch(self, examples: NDArray[np.int64], epoch: int, first: int) -> Callable[[int], Batch]:
+    def _stretch(
+        self, examples: NDArray[np.int64], epoch: int, first: int
+    ) -> Callable[[int], Batch]:
         """`examples` is [step, member, place]."""
         examples[(examples != EMPTY).sum(axis=2) < self.fewest_rows] = EMPTY
         filled = examples != EMPTY

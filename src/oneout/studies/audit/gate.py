@@ -41,4 +41,6 @@ class Gate:
         if "referred" not in summary:
             return passed
         referred, moved = (summary[key]["test"] for key in ("referred", "referral_moves"))
-        return f"{passed} It does not test referred ({referred:.4g}) or referral_moves ({moved:.4g})."
+        return (
+            f"{passed} It does not test referred ({referred:.4g}) or referral_moves ({moved:.4g})."
+        )

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneout.fingerprints import fingerprint
+from oneout.measures.decisions import Decisions
 from oneout.studies.stored.folder import SCORES, read_folder
 
 KIND_KEYS = ("model", "robustness", "fairness", "remedy")
@@ -22,7 +23,7 @@ class Stored:
 
     folder: Path
     summary: dict[str, Any]
-    decisions: NDArray[np.int16]
+    decisions: Decisions
     confidence: NDArray[np.float64]
     flipped: NDArray[np.bool_]
     is_train: NDArray[np.bool_]
@@ -33,7 +34,7 @@ class Stored:
     def read(cls, folder: Path) -> "Stored":
         summary, people, removals = read_folder(folder)
         with np.load(folder / SCORES) as scores:
-            decisions = scores["baseline_decision"]
+            decisions = scores["baseline_decision"].astype(np.int64)
         return cls(
             folder,
             summary,
