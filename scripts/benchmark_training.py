@@ -17,7 +17,6 @@ from oneout.engine.stacks import Trained
 from oneout.engine.store import Memory
 from oneout.learners.network import NetworkLearner
 from oneout.members import Member
-from oneout.models.stack import StackedNetwork
 from oneout.training.arithmetic import fixed_arithmetic
 from oneout.training.devices import CPU, Device, device_for
 from oneout.training.fit import fit_stack
@@ -131,7 +130,7 @@ def _robust(load: Workload) -> Iterator[str]:
 
     def by_torch() -> None:
         with torch.no_grad():
-            for logits in StackedNetwork.noisy_logits(network, torch.tensor(people), noise):
+            for logits in network.noisy_logits(torch.tensor(people), noise):
                 (logits > 0).sum()
 
     fast = cpu_seconds(

@@ -5,8 +5,8 @@ from functools import partial
 from typing import NamedTuple
 
 from oneout.measures.shares import wilson
-from oneout.reports.published import TABLE_2
-from oneout.reports.search_wording import luck
+from oneout.reports.fairness_wording import is_fairer, is_free
+from oneout.reports.published import LUF, TABLE_2
 
 from summaries import (
     METHODS,
@@ -26,14 +26,6 @@ from summaries import (
 
 ALL = (*TABLES, "fashion_mnist", "lfw")
 ROBUST = ALL[:-1]
-PUBLISHED_LUF = {
-    "german": 0.07,
-    "adult": 0.1,
-    "seizure": 0.035,
-    "fashion_mnist": 0.07,
-    "lfw": 0.77,
-    "lfw_static": 0.69,
-}
 
 Finding = tuple[str, str, bool]
 """Our figure, the scale that it was measured at, and whether the claim's test passes."""
@@ -71,9 +63,8 @@ def accuracy_claims() -> Iterator[Claim]:
     for data, cells in TABLE_2.items():
         for (name, title), cell in zip(METHODS.items(), cells, strict=True):
             if cell is not None:
-                own = data.replace(" ", "_")
                 published = " / ".join(map(percent, cell))
-                yield Claim(title, own, published, partial(find, own, name, cell[0]))
+                yield Claim(title, data, published, partial(find, data, name, cell[0]))
 
 
 def _size(data: str, name: str, published: float) -> Finding:
@@ -148,18 +139,9 @@ def luf_claims() -> Iterator[Claim]:
     ) -> Iterator[Claim]:
         return (Claim(text, data, published, partial(find, data, *more)) for data in sets)
 
-    for data, share in PUBLISHED_LUF.items():
-        yield from each(
-            "Deep models have LUF [within 1.5×]",
-            (data,),
-            f"about {share:.0%}" if share > 0.04 else "3–4%",
-            _size,
-            "none",
-            share,
-        )
-    yield from each(
-        "PGD gives Adult a high LUF [within 1.5×]", ("adult",), "about 25%", _size, "pgd", 0.25
-    )
+    for (data, name), (share, words) in LUF.items():
+        text = f"LUF of the {METHODS[name]} model [within 1.5×]"
+        yield from each(text, (data,), words, _size, name, share)
     yield Claim(
         "More accuracy, more rows and a lower generalisation error do not mean less LUF",
         "Adult, German",
@@ -320,8 +302,8 @@ def _lasts(stage: str) -> Finding:
         return "none selected", "paper", False
     before, after = (found[name]["test"]["epsilon"] for name in ("typical", "selected"))
     ends = " to ".join(f"{end:+.2f}" for end in found["intervals"]["selected - typical"]["epsilon"])
-    is_free = luck(found).startswith("The gain is more than luck") and "not free" not in luck(found)
-    return f"ε {after - before:+.2f} ({ends})".replace("-", "−"), "paper", is_free
+    lasts = is_fairer(found, "typical") and is_fairer(found, "control") and is_free(found)
+    return f"ε {after - before:+.2f} ({ends})".replace("-", "−"), "paper", lasts
 
 
 def _overfits_less(stage: str) -> Finding:
@@ -363,7 +345,20 @@ def fairness_claims() -> Iterator[Claim]:
         "Equally accurate models share their errors out differently",
         "compas",
         "they can",
-        partial(_qualified, "compas-adversarial-full", 1),
+        partial(_shared_out, "compas-adversarial-full"),
+    )
+
+
+def _shared_out(stage: str) -> Finding:
+    found = search("fairness", stage)
+    if found["selected"] is None:
+        return "none selected", "paper", False
+    changes = [g["selected"]["errors"] - g["typical"]["errors"] for g in found["groups"]]
+    more, fewer = (sum(max(sign * change, 0) for change in changes) for sign in (1, -1))
+    return (
+        f"{more} more errors in some groups, {fewer} fewer in others",
+        "paper",
+        min(more, fewer) > 0,
     )
 
 

@@ -13,9 +13,9 @@ from fairlearn.reductions import DemographicParity, ExponentiatedGradient
 from sklearn.linear_model import LogisticRegression
 
 from oneout.cli.configs import compose_as
-from oneout.cli.filings import source_of
-from oneout.cli.search import plan_search
+from oneout.cli.fairness_search import plan_search
 from oneout.cli.search_schema import SearchConfig
+from oneout.cli.sources import source_of
 from oneout.data.fairness_tables import read_fairness_table
 
 DRAWS = 20

@@ -22,12 +22,12 @@ from torch import Tensor, nn
 from torch.utils.data import TensorDataset
 
 from oneout.cli.configs import compose_as
-from oneout.cli.filings import source_of
-from oneout.cli.search import plan_search
+from oneout.cli.fairness_search import plan_search
 from oneout.cli.search_schema import SearchConfig
+from oneout.cli.sources import source_of
 from oneout.data.fairness_tables import read_fairness_table
-from oneout.studies.search.candidates import Candidate
-from oneout.studies.search.run import Search
+from oneout.studies.search.fairness.candidates import Candidate
+from oneout.studies.search.fairness.run import FairnessSearch
 from oneout.tracking.backend import open_backend
 
 from yardsticks import fit
@@ -62,7 +62,7 @@ class Classifier(LightningModule):
         return torch.optim.Adam(self.parameters(), rate, weight_decay=decay)
 
 
-def run_job(search: Search, candidate: Candidate, tracking_uri: str) -> None:
+def run_job(search: FairnessSearch, candidate: Candidate, tracking_uri: str) -> None:
     seed_everything(0, verbose=False)
     data, codes = search.space.data, torch.tensor(search.judge.groups.intersections.codes)
     tensors = (

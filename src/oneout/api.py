@@ -94,6 +94,8 @@ def audit(
     keys = {**(settings or {}), **keys}
     if idle := [key for key in FILE_KEYS if key in keys]:
         raise InputError(f"The key {idle[0]} applies only to the command `oneout audit`.")
+    if dotless := [key for key in keys if key in ("n_parts", "n_models", "alpha", "epsilon")]:
+        raise InputError(f'Give {dotless[0]} as settings={{"remedy.{dotless[0]}": …}}.')
     config = audit_config(overrides_of(keys))
     data, targets = dataset_of(
         (X_train, X_test), (y_train, y_test), ids, groups, favourable, config.dataset.split_seed

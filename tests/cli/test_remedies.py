@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from oneout.data.published import LAYOUTS
-from oneout.studies.stability.selection import Tolerance, select
+from oneout.studies.search.stability.selection import Tolerance, select
 
 from support import GERMAN, loans, logged_runs
 
@@ -80,6 +80,23 @@ def test_a_remedy_from_audit_to_served_model(command, workspace, keys, statuses)
     client, (parent,), _ = logged_runs(workspace, "loans")
     served = mlflow.pyfunc.load_model(client.download_artifacts(parent.info.run_id, "model"))
     assert list(served.predict(loans(400))["status"]) == list(new["status"])
+    surest = new["confidence"].to_numpy().argmax()
+    assert list(served.predict(loans(400)[surest : surest + 1])["status"]) == [
+        new["status"].iloc[surest]
+    ]
+    with pytest.raises(mlflow.MlflowException, match="no column 'income'"):
+        served.predict(loans(4).drop(columns="income"))
+
+
+def test_a_model_that_fails_the_gate_is_not_logged(command, workspace):
+    loans(40).to_csv("loans.csv", index=False)
+    keys = ["--model", "logistic", "--max-luf", "0", "--log-model", "workers=1"]
+    status, out, _ = command(
+        "audit", *FLAGS, *keys, "remedy=partitioned", "remedy.n_parts=3", "reference=false"
+    )
+    client, (parent,), _ = logged_runs(workspace, "loans")
+    assert (status, "MLflow model" in out) == (3, False)
+    assert not client.list_artifacts(parent.info.run_id, "model")
 
 
 @pytest.mark.parametrize(
@@ -152,6 +169,37 @@ def test_the_suggested_search_selects_on_dev_rows_alone(command, workspace, page
     assert command(*search)[0] == 0
     assert pd.read_csv("out/candidates.csv").equals(table)
     assert stored("out/selection.json")["selected"]["test"] != first["selected"]["test"]
+
+
+def test_a_search_with_no_winner_names_the_tolerance_in_the_way(command):
+    keys = [
+        "remedies=[partitioned]",
+        "grid.n_parts=[21]",
+        "tolerance.favourable_rate=0",
+        "controls=false",
+    ]
+    loose = [
+        "tolerance.accuracy=0.3",
+        "tolerance.balanced_accuracy=0.3",
+        "--model",
+        "own_extra.py:make",
+    ]
+    Path("own_extra.py").write_text("from sklearn.tree import ExtraTreeClassifier as make")
+    status, out, _ = command(
+        "search", *FLAGS, "goal=stability", *SMALL, *keys, *loose, "--out", "out"
+    )
+    assert (status, stored("out/selection.json")["selected"]) == (0, None)
+    assert (
+        "remedy.n_parts=21 is more stable on the dev rows, but outside tolerance.favourable_rate"
+        in out
+    )
+    odd = loans(4).assign(income=["", "900000", "2000", "2000"], job=["student"] * 3 + ["pilot"])
+    odd.to_csv("odd.csv", index=False)
+    assert (
+        "typical model"
+        in command("score", "out", "odd.csv", "--out", "new.csv", "--trust-model")[1]
+    )
+    assert list(pd.read_csv("new.csv")["unknown"].fillna("")) == ["income", "income", "", "job"]
 
 
 def test_a_search_on_german_saves_a_model_that_reads_its_columns(command):

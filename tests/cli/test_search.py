@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from oneout.reports.search_wording import luck
-from oneout.studies.search.candidates import Candidate
-from oneout.studies.search.selection import best_typical, free
+from oneout.reports.fairness_wording import luck
+from oneout.studies.search.fairness.candidates import Candidate
+from oneout.studies.search.fairness.selection import best_typical, free
 
 from support import loans, logged_runs
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from oneout.cli.configs import compose
-from oneout.cli.filings import source_of
+from oneout.cli.sources import source_of
 from oneout.data.fairness_tables import HEALTH_AGES, read_fairness_table
 from oneout.data.sources import load_source
 from oneout.data.tables.leaks import giveaways

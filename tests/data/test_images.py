@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from oneout.cli.configs import compose
-from oneout.cli.filings import source_of
+from oneout.cli.sources import source_of
 from oneout.data.dataset import EMPTY
 from oneout.data.images.files import read_images
 from oneout.data.images.folders import load_folder

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from oneout.cli.configs import compose
-from oneout.cli.filings import source_of
+from oneout.cli.sources import source_of
 from oneout.data.downloads import Download, locate
 from oneout.data.encoding import Encoding, encoded
 from oneout.data.sources import load_source

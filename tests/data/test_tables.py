@@ -198,7 +198,7 @@ def test_a_repeated_title_is_one_column_or_two(load):
 def test_a_row_with_no_target_is_left_out_and_counted(load):
     table = load(with_cell("repaid", ""))
     assert ("005" in table.data.ids, len(table.data.ids)) == (False, 239)
-    assert "no repaid: 1, from row 7" in table.notes[0]
+    assert "no repaid: 1, of which the first is row 7" in table.notes[0]
 
 
 def test_an_empty_group_is_called_missing(load):

@@ -138,6 +138,15 @@ def test_the_spelling_that_a_category_is_given_changes_no_part():
     assert np.array_equal(first.scores, second.scores)
 
 
+def test_deleting_a_row_with_no_id_leaves_the_others_keys_for_private_sampling():
+    model = named_model(
+        "network", audit_config([*QUICK, "remedy=private"]), table(1, 3, False), Path()
+    )
+    whole, smaller = (model.fed(table(1, 3, False, without=row))[0] for row in (None, 5))
+    assert len(set(whole.ids[:16])) == 16
+    assert set(smaller.ids[:15]) < set(whole.ids[:16])
+
+
 def test_a_threshold_applies_inside_each_part():
     data = table(1, 3, False, rows=90)
     data = replace(data, labels=data.labels // 2, classes=("no", "yes"))

@@ -9,7 +9,6 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from oneout.members import Member, Tuning
-from oneout.models.stack import StackedNetwork
 from oneout.training.compiled import calls
 from oneout.training.fit import fit_stack
 from oneout.training.networks import new_stack
@@ -99,7 +98,7 @@ def test_a_neighbour_with_dropout_does_not_take_a_member_off_the_fast_path():
 def test_smoothing_counts_the_votes_of_the_noisy_copies(hidden, classes):
     network = new_stack((6,), classes, replace(RECIPE, hidden=hidden), [Member(0)])
     people, noise = torch.randn(57, 6, generator=torch.Generator().manual_seed(0)).split([7, 50])
-    logits = torch.stack(list(StackedNetwork.noisy_logits(network, people, noise)))
+    logits = torch.stack(list(network.noisy_logits(people, noise)))
     decisions = (logits[..., 0] > 0).long() if classes == 2 else logits.argmax(-1)
     expected = torch.nn.functional.one_hot(decisions, classes).sum(1).float()
     assert torch.equal(calls.smoothed_votes(network, people, noise), expected)

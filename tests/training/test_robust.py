@@ -144,17 +144,6 @@ def test_smoothing_a_linear_model_gives_the_normal_distribution():
     assert_same_bits(score_smoothed(network, data.features[7:9], 20_000, 0.5), scores[7:9])
 
 
-@pytest.mark.parametrize("classes", [2, 3])
-def test_noise_that_meets_the_first_layer_once_gives_the_same_logits(classes):
-    network, people, noise = (
-        new_stack((6,), classes, RECIPE, [Member(0)]),
-        torch.randn(3, 6),
-        torch.randn(9, 6),
-    )
-    expected = list(StackedNetwork.noisy_logits(network, people, noise))
-    torch.testing.assert_close(list(network.noisy_logits(people, noise)), expected)
-
-
 def trained(data, recipe, members, loss, scored=None):
     networks = fit_stack(data, recipe, members, objective=loss)
     return [score_people(each, (scored or data).features) for each in networks]

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from torch import nn
 
 from oneout.cli.configs import compose
-from oneout.cli.filings import source_of
 from oneout.cli.recipes import recipe_of
+from oneout.cli.sources import source_of
 from oneout.data.dataset import EMPTY
 from oneout.data.encoding import encoded
 from oneout.data.sources import load_source

@@ -142,8 +142,8 @@ def search(
     """
     flags = {k: v for k, v in locals().items() if k not in ("arguments", "out", "log_model")}
     from oneout.cli.audit import AuditCommand
-    from oneout.cli.search import run_search
-    from oneout.cli.stability import run_stability_search
+    from oneout.cli.fairness_search import run_fairness_search
+    from oneout.cli.stability_search import run_stability_search
 
     overrides, command = list(arguments or []), None
     if overrides and ("=" not in overrides[0] or Path(overrides[0]).is_file()):
@@ -157,7 +157,7 @@ def search(
             "Only goal=stability takes --model, --network, --threshold or --log-model."
         )
     else:
-        run_search(command.table_source() if command else None, overrides, out)
+        run_fairness_search(command.table_source() if command else None, overrides, out)
 
 
 @app.command()
@@ -206,7 +206,7 @@ def split(
 ) -> None:
     """Write a data set's split, for dataset.split_file to read."""
     from oneout.cli.configs import compose
-    from oneout.cli.filings import source_of
+    from oneout.cli.sources import source_of
     from oneout.data.sources import load_source
     from oneout.data.splits import write_split
 

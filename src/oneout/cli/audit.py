@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from oneout.cli.audit_config import audit_config, model_settings, named_model, options_of
-from oneout.cli.next_steps import search_command
+from oneout.cli.next_steps import command_line, search_command
 from oneout.cli.outcome import print_outcome
+from oneout.cli.overrides import key_of
 from oneout.cli.progress import progress_bar
 from oneout.cli.recipes import network_of, resources_of
 from oneout.cli.schema import AuditConfig
@@ -119,7 +120,7 @@ class AuditCommand:
         return network_of(str(factory), config, data, Path(self.folder), factory)
 
     def settings(self, config: AuditConfig, own: OwnData, model: Model) -> dict[str, Any]:
-        data, keys = own.data, [each.partition("=")[0] for each in self.overrides]
+        data, keys = own.data, list(map(key_of, self.overrides))
         settings = {
             **own.settings,
             "favourable": None if data.favourable is None else data.classes[data.favourable],
@@ -162,7 +163,8 @@ def run_audit(
     with progress_bar() as bar, Workers(resources, bar.advance, model.preload) as workers:
         bar.say("\n".join(own.lines))
         prepared = prepare(own.data, model, options, settings, workers, bar)
-        filing = filing_of(own, prepared, destination, _next_commands(command, config, model))
+        filing = filing_of(own, prepared, destination, _commands(command, removals, model, config))
+        filing = replace(filing, gate=gate)
         outcome = run_sweep([filing], workers, Path.cwd(), bar, announces=True)
     print()
     print_outcome([filing], outcome)
@@ -170,6 +172,12 @@ def run_audit(
         print(gate.check(outcome.summaries[0]))
 
 
-def _next_commands(command: AuditCommand, config: AuditConfig, model: Model) -> dict[str, str]:
-    commands = {"search": search_command(command.arguments(), command.overrides)}
+def _commands(
+    command: AuditCommand, removals: str, model: Model, config: AuditConfig
+) -> dict[str, str]:
+    arguments = command.arguments()
+    commands = {
+        "audit": command_line("audit", [*arguments, "--removals", removals], command.overrides),
+        "search": search_command(arguments, command.overrides),
+    }
     return commands | ({"score": score_command(model)} if config.keep_models else {})

@@ -48,7 +48,15 @@ def model_settings(
     model: Model, config: AuditConfig, data: Dataset, keys: Iterable[str]
 ) -> dict[str, Any]:
     """Return the keys that can change the model's results. A given key that cannot is refused."""
-    idle: tuple[str, ...] = ("batches", "model", "trainer", "robustness", "fairness", "dataset.r")
+    idle: tuple[str, ...] = (
+        "batches",
+        "model",
+        "trainer",
+        "robustness",
+        "fairness",
+        "dataset.recipe",
+        "dataset.robust",
+    )
     settings = {"dataset.split_seed": config.dataset.split_seed, **model.remedy.settings}
     if isinstance(model, Network):
         idle = () if model.factory is None else ("model", "dataset.recipe.hidden")

@@ -9,7 +9,7 @@ from omegaconf import DictConfig, OmegaConf, open_dict
 
 from oneout.cli.configs import refuse_shadowed, typed
 from oneout.cli.overrides import expand
-from oneout.cli.schema import Config
+from oneout.cli.schema import METHODS, Config
 from oneout.errors import InputError
 
 Compose = Callable[[list[str]], DictConfig]
@@ -29,8 +29,13 @@ def group_jobs(jobs: Sequence[Sequence[str]], compose: Compose) -> list[JobGroup
     """Compose once for all seeds and removals of a setting: Hydra takes 70 ms each time."""
     grouped: dict[tuple[str, ...], dict[str | None, list[str | None]]]
     grouped = defaultdict(lambda: defaultdict(list))
-    for job in _cells(jobs, compose):
-        values = dict(override.split("=", 1) for override in job)
+    cells = [dict(override.split("=", 1) for override in job) for job in _cells(jobs, compose)]
+    is_own = [values.get("robustness", "none") not in METHODS for values in cells]
+    has_own = any(is_own)
+    for values, own in zip(cells, is_own, strict=True):
+        if has_own and not own:
+            # A user's options are for their own method, not for the built-in ones beside it.
+            values = {k: v for k, v in values.items() if not k.startswith("robustness.options.")}
         seed, loo_index = values.pop("seed", None), values.pop("loo_index", None)
         grouped[tuple(map("=".join, values.items()))][seed].append(loo_index)
     groups = []

@@ -1,13 +1,17 @@
-"""The search that an audit's report suggests next."""
+"""The command lines that a report shows."""
 
 import shlex
 from collections.abc import Sequence
 
-# These change no result, or are the search's own to set.
-LEFT_OUT = (
-    *("loo_index=", "controls=", "reference=", "keep_models=", "experiment=", "remedy"),
-    *("output_dir=", "workers=", "stack_size=", "cluster=", "hydra."),
-)
+IDLE = ("output_dir=", "workers=", "stack_size=", "cluster=", "hydra.")
+"""These keys change no result."""
+SEARCHS_OWN = ("loo_index=", "controls=", "reference=", "keep_models=", "experiment=", "remedy")
+
+
+def command_line(name: str, arguments: Sequence[str], overrides: Sequence[str]) -> str:
+    return shlex.join(
+        ["oneout", name, *arguments, *(o for o in overrides if not o.startswith(IDLE))]
+    )
 
 
 def search_command(arguments: Sequence[str], overrides: Sequence[str]) -> str:
@@ -16,5 +20,5 @@ def search_command(arguments: Sequence[str], overrides: Sequence[str]) -> str:
     >>> search_command(["my loans.csv"], ["seed=1", "workers=2", "remedy=annealed"])
     "oneout search 'my loans.csv' goal=stability seed=1"
     """
-    kept = [each for each in overrides if not each.startswith(LEFT_OUT)]
-    return shlex.join(["oneout", "search", *arguments, "goal=stability", *kept])
+    kept = [each for each in overrides if not each.startswith(SEARCHS_OWN)]
+    return command_line("search", [*arguments, "goal=stability"], kept)

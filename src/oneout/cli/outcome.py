@@ -1,10 +1,12 @@
 """What the terminal shows at the end of a sweep or an audit."""
 
+import shlex
 from collections.abc import Sequence
+from pathlib import Path
 
 from oneout.reports.reading import readings
 from oneout.reports.remedies import next_step
-from oneout.reports.wording import evidence, flip_sentence, headline, percent
+from oneout.reports.wording import Summary, evidence, flip_sentence, headline, percent
 from oneout.studies.stored.folder import REPORT
 from oneout.studies.sweep.filing import Filing
 from oneout.studies.sweep.run import Outcome
@@ -27,11 +29,26 @@ def print_outcome(filings: Sequence[Filing], outcome: Outcome) -> None:
             ),
             evidence(summary) + (accuracy if summary["removals"] else ""),
             *readings(summary),
-            *([f"MLflow model: runs:/{run_id}/model"] if filing.logs_model else []),
-            *([" ".join(next_step(summary))] if summary["removals"] and len(filings) == 1 else []),
+            *([f"MLflow model: runs:/{run_id}/model"] if filing.publishes(summary) else []),
+            *(
+                [_advice(summary, filing.folder)]
+                if summary["removals"] and len(filings) == 1
+                else []
+            ),
             f"Report: {filing.folder / REPORT}",
         ]
         print(*([f"[{filing.label}]", *lines, ""] if len(filings) > 1 else lines), sep="\n")
     if outcome.comparison is not None:
         print(f"Comparison: {outcome.comparison}")
-    print(f"trained {outcome.trained}, reused {outcome.reused}")
+    print_counts(outcome.trained, outcome.reused)
+
+
+def _advice(summary: Summary, folder: Path) -> str:
+    advice, command = next_step(summary)
+    return (
+        f"{advice} {command.replace('score FOLDER', f'score {shlex.quote(str(folder))}')}".strip()
+    )
+
+
+def print_counts(trained: int, reused: int) -> None:
+    print(f"trained {trained}, reused {reused}")

@@ -18,6 +18,10 @@ PATH_KEYS = ("output_dir", "dataset.split_file", "cluster")
 MULTIRUN_FLAGS = ("-m", "--multirun")
 
 
+def key_of(override: str) -> str:
+    return override.partition("=")[0]
+
+
 def overrides_of(values: Mapping[str, Any]) -> list[str]:
     """Write Python values as arguments.
 

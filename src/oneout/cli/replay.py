@@ -45,7 +45,8 @@ def run_replay(folder: Path, person_id: str, loo_index: int, trust_model: bool) 
         trials = run_in_memory(request, workers, bar).trials
     labels = ("With all training rows", f"Without id {trials.removals[0].id}")
     same = True
-    for explanation in explanations:
+    for number, explanation in enumerate(explanations, start=1):
+        which = f", row {number}," * (len(explanations) > 1)
         stored = explanation.removals.set_index("loo_index")["decision"][loo_index]
         expected = (explanation.person["decision"], stored)
         predictions = (trials.baseline, *trials.without)
@@ -54,7 +55,7 @@ def run_replay(folder: Path, person_id: str, loo_index: int, trust_model: bool) 
             outcome = trials.baseline.outcomes[explanation.row]
             usual, score = summary["classes"][outcome], percent(scores[explanation.row, outcome])
             sure = f", with a score of {score} for “{usual}”" if summary["probabilities"] else ""
-            print(f"{label}, id {explanation.person['id']} gets “{word}”{sure}.")
+            print(f"{label}, id {explanation.person['id']}{which} gets “{word}”{sure}.")
             same &= word == audited
     if not same:
         raise OneoutError(

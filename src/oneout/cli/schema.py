@@ -9,6 +9,7 @@ from oneout.errors import InputError
 from oneout.training.devices import Accelerator
 from oneout.training.recipe import Activation, Batches, Norm, OptimiserName
 
+METHODS = ("none", "pgd", "trades", "smoothing")
 REMEDIES = ("annealed", "selective", "partitioned", "private")
 
 
@@ -154,10 +155,9 @@ class RobustnessConfig:
 
     def __post_init__(self) -> None:
         checks.word("robustness.name", self.name)
-        built_in = ("none", "pgd", "trades", "smoothing")
         if self.objective is None:
-            checks.one_of("With no robustness.objective, robustness.name", self.name, built_in)
-        elif self.name in built_in:
+            checks.one_of("With no robustness.objective, robustness.name", self.name, METHODS)
+        elif self.name in METHODS:
             raise InputError(
                 f"robustness.objective needs a robustness.name other than {self.name}."
             )

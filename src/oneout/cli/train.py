@@ -20,6 +20,8 @@ from oneout.cli.schema import Config
 def train(arguments: Sequence[str]) -> None:
     """Run Hydra on these arguments. With -m it calls `run_jobs`, through oneout's launcher."""
     multirun = any(a in MULTIRUN_FLAGS or a.startswith("experiment=") for a in arguments)
+    # Hydra prints the config of one job only.
+    multirun &= {"-c", "--cfg", "-i", "--info"}.isdisjoint(a.partition("=")[0] for a in arguments)
     rest = normalise([a for a in arguments if a not in MULTIRUN_FLAGS], multirun)
     # Hydra reads sys.argv, and wants no -m among the overrides.
     sys.argv = ["oneout train", *(["-m"] if multirun else []), *rest]

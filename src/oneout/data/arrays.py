@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from oneout.data.dataset import Dataset, Features
-from oneout.data.people import MISSING_GROUP, class_named
+from oneout.data.people import MISSING_GROUP, class_named, noun_for
 from oneout.data.splits import shuffled_loo_indices
 from oneout.data.tables import limits
 from oneout.data.tables.words import as_category
@@ -46,7 +46,7 @@ def dataset_of(
         ids=tuple(names),
         classes=classes,
         train_rows=sizes[0],
-        noun="people" if len(set(names)) == len(names) else "cases",
+        noun=noun_for(names),
         loo_indices=shuffled_loo_indices(names[: sizes[0]], split_seed),
         groups=group_columns(_join_groups(groups, joined, sizes), sum(sizes)),
         favourable=class_named(favourable, classes),

@@ -1,11 +1,15 @@
-"""Dealing rows into parts, so that the removal of one person changes one part only."""
+"""Placing rows by their id or their values, so that one person's removal moves nobody else."""
 
+import hashlib
+from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from oneout.data.dataset import Dataset
 from oneout.data.tables.words import word_key
 
 
@@ -21,6 +25,21 @@ def parts_of(
     part = (values if ids is None else _hashes([pd.Series(ids).astype(str)])) % np.uint64(count)
     order = np.argsort(values, kind="stable")
     return [order[part[order] == number] for number in range(count)]
+
+
+def with_ids_from_values(data: Dataset) -> Dataset:
+    """Name encoded rows by their content where their ids are positions, which a deletion shifts.
+
+    Equal rows are numbered, so that they stay different people.
+    """
+    if data.has_ids:
+        return data
+    train, seen, ids = slice(data.train_rows), Counter[str](), []
+    for row, label in zip(data.features[train], data.labels[train], strict=True):
+        name = f"{hashlib.sha256(row.tobytes()).hexdigest()[:16]}-{label}"
+        seen[name] += 1
+        ids.append(f"{name}-{seen[name]}")
+    return replace(data, ids=(*ids, *data.ids[data.train_rows :]))
 
 
 def _hashes(columns: list["pd.Series[Any]"]) -> NDArray[np.uint64]:

@@ -47,6 +47,10 @@ class Removal:
     rows: tuple[int, ...]
 
 
+def noun_for(ids: Sequence[str] | NDArray[np.object_]) -> str:
+    return "people" if len(set(ids)) == len(ids) else "cases"
+
+
 def class_named(name: object, classes: Sequence[str]) -> int | None:
     """Return the position of the favourable class, if the user names one."""
     from oneout.data.tables.words import word_key

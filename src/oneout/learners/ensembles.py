@@ -127,7 +127,7 @@ class SelectiveClassifier(_Ensemble):
     """
 
     def __init__(
-        self, estimator: Any, n_models: int = 15, alpha: float = 0.05, random_state: int = 0
+        self, estimator: Any, n_models: int = 10, alpha: float = 0.05, random_state: int = 0
     ) -> None:
         self.estimator = estimator
         self.n_models = n_models

@@ -4,7 +4,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from oneout.reports import reading, remedies, search_wording, stability_wording, wording
+from oneout.reports import fairness_wording, reading, remedies, stability_wording, wording
 
 
 def render(template: str, **values: Any) -> bytes:
@@ -22,6 +22,6 @@ def render(template: str, **values: Any) -> bytes:
         "attack": wording.attack,
     }
     templates.filters |= {"measure": wording.measure, "measure_name": wording.measure_name}
-    templates.globals |= {"search": search_wording, "reading": reading, "wording": wording}
+    templates.globals |= {"fairness": fairness_wording, "reading": reading, "wording": wording}
     templates.globals |= {"remedies": remedies, "stability": stability_wording}
     return templates.get_template(template).render(**values).encode()

@@ -17,22 +17,23 @@ TABLE_2: dict[str, list[tuple[float, float] | None]] = {
         (0.8368, 0.0145),
     ],
     "lfw": [(0.8695, 0.0597), None, None, None, (0.579, -0.0755)],
-    "lfw static": [(0.76, 0.22), None, None, None, None],
+    "lfw_static": [(0.76, 0.22), None, None, None, None],
 }
+# The share, and the paper's words for it.
 LUF = {
-    ("german", "none"): "about 7%",
-    ("adult", "none"): "about 10%",
-    ("adult", "pgd"): "about 25%",
-    ("seizure", "none"): "3–4%",
-    ("fashion_mnist", "none"): "6–8%",
-    ("lfw", "none"): "about 77%",
-    ("lfw static", "none"): "about 69%",
+    ("german", "none"): (0.07, "about 7%"),
+    ("adult", "none"): (0.1, "about 10%"),
+    ("adult", "pgd"): (0.25, "about 25%"),
+    ("seizure", "none"): (0.035, "3–4%"),
+    ("fashion_mnist", "none"): (0.07, "6–8%"),
+    ("lfw", "none"): (0.77, "about 77%"),
+    ("lfw_static", "none"): (0.69, "about 69%"),
 }
 
 
 def published_for(settings: Mapping[str, Any]) -> dict[str, Any] | None:
     """Return what the paper gives for this data set, model and method, if anything."""
-    data = settings["dataset"] + (" static" if settings.get("dataset.pairs") == "static" else "")
+    data = settings["dataset"] + ("_static" if settings.get("dataset.pairs") == "static" else "")
     method = settings.get("robustness")
     if (settings["model"], method) == ("linear", "none"):
         method = "linear"
@@ -49,5 +50,5 @@ def published_for(settings: Mapping[str, Any]) -> dict[str, Any] | None:
     return {
         "accuracy": cell[0],
         "generalisation_error": cell[1],
-        "luf_paper": LUF.get((data, method)),
+        "luf_paper": LUF[data, method][1] if (data, method) in LUF else None,
     }

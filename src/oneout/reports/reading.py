@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 
+from oneout.measures.fairness import FEWEST_ROWS
 from oneout.reports.remedies import guarantees
 from oneout.reports.wording import Summary, attack, percent
-
-COMPARABLE_SIZE = 30
 
 
 def readings(summary: Summary) -> list[str]:
@@ -19,7 +18,9 @@ def readings(summary: Summary) -> list[str]:
 
 
 def robustness(summary: Summary) -> str:
-    if "under_attack" not in summary or summary["settings"].get("robustness") == "none":
+    settings = summary["settings"]
+    is_robust = settings.get("robustness") != "none" and "robustness.objective" not in settings
+    if "under_attack" not in summary or not is_robust:
         return ""
     found = summary["under_attack"]
     return f"Under attack ({attack(found)}), its accuracy is {percent(found['accuracy'])}."
@@ -85,8 +86,8 @@ def reference(summary: Summary) -> str:
     if logistic["nearly_constant"]:
         return "A logistic model gives nearly everyone one decision here, so it is no yardstick."
     return (
-        f"A logistic model flips {logistic['flipped']['test']:,} under the same removals, at an "
-        f"accuracy of {percent(logistic['accuracy']['test'])}."
+        f"A plain logistic model flips {logistic['flipped']['test']:,} under the same removals, "
+        f"at an accuracy of {percent(logistic['accuracy']['test'])}."
     )
 
 
@@ -104,13 +105,14 @@ def group_name(group: Summary) -> str:
 
 def gap(title: str, groups: list[Summary]) -> str:
     """Compare the extremes among the groups that are large enough to compare."""
-    large = [group for group in groups if group["size"]["test"] >= COMPARABLE_SIZE]
+    large = [group for group in groups if group["size"]["test"] >= FEWEST_ROWS]
     if len(large) < 2:
-        return f"By {title}, too few groups have {COMPARABLE_SIZE} test rows to compare them."
+        return f"By {title}, too few groups have {FEWEST_ROWS} test rows to compare them."
     low, *_, high = sorted(large, key=lambda group: group["luf"]["test"])
     if low["luf"]["test"] == high["luf"]["test"]:
         return f"By {title}, the same share flips in each large group."
     ends = [f"{percent(g['luf']['test'])} ({group_name(g)})" for g in (low, high)]
+    among = f" in groups of {FEWEST_ROWS} or more" * (len(large) < len(groups))
     apart = low["interval"]["test"][1] < high["interval"]["test"][0]
     verdict = "their intervals do not overlap" if apart else "their intervals overlap"
-    return f"By {title}, the share flipped runs from {ends[0]} to {ends[1]}; {verdict}."
+    return f"By {title}, the share flipped{among} runs from {ends[0]} to {ends[1]}; {verdict}."

@@ -9,6 +9,11 @@ SHARES = {
 }
 
 
+def model_name(summary: Summary) -> str:
+    settings = summary["settings"]
+    return ", ".join(str(settings[key]) for key in ("model", "remedy") if key in settings)
+
+
 def guarantees(summary: Summary) -> list[str]:
     """Say what the audited remedy promises, and what it does not."""
     if "certified" in summary:
@@ -18,7 +23,10 @@ def guarantees(summary: Summary) -> list[str]:
     if "private" in summary:
         return _private(summary["private"])
     if summary["settings"].get("remedy") == "annealed":
-        return ["Annealing proves nothing: its stability is what this audit measures."]
+        return [
+            "The model is annealed: its learning rate falls to zero as it trains. That proves "
+            "nothing, so its stability is what this audit measures."
+        ]
     return []
 
 
@@ -31,7 +39,7 @@ def next_step(summary: Summary) -> tuple[str, str]:
         return f"First make the model tell people apart: try {cure.get(remedy, otherwise)}.", ""
     is_settled = remedy or not summary["flipped"]["test"] or "search" not in commands
     if is_settled and "score" in commands:
-        return "To mark each new decision as stable or not, with this audit's FOLDER:", commands[
+        return "To mark each decision about a FILE of new people as stable or not:", commands[
             "score"
         ]
     if "search" in commands:
@@ -48,13 +56,14 @@ def next_step(summary: Summary) -> tuple[str, str]:
 
 def _partitioned(summary: Summary) -> list[str]:
     share, wording = summary["certified"]["test"], summary["wording"]
+    parts = summary["settings"]["remedy.n_parts"]
     return [
+        f"The model is a vote of {parts}, each trained on its own part of the rows. "
         f"{percent(share)} of new {wording['noun']} are certified: it is proved that none of the "
         f"{summary['possible_removals']:,} possible removals flips them, so the exact LUF is at "
         f"most {percent(1 - share)}.",
-        f"The proof takes the number of parts ({summary['settings']['remedy.n_parts']}), the "
-        "columns with their types and categories' spellings, and the list of classes as fixed "
-        "beforehand.",
+        "The proof takes the number of parts, the list of classes, and the columns with their "
+        "types and how they are read as fixed beforehand.",
     ]
 
 
@@ -62,8 +71,9 @@ def _selective(summary: Summary) -> list[str]:
     decided, settings = summary["accuracy_decided"], summary["settings"]
     rest = "" if decided is None else f"; among the rest, the accuracy is {percent(decided)}"
     return [
+        f"The model is a vote of {settings['remedy.n_models']}, each with its own seed. "
         f"{percent(summary['referred']['test'])} of new {summary['wording']['noun']} are referred, "
-        f"as the {settings['remedy.n_models']} models do not agree enough about them. Referrals "
+        f"as those do not agree enough about them. Referrals "
         f"count as errors{rest}. This proves nothing about removals."
     ]
 
@@ -74,7 +84,7 @@ def _private(account: Summary) -> list[str]:
         f"So over its noise, no removal changes anyone's chance of a decision by more than "
         f"{percent(account['luf_bound'])}."
         if account["luf_bound"] < 1
-        else "From ε = 0.69 on, that bounds LUF by nothing less than 100%."
+        else "From ε = 0.69 on, that gives no bound on LUF."
     )
     return [
         f"Training is differentially private at {budget}. {bound} The flips here are one seed's.",

@@ -14,7 +14,7 @@ MARKERS = {"annealed": "o", "partitioned": "D", "selective": "^", "private": "v"
 @as_svg
 def trade_off_figure(selection: Summary, candidates: pd.DataFrame) -> Figure:
     """Draw each candidate's dev accuracy against its three shares. Hollow ones do not qualify."""
-    figure = Figure(figsize=(7.6, 3.4))
+    figure = Figure(figsize=(7.6, 3.6))
     panels = figure.subplots(1, 3, sharey=True, width_ratios=[2, 1, 1])
     least = selection["typical"]["dev"]["accuracy"] - selection["tolerance"]["accuracy"]
     selected = candidates[candidates["chosen"] == "selected"]
@@ -42,5 +42,5 @@ def trade_off_figure(selection: Summary, candidates: pd.DataFrame) -> Figure:
         axes.axhspan(least, top, color=FREE, zorder=0, label="accurate enough")
     panels[0].set(ylabel="Dev accuracy", ylim=(None, top))
     panels[0].yaxis.set_major_formatter(PercentFormatter(1))
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=7)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
     return figure

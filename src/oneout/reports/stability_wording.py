@@ -34,12 +34,13 @@ def verdict(selection: Summary) -> str:
             "than the typical model and as good on the dev rows."
         )
     before, after, rows = selection["typical"]["test"], selected["test"], selection["rows"]["test"]
-    counts = [round(figures["changed"] * rows) for figures in (before, after)]
+    audit = selection["audits"]["typical"]
+    old, new = (f"{round(figures['changed'] * rows):,}" for figures in (before, after))
     return (
-        f"With the selected model, {counts[1]:,} of {rows:,} new "
-        f"{selection['audits']['typical']['wording']['noun']} change their outcome under some "
-        f"removal, against {counts[0]:,} with the typical one. Accuracy goes from "
-        f"{percent(before['accuracy'])} to {percent(after['accuracy'])}."
+        f"Under {audit['removals']:,} removals, the selected model changes the outcome of {new} of "
+        f"{rows:,} new {audit['wording']['noun']}, and the typical one that of {old}"
+        f"{'' if audit['exhaustive'] else '; other removals may change more'}. Their accuracies "
+        f"are {percent(after['accuracy'])} and {percent(before['accuracy'])}."
     )
 
 
@@ -47,13 +48,20 @@ def details(selection: Summary) -> list[str]:
     audits, selected = selection["audits"], selection["selected"]
     constant = [f"The {n} model: {headline(a)}" for n, a in audits.items() if a["nearly_constant"]]
     if selected is None:
-        return [*constant, headline(audits["typical"]), evidence(audits["typical"])]
+        return [
+            *constant,
+            *_nearest(selection),
+            headline(audits["typical"]),
+            evidence(audits["typical"]),
+        ]
     return [
         *constant,
         f"Selected: {selected['name']}",
         evidence(audits["selected"]),
         _on_test(selected),
+        *_between_groups(selection),
         *guarantees(audits["selected"]),
+        *_nearest(selection),
     ]
 
 
@@ -67,6 +75,23 @@ def reasons(selection: Summary) -> dict[str, list[str]]:
 
 def objections(words: str) -> str:
     return ", ".join(OBJECTIONS[word] for word in words.split())
+
+
+def _nearest(selection: Summary) -> list[str]:
+    if (nearest := selection["nearest"]) is None:
+        return []
+    keys = ", ".join(f"tolerance.{name}" for name in nearest["objections"])
+    return [f"{nearest['name']} is more stable on the dev rows, but outside {keys}."]
+
+
+def _between_groups(selection: Summary) -> list[str]:
+    before, after = (selection[name]["test"]["epsilon"] for name in ("typical", "selected"))
+    if before is None or after is None:
+        return []
+    return [
+        f"The gap between the groups' favourable rates, ε, is {after:.2f} against the typical "
+        f"model's {before:.2f}, where 0 is equal. The search does not select on it."
+    ]
 
 
 def _on_test(selected: Summary) -> str:

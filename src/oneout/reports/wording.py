@@ -58,7 +58,8 @@ def flip_sentence(summary: Summary) -> str:
 def _flips(summary: Summary) -> str:
     flipped, unit = summary["flipped"]["test"], summary["wording"]["unit"]
     people = f"{summary['test_rows']:,} new {summary['wording']['noun']}"
-    if flipped == 0 and not summary["exhaustive"]:
+    is_proved = summary.get("certified", {}).get("test") == 1
+    if flipped == 0 and not summary["exhaustive"] and not is_proved:
         return (
             f"None of {people} got a different decision in the {_tried(summary)} that were tried; "
             "the rest may flip some."

@@ -5,11 +5,18 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from oneout.errors import InputError
-from oneout.files import read_json, replacing, write_json
-from oneout.reports.page import render_report
+from oneout.files import ignore_in_git, read_json, replacing, write_json
+from oneout.reports.page import pictured, render_report
 from oneout.reports.series import confidence_bands, removal_curve
 from oneout.studies.comparison.folder import check_free, write_comparison
-from oneout.studies.stored.folder import REPORT, SCORES, SUMMARY, read_folder, stored_summary
+from oneout.studies.stored.folder import (
+    REPORT,
+    SCORES,
+    SUMMARY,
+    read_exhibits,
+    read_folder,
+    stored_summary,
+)
 from oneout.studies.stored.index import audits_in
 from oneout.studies.stored.search_folder import CANDIDATES, stored_selection
 from oneout.studies.stored.spreadsheets import csv_bytes
@@ -36,7 +43,8 @@ def export_report(source: Path, out: Path) -> Path:
                 write_json(out / SUMMARIES / audit.name / SUMMARY, summary)
         return report
     summary, people, removals = read_folder(folder)
-    files = {REPORT: render_report(summary, people, removals)}
+    exhibits = read_exhibits(folder)
+    files = {REPORT: render_report(summary, people, removals, exhibits)}
     if len(removals):
         files["luf_by_removals.csv"] = csv_bytes(removal_curve(people, len(removals)))
         files["luf_by_confidence.csv"] = csv_bytes(confidence_bands(people, summary))
@@ -44,6 +52,8 @@ def export_report(source: Path, out: Path) -> Path:
     exported_before = stored_summary(out) is not None and not (out / SCORES).exists()
     if taken and not exported_before and not out.samefile(folder):
         _refuse(out / taken[0])
+    if pictured(exhibits):
+        ignore_in_git(out, f"/{REPORT}")
     write_json(out / SUMMARY, summary)
     write_json(out / METRICS, {key: summary[key] for key in HEADLINE_MEASURES if key in summary})
     return _write(files, out)

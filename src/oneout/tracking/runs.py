@@ -1,4 +1,7 @@
-"""An audit as a parent run, with a child run for each member. Logging twice changes nothing."""
+"""An audit or a search as a parent run, with a child for each member.
+
+Logging twice changes nothing.
+"""
 
 import math
 import tempfile
@@ -29,7 +32,7 @@ class Record:
     files: Mapping[str, bytes]
 
 
-class AuditRun:
+class ParentRun:
     """The one parent run of a setting and seed, found again by its key."""
 
     def __init__(self, backend: Backend, experiment: str, key: str, name: str) -> None:

@@ -9,13 +9,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from oneout.data.dataset import Dataset
-from oneout.data.people import MISSING_GROUP, class_named
+from oneout.data.people import MISSING_GROUP, class_named, noun_for
 from oneout.data.tables import limits
 from oneout.data.tables.cells import Cells
 from oneout.data.tables.features import read_features
 from oneout.data.tables.files import read_cells
 from oneout.data.tables.form import Form, Precedent
-from oneout.data.tables.roles import Roles, Selection, select_features
+from oneout.data.tables.roles import FeatureChoice, Roles, select_features
 from oneout.data.tables.words import BLANKS, WORD_BLANKS, as_category, in_order, is_blank, unify
 from oneout.errors import InputError
 
@@ -40,7 +40,7 @@ class Table:
 
     data: Dataset
     roles: Roles
-    selection: Selection
+    selection: FeatureChoice
     precedent: Precedent
     notes: list[str]
 
@@ -81,7 +81,7 @@ def table_of(
         ids=tuple(ids),
         classes=classes,
         train_rows=len(frame),
-        noun="people" if len(set(ids)) == len(ids) else "cases",
+        noun=noun_for(ids),
         groups={column: _group(files, column) for column in roles.groups},
         favourable=class_named(favourable, classes),
         has_ids=roles.id is not None,
@@ -111,7 +111,7 @@ def _labelled(file: _File, roles: Roles) -> _File:
         return file
     note = (
         f"Rows left out of {Path(cells.source).name} because they have no {roles.target}: "
-        f"{blank.sum():,}, from row {blank.idxmax()} on."
+        f"{blank.sum():,}, of which the first is row {blank.idxmax()}."
     )
     kept = replace(cells, table=cells.table[~blank], notes=[*cells.notes, note])
     return _File(kept, file.numbers[~blank.to_numpy()])

@@ -48,15 +48,15 @@ class Roles:
 
 
 @dataclass(frozen=True)
-class Selection:
+class FeatureChoice:
     """The features, and the reason why each other column is not one."""
 
     features: list[Column] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
 
 
-def select_features(cells: Cells, roles: Roles) -> Selection:
-    selection = Selection()
+def select_features(cells: Cells, roles: Roles) -> FeatureChoice:
+    selection = FeatureChoice()
     for name in cells.table.columns.drop(roles.target):
         reason = _excluded(roles).get(name)
         if roles.features:

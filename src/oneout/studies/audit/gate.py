@@ -8,6 +8,10 @@ from oneout.reports.wording import Summary
 FEWEST_REMOVALS = 100
 
 
+def _found(summary: Summary) -> str:
+    return f"luf.test is {'' if summary['exhaustive'] else 'at least '}{summary['luf']['test']:.4g}"
+
+
 @dataclass(frozen=True)
 class Gate:
     """Creating one checks, before any training, that the audit will be large enough to judge."""
@@ -27,17 +31,18 @@ class Gate:
                 f"find too few flips; got {self.removals}."
             )
 
+    def objection(self, summary: Summary) -> str | None:
+        if summary["nearly_constant"]:
+            return "a model that gives nearly everyone one decision cannot pass --max-luf."
+        if summary["luf"]["test"] > self.max_luf:
+            return f"{_found(summary)}, which is over --max-luf {self.max_luf:g}."
+        return None
+
     def check(self, summary: Summary) -> str:
         """Return the sentence that the audit passed, or raise GateError."""
-        luf = summary["luf"]["test"]
-        found = f"luf.test is {'' if summary['exhaustive'] else 'at least '}{luf:.4g}"
-        if summary["nearly_constant"]:
-            raise GateError(
-                "a model that gives nearly everyone one decision cannot pass --max-luf."
-            )
-        if luf > self.max_luf:
-            raise GateError(f"{found}, which is over --max-luf {self.max_luf:g}.")
-        passed = f"Gate passed: {found}, and --max-luf is {self.max_luf:g}."
+        if objection := self.objection(summary):
+            raise GateError(objection)
+        passed = f"Gate passed: {_found(summary)}, and --max-luf is {self.max_luf:g}."
         if "referred" not in summary:
             return passed
         referred, moved = (summary[key]["test"] for key in ("referred", "referral_moves"))

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from oneout.data.arrays import as_words, group_columns, one_for_each
-from oneout.data.people import People, Removal, class_named
+from oneout.data.people import People, Removal, class_named, noun_for
 from oneout.errors import InputError
 from oneout.measures.decisions import Prediction, Scores, Threshold, decide
 from oneout.studies.audit.trials import Trials
@@ -109,7 +109,7 @@ def people_of(scores: Scores, described: Described) -> People:
         classes=classes,
         groups=group_columns(described.groups, rows),
         favourable=class_named(described.favourable, classes),
-        noun="people" if len(set(names)) == rows else "cases",
+        noun=noun_for(names),
     )
 
 

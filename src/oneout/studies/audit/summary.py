@@ -73,7 +73,7 @@ def quality(trials: Trials) -> dict[str, Any]:
 
 def remedied(trials: Trials, population: Population) -> dict[str, Any]:
     """The shares of some people who are certified or referred, where the model does that."""
-    marks = {} if trials.radius is None else {"certified": trials.radius >= 1}
+    marks = {} if trials.radius is None else {"certified": trials.certified}
     if trials.refers:
         marks["referred"] = trials.baseline.decisions == REFERRED
         marks |= {"referral_moves": trials.flips.moves > 0} if trials.removals else {}

@@ -41,6 +41,10 @@ class Trials:
         """Each removal's prediction, with the rows of the person whom it leaves out."""
         return zip(self.without, (removal.rows for removal in self.removals), strict=True)
 
+    @property
+    def certified(self) -> NDArray[np.bool_]:
+        return np.zeros(len(self.people.ids), bool) if self.radius is None else self.radius > 0
+
     @cached_property
     def flips(self) -> Flips:
         return self._count(self.members)

@@ -18,7 +18,7 @@ NAMING_KEYS = (*KIND_KEYS, "seed", "loo_index")
 
 
 @dataclass(frozen=True, eq=False)
-class Stored:
+class StoredAudit:
     """What a comparison needs of one audit. The arrays are [person], but for `removal_flips`."""
 
     folder: Path
@@ -31,7 +31,7 @@ class Stored:
     removal_flips: NDArray[np.int64]
 
     @classmethod
-    def read(cls, folder: Path) -> "Stored":
+    def read(cls, folder: Path) -> "StoredAudit":
         summary, people, removals = read_folder(folder)
         with np.load(folder / SCORES) as scores:
             decisions = scores["baseline_decision"].astype(np.int64)
@@ -52,7 +52,9 @@ class Stored:
         return settings
 
 
-def grouped(audits: Iterable[Stored], key: Callable[[Stored], Hashable]) -> list[list[Stored]]:
+def grouped(
+    audits: Iterable[StoredAudit], key: Callable[[StoredAudit], Hashable]
+) -> list[list[StoredAudit]]:
     groups = defaultdict(list)
     for audit in audits:
         groups[key(audit)].append(audit)
@@ -60,14 +62,14 @@ def grouped(audits: Iterable[Stored], key: Callable[[Stored], Hashable]) -> list
 
 
 def families(
-    audits: Sequence[Stored], varied: str, ignored: tuple[str, ...] = ()
-) -> list[list[Stored]]:
+    audits: Sequence[StoredAudit], varied: str, ignored: tuple[str, ...] = ()
+) -> list[list[StoredAudit]]:
     """Group the baselines that are alike but for one key and any `ignored` that go with it.
 
     Of two with one value, the one with more removals stands.
     """
 
-    def rest(audit: Stored) -> str:
+    def rest(audit: StoredAudit) -> str:
         apart = (varied, "loo_index", *ignored)
         return fingerprint({k: v for k, v in audit.settings.items() if not k.startswith(apart)})
 
@@ -81,7 +83,9 @@ def families(
     ]
 
 
-def label_of(audit: Stored, audits: Sequence[Stored], omitted: tuple[str, ...] = ()) -> str:
+def label_of(
+    audit: StoredAudit, audits: Sequence[StoredAudit], omitted: tuple[str, ...] = ()
+) -> str:
     """Name an audit by its model and method, and by whatever else sets it apart from its like."""
     settings = audit.settings
     alike = [

@@ -7,7 +7,7 @@ from oneout.errors import InputError
 from oneout.files import ignore_in_git, read_json, replacing, write_json
 from oneout.fingerprints import fingerprint
 from oneout.reports.comparison import render_comparison
-from oneout.studies.comparison.figures import compare
+from oneout.studies.comparison.summary import compare
 from oneout.studies.stored.folder import REPORT, read_exhibits
 
 FORMAT = 1

@@ -1,1 +1,1 @@
-"""What a user chooses for a network: its recipe, its robustness and its fairness penalty."""
+"""What a user chooses: a network or an estimator, its robustness, penalty and remedy."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from oneout.data.dataset import Dataset
 from oneout.data.encoding import Encoding, encoded, encoding_of
+from oneout.data.parts import with_ids_from_values
 from oneout.data.public_encoding import public_columns
 from oneout.engine.pool import Resources, Workers
 from oneout.engine.setting import Keeping
@@ -136,8 +137,8 @@ class Network:
 
 @lru_cache(maxsize=2)
 def _fed(data: Dataset, public: Bounds | None) -> tuple[Dataset, Encoding | None]:
-    if public is None or data.image_shape is not None:
+    if public is None:
         encoding = encoding_of(data)
-    else:
-        encoding = Encoding(public_columns(data.features, dict(public)))
-    return encoded(data, encoding), encoding
+        return encoded(data, encoding), encoding
+    encoding = None if data.image_shape else Encoding(public_columns(data.features, dict(public)))
+    return with_ids_from_values(encoded(data, encoding)), encoding

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from oneout.data.dataset import Dataset
 from oneout.data.images.pairs import PairDataset
 from oneout.errors import InputError
 from oneout.learners.voting import check_models, check_parts
 
-RemedyName = Literal["none", "annealed", "selective", "partitioned", "private"]
 OWN_KEYS = {
     "selective": ("n_models", "alpha"),
     "partitioned": ("n_parts",),
@@ -22,11 +21,11 @@ MOST_VOTERS = 200
 class Remedy:
     """The keys of the config group, which conf/common.yaml explains."""
 
-    name: RemedyName = "none"
+    name: str = "none"
     options: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, name: RemedyName, **keys: Any) -> "Remedy":
+    def of(cls, name: str, **keys: Any) -> "Remedy":
         """Keep the keys that apply to this remedy."""
         return cls(name, {key: keys[key] for key in OWN_KEYS.get(name, ())})
 

@@ -18,6 +18,7 @@ OWN_KEYS = {
     "trades": (*ATTACK_KEYS, "weight"),
     "smoothing": ("draws", "variance"),
 }
+BUILT_IN = tuple(OWN_KEYS)
 # The test of a trained model, which is the same whatever attack it trained on.
 TEST_STEPS, TEST_STEP_SIZE = 20, 0.125
 
@@ -40,7 +41,7 @@ class Robustness:
 
     def for_data(self, data: Dataset) -> "Robustness":
         """Take a missing radius from the encoded training rows, unless nothing is robust."""
-        return self.with_radius(data) if self.name in OWN_KEYS else self
+        return self.with_radius(data) if self.name in BUILT_IN else self
 
     def with_radius(self, data: Dataset) -> "Robustness":
         return replace(self, radius=self.radius or radius_of(data, self.norm))

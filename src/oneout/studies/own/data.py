@@ -43,7 +43,7 @@ def own_table(table: Table, data: Dataset) -> OwnData:
     lines = [_sizes(data, "rows", roles.target), *column_lines(columns)]
     lines += [giveaway_sentence(columns)] if columns["giveaways"] else []
     settings = {"target": roles.target, "id": roles.id, "groups": list(roles.groups) or None}
-    inputs = _table_inputs(roles.id, table.selection.features, table.precedent)
+    inputs = _table_inputs(data, roles.id, table.selection.features, table.precedent)
     return OwnData(data, lines, settings, {"columns": columns}, inputs)
 
 
@@ -66,15 +66,25 @@ def built_in(data: Dataset) -> OwnData:
         else Column(str(name), "category", tuple(sorted(map(str, column.dropna().unique()))))
         for name, column in pd.DataFrame(data.features).items()
     ]
-    inputs = _table_inputs(None, features, Precedent())
+    inputs = _table_inputs(data, None, features, Precedent())
     return OwnData(data, [_sizes(data, "rows", "the class")], {}, {}, inputs)
 
 
 def _table_inputs(
-    id_column: str | None, features: Sequence[Column], precedent: Precedent
+    data: Dataset, id_column: str | None, features: Sequence[Column], precedent: Precedent
 ) -> dict[str, Any]:
-    columns = [asdict(column) for column in features]
+    seen = pd.DataFrame(data.features).items()
+    columns = [asdict(c) | _usual(values) for c, (_, values) in zip(features, seen, strict=True)]
     return {"kind": "table", "id": id_column, "features": columns, "precedent": asdict(precedent)}
+
+
+def _usual(values: "pd.Series[Any]") -> dict[str, Any]:
+    """Whether a column has gaps, and the numbers within one width of its range."""
+    usual: dict[str, Any] = {"gaps": bool(values.isna().any()), "usual": None}
+    if pd.api.types.is_float_dtype(values) and values.notna().any():
+        low, high = float(values.min()), float(values.max())
+        usual["usual"] = [2 * low - high, 2 * high - low]
+    return usual
 
 
 def _sizes(data: Dataset, noun: str, target: str) -> str:

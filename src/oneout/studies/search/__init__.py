@@ -1,1 +1,1 @@
-"""The search of Islam, Pan and Foulds for a fairer model that is no less accurate."""
+"""The two searches for a better model that is as good as the typical one, and what they share."""

@@ -24,6 +24,11 @@ def score_file(folder: Path, file: Path, out: Path, trust_model: bool, form: For
         lines[0] += " That is a lower bound: other removals may flip those marked stable."
     counts = scored["status"].value_counts()
     lines.append(", ".join(f"{size:,} {status}" for status, size in counts.items()) + ".")
+    if "certified_radius" in scored and "stable" in counts and not manifest["exhaustive"]:
+        lines.append(
+            "Those marked stable sit on a close vote, so an untried removal may well flip them. "
+            "An audit with --removals all settles it."
+        )
     if manifest["nearly_constant"]:
         lines.insert(0, "The model gives nearly everyone one decision, so none is marked stable.")
     if (selection := stored_selection(folder)) is not None:
@@ -35,7 +40,7 @@ def score_file(folder: Path, file: Path, out: Path, trust_model: bool, form: For
         lines.insert(0, f"These are the decisions of the search's {which}.")
     if unknown := int((scored["unknown"] != "").sum()):
         lines.append(
-            f"Warning: {unknown:,} of them have a category that the audit never saw. "
+            f"Warning: {unknown:,} of them have a value unlike any that the audit saw. "
             "The column `unknown` says where."
         )
     return "\n".join([*lines, f"Decisions: {out}"])

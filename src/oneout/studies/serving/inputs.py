@@ -18,7 +18,7 @@ from oneout.errors import InputError
 
 
 class NewPeople(NamedTuple):
-    """`unknown` names, for each, the columns in which they have a category new to the audit."""
+    """`unknown` names the columns in which each one's value is unlike any that the audit saw."""
 
     ids: list[str]
     features: Features
@@ -49,9 +49,14 @@ def _from_cells(inputs: Mapping[str, Any], cells: Cells, form: Form) -> NewPeopl
     columns = [Column(c["name"], c["kind"], tuple(c["levels"])) for c in inputs["features"]]
     frame, _ = read_features(cells, columns, form, Precedent(**inputs["precedent"]))
     unknown = np.full(len(frame), "", object)
-    for column in (column for column in columns if column.kind == "category"):
+    for column, seen in zip(columns, inputs["features"], strict=True):
         values = frame[column.name]
-        unknown[values.notna() & ~values.isin(column.levels)] += f", {column.name}"
+        is_known = values.notna()
+        if column.kind == "category":
+            is_known = values.isin(column.levels)
+        elif seen["usual"]:
+            is_known = values.between(*seen["usual"])
+        unknown[~(is_known | (values.isna() & seen["gaps"]))] += f", {column.name}"
     ids = [str(row + 1) for row in range(len(frame))]
     if inputs["id"] is not None and cells.has(inputs["id"]):
         ids = list(cells.table[cells.find(inputs["id"], "the id")])

@@ -24,7 +24,7 @@ from oneout.studies.stored.search_folder import chosen_folder
 FORMAT = 1
 CODE = "code"
 FIRST_COLUMNS = b"id,decision,confidence,flips,stable,"
-Stored = tuple[int, str]
+StoredBallot = tuple[int, str]
 """A voter's number, and the name of its model's file."""
 
 
@@ -47,7 +47,7 @@ class SavedModels:
         manifest, size = self.manifest, len(people.ids)
         voters = StoredVoters(self.folder, manifest, people.features)
         classes, vote = len(manifest["classes"]), manifest["vote"] and Vote(**manifest["vote"])
-        count: Count[Stored] = Count(
+        count: Count[StoredBallot] = Count(
             lambda ballot: voters.predict(*ballot).decisions, size, classes
         )
 
@@ -59,7 +59,9 @@ class SavedModels:
             members = self._ballots()
             baseline = predict(first := next(members))
             radius = vote.radius(count(first)) if vote else None
-            without = ((predict(ballots).decisions, ()) for ballots in members)
+            # Where everyone is certified, the removals' models have nothing to add.
+            asked = () if radius is not None and radius.min() > 0 else members
+            without = ((predict(ballots).decisions, ()) for ballots in asked)
             flips = count_flips(baseline.decisions, without, np.zeros(size, bool), classes)
         status = _status(baseline, flips, radius, manifest["nearly_constant"])
         columns = {
@@ -79,7 +81,7 @@ class SavedModels:
             columns["referral_moves"] = flips.moves
         return pd.DataFrame(columns)
 
-    def _ballots(self) -> Iterator[list[Stored | int | None]]:
+    def _ballots(self) -> Iterator[list[StoredBallot | int | None]]:
         """Yield the baseline's, and then each removal's, which lists only those that it changes."""
         changes: list[dict[str, Any]] = [{}, *self.manifest["removals"]]
         for changed in changes:
@@ -118,8 +120,8 @@ def load_models(folder: str | Path, *, trust_model: bool = False) -> SavedModels
         runs_code = any(each["kind"] != "network" or each["factory"] for each in voters)
     except FileNotFoundError:
         raise InputError(
-            f"{folder} holds no models. An audit or a search keeps them once it has finished, "
-            "unless keep_models=false."
+            f"{folder} holds no models. `oneout audit` and `oneout search` keep them once they "
+            "have finished, unless keep_models=false. A sweep and `Audit.save` keep none."
         ) from None
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"The models in {folder} cannot be read: {error}.") from error

@@ -42,4 +42,5 @@ def can_replay(folder: Path, summary: Summary) -> bool:
 
 def runs_users_code(folder: Path) -> bool:
     origin = read_origin(folder) or {}
-    return any(":" in str(origin.get(flag)) for flag in ("model", "network", "overrides"))
+    overrides = [each for each in origin.get("overrides", []) if not each.startswith("cluster=")]
+    return ":" in str([origin.get("model"), origin.get("network"), overrides])

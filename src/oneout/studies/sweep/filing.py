@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oneout.engine.store import Store
+from oneout.reports.wording import Summary
+from oneout.studies.audit.gate import Gate
 from oneout.studies.audit.request import Request
 
 
@@ -13,7 +15,7 @@ class Filing:
     """A request with its folder, and the `label` that names it in MLflow and the terminal.
 
     `indexed` lists the folder in its parent's index.json. `attach` adds files to the folder as it
-    is written. `logs_model` also logs the folder's models to MLflow.
+    is written. `logs_model` also logs the folder's models to MLflow, unless they fail the `gate`.
     """
 
     request: Request
@@ -22,3 +24,7 @@ class Filing:
     indexed: bool = True
     attach: Callable[[Store, Path], None] | None = None
     logs_model: bool = False
+    gate: Gate | None = None
+
+    def publishes(self, summary: Summary) -> bool:
+        return self.logs_model and not (self.gate and self.gate.objection(summary))

@@ -15,7 +15,7 @@ from oneout.studies.stored.folder import MODELS, write_folder
 from oneout.studies.sweep.filing import Filing
 from oneout.studies.sweep.records import MemberRecords, audit_record
 from oneout.tracking.backend import Backend
-from oneout.tracking.runs import AuditRun
+from oneout.tracking.runs import ParentRun
 
 
 class Ledger:
@@ -32,9 +32,9 @@ class Ledger:
         self._settings = {k: v for k, v in self._request.settings.items() if k != "loo_index"}
 
     @cached_property
-    def run(self) -> AuditRun:
+    def run(self) -> ParentRun:
         key = fingerprint(self._request.main.rule.key, self._settings)
-        return AuditRun(self._backend, self._request.data.name, key, self._filing.label)
+        return ParentRun(self._backend, self._request.data.name, key, self._filing.label)
 
     def catch_up(self, missing: Mapping[Setting, Set[Member]]) -> None:
         """Log the members up to the first that is `missing`. After the last, write the audit."""
@@ -68,7 +68,7 @@ class Ledger:
         self._records.clear()
         filing, findings = self._filing, self._request.findings(self._store.load)
         write_folder(findings, filing.folder, filing.attach and partial(filing.attach, self._store))
-        if filing.logs_model:
+        if filing.publishes(findings.summary):
             self.run.log_model(filing.folder / MODELS, self._request.main.rule.setting.versions)
         record = audit_record(findings, self._settings, filing.folder)
         self.run.finish(record, findings.summary["removals"])

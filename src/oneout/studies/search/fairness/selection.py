@@ -13,7 +13,7 @@ from oneout.errors import InputError
 from oneout.measures.decisions import Decisions, is_nearly_constant
 from oneout.measures.fairness import FEWEST_ROWS, as_cost
 from oneout.studies.audit.grouping import Grouping
-from oneout.studies.search.candidates import Candidate
+from oneout.studies.search.fairness.candidates import Candidate
 
 Figures = dict[str, Any]
 """`accuracy`, each measure of fairness, `nearly_constant` and `beats_majority`, on one part."""

@@ -9,13 +9,13 @@ from oneout.measures.decisions import Decisions, Scores
 from oneout.studies.stored.search_folder import FILES
 from oneout.studies.sweep.records import fairness_metrics, prediction_files, prediction_table
 from oneout.tracking.backend import open_backend
-from oneout.tracking.runs import AuditRun, Record
+from oneout.tracking.runs import ParentRun, Record
 
 Figures = Mapping[str, Mapping[str, Any]]
 """By the part that they were measured on."""
 
 
-class SearchRun(AuditRun):
+class SearchRun(ParentRun):
     """Logs each candidate once, however often the search is run."""
 
     def __init__(self, workspace: Path, experiment: str, key: str, label: str) -> None:

@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from oneout.measures.decisions import Decisions
-from oneout.studies.search import evidence
-from oneout.studies.search.candidates import Candidate, Space
-from oneout.studies.search.selection import Figures, Judge, free
+from oneout.studies.search.fairness import evidence
+from oneout.studies.search.fairness.candidates import Candidate, Space
+from oneout.studies.search.fairness.selection import Figures, Judge, free
 
 Judged = Mapping[Candidate, Mapping[str, Figures]]
 """Each candidate's figures on `dev` and on `test`."""

@@ -25,10 +25,16 @@ from oneout.studies.own.model import (
     prepare,
     threshold_for,
 )
-from oneout.studies.runner import Runner
+from oneout.studies.search.runner import Runner
+from oneout.studies.search.stability.outcomes import Figures, Outcomes
+from oneout.studies.search.stability.selection import (
+    TYPICAL,
+    Tolerance,
+    nearest,
+    objections,
+    select,
+)
 from oneout.studies.serving.saving import score_command
-from oneout.studies.stability.outcomes import Figures, Outcomes
-from oneout.studies.stability.selection import TYPICAL, Tolerance, objections, select
 from oneout.studies.stored.search_folder import check_free, write_folder
 from oneout.studies.sweep.filing import Filing
 
@@ -189,6 +195,9 @@ class StabilitySearcher:
             },
             "folds": len(search.folds),
             "candidates": len(dev) - 1,
+            "nearest": nearest(
+                {name: each.figures() for name, each in dev.items()}, search.tolerance
+            ),
             "refused": self._refused,
             **described,
             "dev_groups": {name: each.by_group() for name, each in dev.items()},

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from typing import Any
 
-from oneout.studies.stability.outcomes import Figures
+from oneout.studies.search.stability.outcomes import Figures
 
 TYPICAL = "typical"
 ROUNDING = 1e-9
@@ -50,6 +51,15 @@ def select(dev: Mapping[str, Figures], tolerance: Tolerance) -> str | None:
     """Ties go to the larger share certified, then to the more accurate, then to the first."""
     qualified = (name for name in dev if not objections(dev[name], dev[TYPICAL], tolerance))
     return min(qualified, key=lambda name: _instability(dev[name]), default=None)
+
+
+def nearest(dev: Mapping[str, Figures], tolerance: Tolerance) -> dict[str, Any] | None:
+    """Return the candidate that came nearest to winning, of those that a tolerance kept out."""
+    best = _instability(dev[select(dev, tolerance) or TYPICAL])[:2]
+    failed = {name: objections(dev[name], dev[TYPICAL], tolerance) for name in dev}
+    near = [n for n in dev if _instability(dev[n])[:2] < best and not dev[n]["nearly_constant"]]
+    name = min(near, key=lambda n: (len(failed[n]), -dev[n]["accuracy"]), default=None)
+    return None if name is None else {"name": name, "objections": failed[name]}
 
 
 def _instability(figures: Figures) -> tuple[float, float, float]:

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from oneout.cli.configs import compose_as
-from oneout.cli.filings import source_of
+from oneout.cli.outcome import print_counts
+from oneout.cli.overrides import key_of
 from oneout.cli.progress import progress_bar
 from oneout.cli.recipes import network_of, recipe_settings, refuse_idle, resources_of
 from oneout.cli.search_schema import SearchConfig
+from oneout.cli.sources import source_of
 from oneout.data.fairness_tables import read_fairness_table
 from oneout.data.tables.cells import spelling_key
 from oneout.data.tables.loading import Table, TableSource, read_table
@@ -19,15 +21,15 @@ from oneout.data.tables.splitting import split_for_search
 from oneout.engine.pool import Workers
 from oneout.errors import InputError
 from oneout.learners.network import NetworkLearner
-from oneout.reports import search_wording
+from oneout.reports import fairness_wording
 from oneout.studies.audit.grouping import required_grouping
 from oneout.studies.methods.network import Network
 from oneout.studies.own.data import OwnData, own_table
-from oneout.studies.runner import Runner
-from oneout.studies.search.audits import Audits
-from oneout.studies.search.candidates import Space, grid_of
-from oneout.studies.search.run import Search, Searcher
-from oneout.studies.search.selection import Judge
+from oneout.studies.search.fairness.audits import Audits
+from oneout.studies.search.fairness.candidates import Space, grid_of
+from oneout.studies.search.fairness.run import FairnessSearch, FairnessSearcher
+from oneout.studies.search.fairness.selection import Judge
+from oneout.studies.search.runner import Runner
 from oneout.studies.stored.folder import REPORT
 from oneout.studies.stored.index import folder_name
 
@@ -49,25 +51,27 @@ REPLACED = (
 )
 
 
-def run_search(source: TableSource | None, overrides: Sequence[str], out: Path | None) -> None:
+def run_fairness_search(
+    source: TableSource | None, overrides: Sequence[str], out: Path | None
+) -> None:
     config = compose_as(SearchConfig, "search", overrides)
     search, own = plan_search(config, _table(source, config, overrides), out)
-    refuse_idle([each.partition("=")[0] for each in overrides], search.settings)
+    refuse_idle(map(key_of, overrides), search.settings)
     resources = resources_of(config)
     with progress_bar() as bar, Workers(resources, bar.advance, Network.preload) as workers:
-        small = search_wording.small_groups(search.judge.described)
+        small = fairness_wording.small_groups(search.judge.described)
         dev = f"Of those held out, {search.judge.dev_rows:,} are dev rows and the rest test rows."
         bar.say("\n".join(filter(None, [*own.lines, dev, small])))
         runner = Runner(workers, Path.cwd(), bar)
-        selection = Searcher(search, runner).run()
-    print("", *search_wording.findings(selection), f"Report: {search.folder / REPORT}", sep="\n")
-    print(f"trained {runner.trained}, reused {runner.reused}")
+        selection = FairnessSearcher(search, runner).run()
+    print("", *fairness_wording.findings(selection), f"Report: {search.folder / REPORT}", sep="\n")
+    print_counts(runner.trained, runner.reused)
 
 
 def _table(source: TableSource | None, config: SearchConfig, overrides: Sequence[str]) -> Table:
     if replaced := [each for each in overrides if each.startswith(REPLACED)]:
         raise InputError(
-            f"A search sets {replaced[0].partition('=')[0]} itself. It takes lists under grid and "
+            f"A search sets {key_of(replaced[0])} itself. It takes lists under grid and "
             "fairness.weights, and dev_share and test_share."
         )
     if (source is None) == (not config.dataset.downloads):
@@ -77,7 +81,9 @@ def _table(source: TableSource | None, config: SearchConfig, overrides: Sequence
     return read_fairness_table(source_of(config.dataset)) if source is None else read_table(source)
 
 
-def plan_search(config: SearchConfig, table: Table, out: Path | None) -> tuple[Search, OwnData]:
+def plan_search(
+    config: SearchConfig, table: Table, out: Path | None
+) -> tuple[FairnessSearch, OwnData]:
     shares = {"dev_share": config.dev_share, "test_share": config.test_share}
     raw, dev_rows = split_for_search(table.data, **shares, seed=config.dataset.split_seed)
     network = network_of("network", config, raw, Path.cwd()).for_data(raw)
@@ -116,7 +122,7 @@ def plan_search(config: SearchConfig, table: Table, out: Path | None) -> tuple[S
     audited = raw.only(np.concatenate([judge.parts["train"], judge.parts["test"]]))
     audited = replace(audited, dev_sizes=judge.dev_sizes)
     name = folder_name({**settings, "model": f"search-{config.strategy}"}, data.fingerprint)
-    search = Search(
+    search = FairnessSearch(
         space=Space(data, network.checked(raw).learner(raw), robustness, config.seed),
         judge=judge,
         grid=grid_of(asdict(config.grid)),

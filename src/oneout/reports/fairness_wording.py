@@ -1,4 +1,4 @@
-"""The sentences that state a search's result."""
+"""The sentences that state the result of a search for fairness."""
 
 from oneout.measures.fairness import FEWEST_ROWS, as_cost
 from oneout.reports.wording import Summary, measure, measure_name, percent
@@ -72,29 +72,38 @@ def worsened(selection: Summary) -> str:
     return f"There it is less fair by {', '.join(map(measure_name, worse))}." if worse else ""
 
 
+def is_fairer(selection: Summary, than: str) -> bool:
+    """Whether the selected model beats another on the test rows, within the whole interval."""
+    name = selection["measure"]
+    interval = selection["intervals"][f"selected - {than}"][name]
+    return interval is not None and max(as_cost(name, end) for end in interval) < 0
+
+
+def is_free(selection: Summary) -> bool:
+    return bool(selection["intervals"]["selected - typical"]["accuracy"][1] >= 0)
+
+
 def luck(selection: Summary) -> str:
     """Say whether the gain on the test rows beats the typical model and the λ = 0 control."""
     if selection["selected"] is None:
         return ""
     name, intervals = selection["measure"], selection["intervals"]
-
-    def is_fairer(than: str) -> bool:
-        interval = intervals[f"selected - {than}"][name]
-        return interval is not None and max(as_cost(name, end) for end in interval) < 0
-
     if (interval := intervals["selected - typical"][name]) is None:
         return "The test rows are too few to tell the gain from luck."
     if min(as_cost(name, end) for end in interval) > 0:
         return "The gain on the dev rows was luck: on the test rows, it is clearly less fair."
-    if not is_fairer("typical"):
+    if not is_fairer(selection, "typical"):
         return "The gain cannot be told from luck: its 95% interval on the test rows includes 0."
-    if not is_fairer("control"):
+    if not is_fairer(selection, "control"):
         return (
             "The gain cannot be told from luck: picking among as many models with no penalty does "
             "as well, within the 95% interval."
         )
-    is_free = intervals["selected - typical"]["accuracy"][1] >= 0
-    cost = "No loss of accuracy shows." if is_free else "But it is not free: it loses accuracy."
+    cost = (
+        "No loss of accuracy shows."
+        if is_free(selection)
+        else "But it is not free: it loses accuracy."
+    )
     return (
         "The gain is more than luck: within 95% intervals, it beats the typical model and the "
         f"pick among as many models with no penalty. {cost}"

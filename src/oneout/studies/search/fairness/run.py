@@ -10,14 +10,14 @@ from oneout.engine.setting import Setting
 from oneout.files import staging_folder
 from oneout.fingerprints import fingerprint
 from oneout.measures.decisions import Prediction
-from oneout.reports.search import render_search
-from oneout.reports.search_wording import verdict
-from oneout.studies.runner import Runner
-from oneout.studies.search import evidence
-from oneout.studies.search.audits import Audits
-from oneout.studies.search.candidates import Candidate, Space, rivals_of
-from oneout.studies.search.results import candidate_table, described
-from oneout.studies.search.selection import Figures, Judge, best_typical, free
+from oneout.reports.fairness import render_fairness
+from oneout.reports.fairness_wording import verdict
+from oneout.studies.search.fairness import evidence
+from oneout.studies.search.fairness.audits import Audits
+from oneout.studies.search.fairness.candidates import Candidate, Space, rivals_of
+from oneout.studies.search.fairness.results import candidate_table, described
+from oneout.studies.search.fairness.selection import Figures, Judge, best_typical, free
+from oneout.studies.search.runner import Runner
 from oneout.studies.stored.search_folder import check_free, write_folder
 from oneout.studies.sweep.training import training
 
@@ -25,7 +25,7 @@ CURVE_POINTS = 10
 
 
 @dataclass(frozen=True)
-class Search:
+class FairnessSearch:
     """`settings` describes it in the user's keys, and `label` names it in MLflow."""
 
     space: Space
@@ -40,8 +40,8 @@ class Search:
 
 
 @dataclass
-class Searcher:
-    search: Search
+class FairnessSearcher:
+    search: FairnessSearch
     runner: Runner
     figures: dict[Candidate, dict[str, Figures]] = field(default_factory=dict)
 
@@ -63,7 +63,7 @@ class Searcher:
             with staging_folder(search.folder) as staged:
                 filings = search.audits.filings(search.space, chosen, staged)
                 selection["audits"] = runner.audit(filings)
-                report = render_search(selection, table)
+                report = render_fairness(selection, table)
                 write_folder(selection, table, report, staged, search.folder)
             runner.log.conclude(selection, verdict(selection), search.folder)
         return selection

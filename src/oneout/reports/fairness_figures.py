@@ -1,4 +1,4 @@
-"""The figures of a search's report."""
+"""The figures of a search for fairness."""
 
 import math
 from collections.abc import Sequence

@@ -8,7 +8,7 @@ import numpy as np
 from oneout.measures.bootstrap import resampled_counts
 from oneout.measures.decisions import Decisions, Prediction
 from oneout.measures.fairness import group_measures
-from oneout.studies.search.selection import Judge
+from oneout.studies.search.fairness.selection import Judge
 
 DIFFERENCES = (("selected", "typical"), ("selected", "control"))
 

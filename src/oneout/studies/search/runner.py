@@ -16,7 +16,7 @@ from oneout.studies.sweep.run import run_sweep
 from oneout.studies.sweep.training import Training, training
 
 if TYPE_CHECKING:
-    from oneout.studies.search_run import SearchRun
+    from oneout.studies.search.log import SearchRun
 
 
 @dataclass
@@ -37,7 +37,7 @@ class Runner:
     @cached_property
     def log(self) -> "SearchRun":
         # MLflow takes seconds to import, which pass while the workers are busy.
-        from oneout.studies.search_run import SearchRun
+        from oneout.studies.search.log import SearchRun
 
         return SearchRun(self.workspace, *self._run)
 

@@ -12,7 +12,7 @@ from oneout.measures.decisions import is_flip
 from oneout.measures.seeds import chance_luf, randomised_luf
 from oneout.measures.shares import Population
 from oneout.reports.published import published_for
-from oneout.studies.comparison.audits import Stored, families, grouped, label_of
+from oneout.studies.comparison.audits import StoredAudit, families, grouped, label_of
 from oneout.studies.stored.folder import SCORES
 from oneout.studies.stored.score_arrays import read_rows
 
@@ -36,18 +36,19 @@ COPIED = (
     "certified",
     "referred",
     "referral_moves",
+    "private",
 )
 
 
 def compare(folders: Sequence[Path]) -> list[dict[str, Any]]:
     """Return one section for each data set and split."""
-    audits = [Stored.read(folder) for folder in folders]
+    audits = [StoredAudit.read(folder) for folder in folders]
     return [
         _section(same) for same in grouped(audits, lambda a: a.summary.get("data_hash", a.folder))
     ]
 
 
-def _section(audits: list[Stored]) -> dict[str, Any]:
+def _section(audits: list[StoredAudit]) -> dict[str, Any]:
     summary = audits[0].summary
     levels = np.linspace(0, 0.5 if len(summary["classes"]) == 2 else 1, LEVELS).round(6)
     by_seed = [family for family in families(audits, "seed") if len(family) > 1]
@@ -60,7 +61,10 @@ def _section(audits: list[Stored]) -> dict[str, Any]:
     return {
         **{key: summary["settings"].get(key) for key in ("dataset", "dataset.pairs")},
         "scale": "small" if any(a.settings.get("scale") == "small" for a in audits) else "paper",
-        **{key: summary[key] for key in ("classes", "train_rows", "test_rows", "wording")},
+        **{
+            key: summary[key]
+            for key in ("classes", "train_rows", "test_rows", "test_labels", "wording")
+        },
         "confidence": levels.tolist(),
         "audits": [_row(a, audits, levels) for a in audits if a.loo_indices or a not in lone],
         "seeds": [_across(f, "seed", audits, levels) | _randomised(f) for f in by_seed],
@@ -68,13 +72,15 @@ def _section(audits: list[Stored]) -> dict[str, Any]:
     }
 
 
-def _doubles(audits: list[Stored]) -> list[Stored]:
+def _doubles(audits: list[StoredAudit]) -> list[StoredAudit]:
     """Return the models trained alone that are also an audit's baseline."""
     audited = [audit.settings | {"loo_index": None} for audit in audits if audit.loo_indices]
     return [audit for audit in audits if audit.settings in audited]
 
 
-def _row(audit: Stored, audits: list[Stored], levels: NDArray[np.float64]) -> dict[str, Any]:
+def _row(
+    audit: StoredAudit, audits: list[StoredAudit], levels: NDArray[np.float64]
+) -> dict[str, Any]:
     row = {"folder": audit.folder.name, "label": label_of(audit, audits)}
     row |= {key: audit.summary[key] for key in COPIED if key in audit.summary}
     found = {
@@ -85,7 +91,7 @@ def _row(audit: Stored, audits: list[Stored], levels: NDArray[np.float64]) -> di
 
 
 def _across(
-    family: list[Stored], key: str, audits: list[Stored], levels: NDArray[np.float64]
+    family: list[StoredAudit], key: str, audits: list[StoredAudit], levels: NDArray[np.float64]
 ) -> dict[str, Any]:
     """Measure, with nothing removed, whom the others decide about differently from the first."""
     first, *others = sorted(
@@ -101,7 +107,7 @@ def _across(
     }
 
 
-def _randomised(family: list[Stored]) -> dict[str, Any]:
+def _randomised(family: list[StoredAudit]) -> dict[str, Any]:
     """Measure LUF with shares of seeds as probabilities, over the seeds with the same removals."""
     removals = max((audit.loo_indices for audit in family), key=len)
     audited = [audit for audit in family if audit.loo_indices == removals]
@@ -128,6 +134,6 @@ def _randomised(family: list[Stored]) -> dict[str, Any]:
     }
 
 
-def _everyone(audit: Stored) -> Population:
+def _everyone(audit: StoredAudit) -> Population:
     rows = np.arange(len(audit.is_train))
     return Population(rows, audit.is_train, rows)

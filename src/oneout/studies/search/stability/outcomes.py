@@ -51,9 +51,7 @@ class Outcomes:
             return np.concatenate([np.asarray(a)[~trials.people.is_train] for a, trials in pairs])
 
         def marks(trials: Trials) -> tuple[Any, ...]:
-            flips, radius = trials.flips, 0 if trials.radius is None else trials.radius
-            certified = np.broadcast_to(np.greater(radius, 0), len(flips.luf))
-            return *trials.baseline, flips.luf, flips.moves > 0, certified
+            return *trials.baseline, trials.flips.luf, trials.flips.moves > 0, trials.certified
 
         every = [trials.people for trials in audits]
         labels, first = joined(*(people.labels for people in every)), every[0]

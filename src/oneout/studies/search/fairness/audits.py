@@ -14,7 +14,7 @@ from oneout.studies.audit.request import MAIN, Arm, Request
 from oneout.studies.audit.rule import Rule, Voter
 from oneout.studies.own.data import OwnData
 from oneout.studies.own.model import first_removals
-from oneout.studies.search.candidates import Candidate, Space
+from oneout.studies.search.fairness.candidates import Candidate, Space
 from oneout.studies.serving.saving import save_models
 from oneout.studies.stored.folder import MODELS
 from oneout.studies.stored.search_folder import AUDITED

@@ -1,4 +1,4 @@
-"""A search's report."""
+"""The report of a search for fairness."""
 
 import pandas as pd
 
@@ -7,8 +7,8 @@ from oneout.reports.html import render
 from oneout.reports.wording import Summary
 
 
-def render_search(selection: Summary, candidates: pd.DataFrame) -> bytes:
-    from oneout.reports import search_figures as figures
+def render_fairness(selection: Summary, candidates: pd.DataFrame) -> bytes:
+    from oneout.reports import fairness_figures as figures
 
     measures = [
         key
@@ -16,7 +16,7 @@ def render_search(selection: Summary, candidates: pd.DataFrame) -> bytes:
         if key not in ("accuracy", "nearly_constant", "beats_majority")
     ]
     return render(
-        "search.html",
+        "fairness.html",
         selection=selection,
         measures=measures,
         giveaways=giveaway_sentence,

@@ -6,11 +6,14 @@ from pathlib import Path
 
 from oneout.cli.audit import AuditCommand
 from oneout.cli.configs import compose, compose_as
-from oneout.cli.filings import source_of, sweep_settings
+from oneout.cli.next_steps import SEARCHS_OWN
+from oneout.cli.outcome import print_counts
+from oneout.cli.overrides import key_of
 from oneout.cli.progress import progress_bar
 from oneout.cli.recipes import network_of, refuse_idle, resources_of
 from oneout.cli.schema import AuditConfig, Config
 from oneout.cli.search_schema import StabilityConfig
+from oneout.cli.sources import source_of, sweep_settings
 from oneout.data.images.pairs import PairDataset
 from oneout.data.sources import load_source
 from oneout.engine.pool import Workers
@@ -19,15 +22,15 @@ from oneout.reports.stability_wording import findings
 from oneout.studies.methods.network import Network
 from oneout.studies.own.data import OwnData, built_in
 from oneout.studies.own.model import AuditOptions, first_removals
-from oneout.studies.runner import Runner
-from oneout.studies.stability.outcomes import dev_folds
-from oneout.studies.stability.run import Candidate, StabilitySearch, StabilitySearcher
-from oneout.studies.stability.selection import TYPICAL, Tolerance
+from oneout.studies.search.runner import Runner
+from oneout.studies.search.stability.outcomes import dev_folds
+from oneout.studies.search.stability.run import Candidate, StabilitySearch, StabilitySearcher
+from oneout.studies.search.stability.selection import TYPICAL, Tolerance
 from oneout.studies.stored.folder import REPORT
 from oneout.studies.stored.index import folder_name
 
 OWN_KEYS = tuple(field.name for field in fields(StabilityConfig))
-IDLE_KEYS = ("remedy", "loo_index", "controls", "reference", "keep_models", "experiment")
+AS_IT_IS = ("controls=false", "reference=false", "keep_models=true", "remedy=none")
 
 Subject = tuple[AuditConfig | Config, OwnData, Callable[[list[str]], Candidate]]
 """The typical model's config, the data, and what makes a candidate of some overrides."""
@@ -36,13 +39,12 @@ Subject = tuple[AuditConfig | Config, OwnData, Callable[[list[str]], Candidate]]
 def run_stability_search(
     command: AuditCommand | None, overrides: Sequence[str], out: Path | None, log_model: bool
 ) -> None:
-    ours = [each for each in overrides if _key(each).partition(".")[0] in OWN_KEYS]
-    theirs = [each for each in overrides if each not in ours]
+    ours = [each for each in overrides if key_of(each).partition(".")[0] in OWN_KEYS]
+    theirs = [each for each in overrides if each not in (*ours, *AS_IT_IS)]
     config = compose_as(StabilityConfig, "stability", ours)
-    if idle := [_key(each) for each in theirs if _key(each).partition(".")[0] in IDLE_KEYS]:
-        raise InputError(
-            f"A search sets {idle[0]} itself. It takes remedies=[…], and lists under grid."
-        )
+    if idle := [each for each in theirs if each.startswith(SEARCHS_OWN)]:
+        hint = " It takes remedies=[…], and lists under grid." * idle[0].startswith("remedy")
+        raise InputError(f"A search sets {key_of(idle[0])} itself, so leave that out.{hint}")
     base, own, make = _built_in(theirs) if command is None else _own(command, theirs)
     candidates, refused = _candidates(config, theirs, make)
     data, typical, threshold = own.data, candidates[TYPICAL], command.threshold if command else None
@@ -72,7 +74,8 @@ def run_stability_search(
     print("", *findings(selection), sep="\n")
     if log_model:
         print(f"MLflow model: runs:/{list(runner.run_ids.values())[-1]}/model")
-    print(f"Report: {search.folder / REPORT}\ntrained {runner.trained}, reused {runner.reused}")
+    print(f"Report: {search.folder / REPORT}")
+    print_counts(runner.trained, runner.reused)
 
 
 def _own(command: AuditCommand, overrides: list[str]) -> Subject:
@@ -97,7 +100,7 @@ def _built_in(overrides: list[str]) -> Subject:
         config = compose(keys)
         network = network_of(config.model.name, config, data, Path.cwd())
         settings = sweep_settings(config, split, data, network.for_data(data))
-        refuse_idle(map(_key, keys), settings)
+        refuse_idle(map(key_of, keys), settings)
         return Candidate(network, settings)
 
     return base, built_in(data), make
@@ -136,8 +139,4 @@ def _grid(config: StabilityConfig) -> Iterator[list[str]]:
 
 def _is_replaced(override: str, keys: list[str]) -> bool:
     """Another model takes the place of the user's layers too."""
-    return any(f"{_key(override)}.".startswith(f"{_key(each)}.") for each in keys)
-
-
-def _key(override: str) -> str:
-    return override.partition("=")[0]
+    return any(f"{key_of(override)}.".startswith(f"{key_of(each)}.") for each in keys)
