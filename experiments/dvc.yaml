@@ -19,6 +19,7 @@ vars:
       seizure-arbitrariness: {data: seizure, experiment: arbitrariness}
       seizure-controls: {data: seizure, experiment: controls}
       german-exact: {data: german, experiment: exact}
+      german-pgd: {data: german, experiment: pgd_settings}
       german-remedies: {data: german, experiment: remedies}
       adult-remedies: {data: adult, experiment: remedies}
       plane-boundary: {data: plane, experiment: boundary}

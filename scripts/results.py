@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from statistics import mean
 from typing import Any
 
 import yaml
@@ -49,6 +50,17 @@ def claims(header: str, listed: Iterable[Claim]) -> str:
 
 def unseen(data: str) -> Iterator[Row]:
     yield [NAMES[data], *(unseen_luf(method(data, name)) for name in METHODS)]
+
+
+def pgd(setting: tuple[float, float]) -> Iterator[Row]:
+    keys = dict(zip(("robustness.step_size", "robustness.clean_share"), setting, strict=True))
+    found = audits("german-pgd", **keys)
+    accuracies = (
+        [a["accuracy"]["test"] for a in found],
+        [a["under_attack"]["accuracy"] for a in found],
+    )
+    constant = sum(audit["nearly_constant"] for audit in found)
+    yield [*setting, *map(percent, map(mean, accuracies)), f"{constant} of {len(found)}"]
 
 
 def exact(model: str) -> Iterator[Row]:
@@ -143,6 +155,10 @@ def tables() -> dict[str, str]:
         "stability": table(
             "Data | Model | Accuracy | Balanced | Favourable | `luf.test` | Cut | Outside",
             rows_of(stability, pair),
+        ),
+        "pgd": table(
+            "`step_size` | `clean_share` | Accuracy | Under attack | Nearly constant",
+            rows_of(pgd, [(0.25, 0), (0.01, 0), (0.25, 0.5), (0.25, 0.75), (0.25, 0.9)]),
         ),
         "not run": not_run(),
     }
