@@ -12,6 +12,7 @@ from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+from sqlalchemy.exc import SQLAlchemyError
 
 from oneout.errors import InputError, OneoutError
 from oneout.files import ignore_in_git, replacing
@@ -37,7 +38,7 @@ class Backend:
                 yield
         except MlflowException as error:
             raise OneoutError(
-                f"Logging to MLflow failed: {error.message} Trained members are kept, "
+                f"Logging to MLflow failed: {_cause(error)}. Trained members are kept, "
                 "and the same command logs what is missing."
             ) from error
 
@@ -68,10 +69,15 @@ def open_backend(folder: Path, create: bool = True) -> Backend:
             _prepare(database)
         client = MlflowClient(uri)
         client.search_experiments(max_results=1)
-    except (MlflowException, sqlite3.Error, OSError) as error:
+    except (MlflowException, SQLAlchemyError, sqlite3.Error, OSError) as error:
         place = database or "MLFLOW_TRACKING_URI"
-        raise InputError(f"MLflow cannot log to {place}: {error}") from error
+        raise InputError(f"MLflow cannot log to {place}: {_cause(error)}") from error
     return Backend(uri, database, client)
+
+
+def _cause(error: Exception) -> str:
+    """SQLAlchemy adds its statement and a link, on further lines."""
+    return str(error).partition("\n")[0].rstrip(".")
 
 
 def _sqlite_uri(database: Path) -> str:
