@@ -36,6 +36,7 @@ vars:
       lfw-arbitrariness: {data: lfw, dataset: lfw, experiment: arbitrariness, base: lfw, also: scale}
   - fairness:
       compas-differential-full: {data: compas, penalty: differential, strategy: full}
+      compas-adversarial-stagewise: {data: compas, penalty: adversarial, strategy: stagewise}
       compas-adversarial-full: {data: compas, penalty: adversarial, strategy: full}
       adult-differential-stagewise: {data: adult, penalty: differential, strategy: stagewise}
       adult-differential-full: {data: adult, penalty: differential, strategy: full}

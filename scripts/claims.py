@@ -11,6 +11,7 @@ from oneout.reports.published import LUF, TABLE_2
 from summaries import (
     METHODS,
     NAMES,
+    REPORTS,
     TABLES,
     NotRunError,
     Summary,
@@ -324,11 +325,8 @@ def fairness_claims() -> Iterator[Claim]:
                 "many",
                 partial(_qualified, full, 10),
             )
-            staged_find = (
-                partial(_staged, full) if data == "compas" else partial(_qualified, staged, 1)
-            )
-            yield Claim(f"Stage-wise, {penalty}: some are", data, "a few", staged_find)
-            best = full if data == "compas" else staged
+            best = full if (REPORTS / "fairness" / full / "report").exists() else staged
+            yield Claim(f"Stage-wise, {penalty}: some are", data, "a few", partial(_staged, best))
             yield Claim(
                 f"The {penalty} gain is real [beyond luck on the test rows]",
                 data,
@@ -345,7 +343,7 @@ def fairness_claims() -> Iterator[Claim]:
         "Equally accurate models share their errors out differently",
         "compas",
         "they can",
-        partial(_shared_out, "compas-adversarial-full"),
+        partial(_shared_out, "compas-differential-full"),
     )
 
 

@@ -136,7 +136,8 @@ def test_a_users_pipeline_is_retrained_when_its_code_changes(audit, command, wor
     assert_scores_agree(command, "out", "--trust-model")
     pd.read_csv("new.tsv", sep="\t").assign(job="pilot").to_csv("odd.csv")
     assert (
-        "never saw" in command("score", "out", "odd.csv", "--out", "scored.csv", "--trust-model")[1]
+        "unlike any"
+        in command("score", "out", "odd.csv", "--out", "scored.csv", "--trust-model")[1]
     )
     assert set(pd.read_csv("scored.csv")["unknown"]) == {"job"}
     assert "helper" not in sys.modules
