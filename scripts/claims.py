@@ -59,6 +59,7 @@ def accuracy_claims() -> Iterator[Claim]:
         ours = audit["accuracy"]["test"]
         low, high = ends = wilson(ours, audit["test_rows"])
         figures = f"{with_interval(ours, ends)} / {percent(audit['generalisation_error'])}"
+        figures += ", nearly constant" * audit["nearly_constant"]
         return figures, scale(audit), low - 0.01 <= published <= high + 0.01
 
     for data, cells in TABLE_2.items():

@@ -73,7 +73,7 @@ def search(goal: str, stage: str) -> Summary:
 
 
 def percent(share: float) -> str:
-    return f"{share:.2%}" if 0 < abs(share) < 0.005 else f"{share:.1%}".replace("-", "−")
+    return f"{share:.{2 if 0 < abs(share) < 0.005 else 1}%}".replace("-", "−")
 
 
 def with_interval(share: float, ends: Sequence[float]) -> str:
