@@ -20,7 +20,7 @@ def test_a_users_text_stays_text(page):
     page.set_content(html(toy_audit(data, range(20), controls=True)))
     expect(page.locator("#flipped tbody td").first).to_have_text(SCRIPT)
     expect(page.locator("script")).to_have_count(1)
-    assert page.title() == f"oneout audit: {SCRIPT}"
+    assert page.title() == f"oneout audit: {SCRIPT}, neighbour"
 
 
 def test_a_long_table_is_cut_and_says_so(monkeypatch):
