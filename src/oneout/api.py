@@ -30,6 +30,7 @@ from oneout.studies.audit.outside import (
 )
 from oneout.studies.methods.estimator import Estimator
 from oneout.studies.methods.network import Network
+from oneout.studies.methods.remedy import OWN_KEYS
 from oneout.studies.methods.rules import Model
 from oneout.studies.own.model import first_removals, prepare, threshold_for
 from oneout.studies.stored.folder import write_folder
@@ -94,7 +95,7 @@ def audit(
     keys = {**(settings or {}), **keys}
     if idle := [key for key in FILE_KEYS if key in keys]:
         raise InputError(f"The key {idle[0]} applies only to the command `oneout audit`.")
-    if dotless := [key for key in keys if key in ("n_parts", "n_models", "alpha", "epsilon")]:
+    if dotless := [key for key in keys if any(key in own for own in OWN_KEYS.values())]:
         raise InputError(f'Give {dotless[0]} as settings={{"remedy.{dotless[0]}": …}}.')
     config = audit_config(overrides_of(keys))
     data, targets = dataset_of(

@@ -88,7 +88,7 @@ def members(request):
 
 def test_a_multirun_is_one_audit_for_each_setting_and_seed(planned):
     requests = planned("loo_index=0:2", "-m", "seed=0,1", "model=deep,linear")
-    assert {(r.settings["model"], r.main.plan.reference.member.seed) for r in requests} == {
+    assert {(r.settings["model"], r.main.plan.baseline.member.seed) for r in requests} == {
         (model, seed) for model in ("deep", "linear") for seed in (0, 1)
     }
     assert all(members(r) == ["baseline", "without 0", "without 1"] for r in requests)

@@ -6,8 +6,8 @@ import pytest
 
 from oneout.cli.configs import compose
 from oneout.cli.sources import source_of
+from oneout.data.catalogue import load_source
 from oneout.data.fairness_tables import HEALTH_AGES, read_fairness_table
-from oneout.data.sources import load_source
 from oneout.data.tables.leaks import giveaways
 from oneout.data.tables.splitting import split_for_search
 from oneout.errors import InputError

@@ -9,12 +9,12 @@ from PIL import Image
 
 from oneout.cli.configs import compose
 from oneout.cli.sources import source_of
+from oneout.data.catalogue import load_source
 from oneout.data.dataset import EMPTY
 from oneout.data.images.files import read_images
 from oneout.data.images.folders import load_folder
 from oneout.data.images.pairs import PairDataset, Pairs, draw_partners
 from oneout.data.radius import radius_of
-from oneout.data.sources import load_source
 from oneout.errors import InputError
 from oneout.members import Member
 from oneout.training.fit import fit_stack

@@ -104,9 +104,9 @@ def test_a_file_as_people_save_it_gives_the_clean_data(load, tmp_path, name, sav
 
 def test_each_column_gets_its_kind_and_ids_keep_their_zeros(load):
     table = load(loans())
-    kinds = {feature.name: feature.kind for feature in table.selection.features}
+    kinds = {feature.name: feature.kind for feature in table.columns.features}
     assert kinds == {"income": "number", "children": "number", "job": "category", "applied": "date"}
-    assert list(table.selection.left_out) == ["applicant", "sex"]
+    assert list(table.columns.left_out) == ["applicant", "sex"]
     assert column(table, "income")["007"] == float(loans()["income"][7])
     assert (table.data.classes, table.data.favourable) == (("no", "yes"), 1)
 
@@ -311,7 +311,7 @@ def test_columns_that_give_away_the_target_are_found(load):
 def test_compas_names_its_leaks(published):
     path = published / "compas/compas-scores-two-years.csv"
     table = load_file(path, Roles("two_year_recid", id="id"), favourable="0")
-    assert {"name", "first", "last", "c_case_number"} <= set(table.selection.left_out)
+    assert {"name", "first", "last", "c_case_number"} <= set(table.columns.left_out)
     found = giveaways(table.data.features, table.data.labels)
     assert {"is_recid", "r_charge_degree", "r_jail_in", "is_violent_recid"} <= set(found)
     assert not {"age", "priors_count", "decile_score"} & set(found)

@@ -14,9 +14,9 @@ from torch import nn
 from oneout.cli.configs import compose
 from oneout.cli.recipes import recipe_of
 from oneout.cli.sources import source_of
+from oneout.data.catalogue import load_source
 from oneout.data.dataset import EMPTY
 from oneout.data.encoding import encoded
-from oneout.data.sources import load_source
 from oneout.members import Control, Member
 from oneout.models.perceptron import Architecture
 from oneout.training.fit import fit_stack

@@ -6,11 +6,12 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 from types import FrameType
-from typing import Annotated, Any, Literal, NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
-from oneout.errors import InputError, OneoutError
+from oneout.cli import flags
+from oneout.errors import OneoutError
 
 app = typer.Typer(
     help="Find whose decision hangs on one other person in the training data.",
@@ -19,40 +20,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-Overrides = Annotated[list[str] | None, typer.Argument(metavar="[KEY=VALUE]...")]
-AuditFolder = Annotated[Path, typer.Argument(help="An audit's folder.")]
-Person = Annotated[str, typer.Argument(metavar="ID", help="An id from its people.csv.")]
-TrustModel = Annotated[bool, typer.Option("--trust-model", help="Run the code that it names.")]
-Sheet = Annotated[str | None, typer.Option(help="The workbook's sheet to read.")]
-Encoding = Annotated[str | None, typer.Option(help="For text in neither Unicode nor cp1252.")]
-Decimal = Annotated[Literal["point", "comma"] | None, typer.Option(help="How to read 1.234.")]
-Dates = Annotated[
-    Literal["day-first", "month-first"] | None, typer.Option(help="How to read 01/02/2024.")
-]
-
-
-def _column(meaning: str, *flag: str) -> Any:
-    return typer.Option(*flag, metavar="COLUMN", help=meaning)
-
-
-Target = Annotated[str | None, _column("The column with the outcome to predict.")]
-Favourable = Annotated[str | None, typer.Option(help="The outcome that people want.")]
-Id = Annotated[str | None, _column("Names each row's person.", "--id")]
-Group = Annotated[list[str] | None, _column("A protected attribute, whose groups are compared.")]
-Drop = Annotated[list[str] | None, _column("Is not a feature.")]
-Feature = Annotated[list[str] | None, _column("Use only the columns so named.")]
-Category = Annotated[list[str] | None, _column("Holds categories, however they look.")]
-Test = Annotated[Path | None, typer.Option(help="Test rows, in place of a split.")]
-Model = Annotated[
-    str | None,
-    typer.Option(help="network (the default), logistic, forest, boosting or module:factory."),
-]
-Network = Annotated[str | None, typer.Option(help="module:factory of a torch module.")]
-Threshold = Annotated[
-    float | None, typer.Option(help="The probability that the favourable outcome needs.")
-]
-LogModel = Annotated[bool, typer.Option("--log-model", help="Log the models too.")]
 
 
 @app.command(
@@ -68,31 +35,32 @@ def train(context: typer.Context) -> None:
 
 @app.command()
 def audit(
+    context: typer.Context,
     file: Annotated[
         Path, typer.Argument(help="A CSV, TSV, Excel or Parquet file, or a folder of images.")
     ],
-    overrides: Overrides = None,
-    target: Target = None,
-    favourable: Favourable = None,
-    id_column: Id = None,
-    group: Group = None,
-    drop: Drop = None,
-    feature: Feature = None,
-    category: Category = None,
-    test: Test = None,
-    model: Model = None,
-    network: Network = None,
+    overrides: flags.Overrides = None,
+    target: flags.Target = None,
+    favourable: flags.Favourable = None,
+    id_column: flags.Id = None,
+    group: flags.Group = None,
+    drop: flags.Drop = None,
+    feature: flags.Feature = None,
+    category: flags.Category = None,
+    test: flags.Test = None,
+    model: flags.Model = None,
+    network: flags.Network = None,
     removals: Annotated[str, typer.Option(metavar="N|all", help="People to leave out.")] = "100",
-    threshold: Threshold = None,
+    threshold: flags.Threshold = None,
     max_luf: Annotated[
         float | None, typer.Option(help="Exit with status 3 if more of the test rows flip: 0.05.")
     ] = None,
     out: Annotated[Path | None, typer.Option(help="The audit's folder.")] = None,
-    log_model: LogModel = False,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    decimal: Decimal = None,
-    dates: Dates = None,
+    log_model: flags.LogModel = False,
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = None,
+    decimal: flags.Decimal = None,
+    dates: flags.Dates = None,
 ) -> None:
     """Audit your own table or images, and your own model.
 
@@ -101,32 +69,34 @@ def audit(
     remedy.n_models, remedy.alpha or remedy.epsilon. For a network also batches, robustness,
     fairness, model.hidden, trainer.max_epochs, trainer.batch_size and trainer.learning_rate.
     """
-    flags = locals().copy()
-    from oneout.cli.audit import AuditCommand, run_audit
+    from oneout.cli.audit import run_audit
+    from oneout.cli.audit_command import AuditCommand
 
-    run_audit(AuditCommand.of(file, overrides or [], flags), removals, max_luf, out, log_model)
+    command = AuditCommand.of(file, overrides or [], context.params)
+    run_audit(command, removals, max_luf, out, log_model)
 
 
 @app.command()
 def search(
+    context: typer.Context,
     arguments: Annotated[list[str] | None, typer.Argument(metavar="[FILE] [KEY=VALUE]...")] = None,
-    target: Target = None,
-    favourable: Favourable = None,
-    id_column: Id = None,
-    group: Group = None,
-    drop: Drop = None,
-    feature: Feature = None,
-    category: Category = None,
-    test: Test = None,
-    model: Model = None,
-    network: Network = None,
-    threshold: Threshold = None,
+    target: flags.Target = None,
+    favourable: flags.Favourable = None,
+    id_column: flags.Id = None,
+    group: flags.Group = None,
+    drop: flags.Drop = None,
+    feature: flags.Feature = None,
+    category: flags.Category = None,
+    test: flags.Test = None,
+    model: flags.Model = None,
+    network: flags.Network = None,
+    threshold: flags.Threshold = None,
     out: Annotated[Path | None, typer.Option(help="The search's folder.")] = None,
-    log_model: LogModel = False,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    decimal: Decimal = None,
-    dates: Dates = None,
+    log_model: flags.LogModel = False,
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = None,
+    decimal: flags.Decimal = None,
+    dates: flags.Dates = None,
 ) -> None:
     """Look for a fairer or a more stable model that is as good, in a FILE or a dataset.
 
@@ -140,28 +110,13 @@ def search(
     tolerance.balanced_accuracy, tolerance.favourable_rate, folds, dev_removals and removals. Only
     this goal takes --model, --network, --threshold and --log-model.
     """
-    flags = {k: v for k, v in locals().items() if k not in ("arguments", "out", "log_model")}
-    from oneout.cli.audit import AuditCommand
-    from oneout.cli.fairness_search import run_fairness_search
-    from oneout.cli.stability_search import run_stability_search
+    from oneout.cli.search import run_search
 
-    overrides, command = list(arguments or []), None
-    if overrides and ("=" not in overrides[0] or Path(overrides[0]).is_file()):
-        command = AuditCommand.of(Path(overrides.pop(0)), [], flags)
-    elif any(value not in (None, []) for value in flags.values()):
-        raise InputError("The flags describe a FILE, which must come before any KEY=VALUE.")
-    if "goal=stability" in overrides:
-        run_stability_search(command, overrides, out, log_model)
-    elif model or network or threshold is not None or log_model:
-        raise InputError(
-            "Only goal=stability takes --model, --network, --threshold or --log-model."
-        )
-    else:
-        run_fairness_search(command.table_source() if command else None, overrides, out)
+    run_search(list(arguments or []), context.params, out, log_model)
 
 
 @app.command()
-def explain(folder: AuditFolder, person: Person) -> None:
+def explain(folder: flags.AuditFolder, person: flags.Person) -> None:
     """Show one person's scores, and the removals that flip them."""
     from oneout.cli.explain import print_explanation
 
@@ -170,10 +125,10 @@ def explain(folder: AuditFolder, person: Person) -> None:
 
 @app.command()
 def replay(
-    folder: AuditFolder,
-    person: Person,
+    folder: flags.AuditFolder,
+    person: flags.Person,
     without: Annotated[int, typer.Option(metavar="LOO_INDEX", help="The removal to repeat.")],
-    trust_model: TrustModel = False,
+    trust_model: flags.TrustModel = False,
 ) -> None:
     """Train the baseline and one removal afresh, and show one person's two decisions."""
     from oneout.cli.replay import run_replay
@@ -183,14 +138,14 @@ def replay(
 
 @app.command()
 def score(
-    folder: AuditFolder,
+    folder: flags.AuditFolder,
     file: Annotated[Path, typer.Argument(help="A table of new people, or a folder of new images.")],
     out: Annotated[Path, typer.Option(help="The CSV file to write.")],
-    trust_model: TrustModel = False,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    decimal: Decimal = None,
-    dates: Dates = None,
+    trust_model: flags.TrustModel = False,
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = None,
+    decimal: flags.Decimal = None,
+    dates: flags.Dates = None,
 ) -> None:
     """Decide about new people, and mark each as certified, stable, unstable or referred."""
     from oneout.data.tables.form import Form
@@ -202,12 +157,12 @@ def score(
 @app.command()
 def split(
     out: Annotated[Path, typer.Option(help="The JSON file to write.")],
-    overrides: Overrides = None,
+    overrides: flags.Overrides = None,
 ) -> None:
     """Write a data set's split, for dataset.split_file to read."""
     from oneout.cli.configs import compose
     from oneout.cli.sources import source_of
-    from oneout.data.sources import load_source
+    from oneout.data.catalogue import load_source
     from oneout.data.splits import write_split
 
     _, drawn = load_source(source_of(compose(overrides or []).dataset))

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from oneout.cli.configs import compose_as
-from oneout.cli.outcome import print_counts
 from oneout.cli.overrides import key_of
 from oneout.cli.progress import progress_bar
 from oneout.cli.recipes import network_of, recipe_settings, refuse_idle, resources_of
 from oneout.cli.search_schema import SearchConfig
 from oneout.cli.sources import source_of
+from oneout.cli.terminal import print_counts
 from oneout.data.fairness_tables import read_fairness_table
 from oneout.data.tables.cells import spelling_key
 from oneout.data.tables.loading import Table, TableSource, read_table
@@ -92,7 +92,7 @@ def plan_search(
     named = {spelling_key(column): f"{kind}.{column}" for column in data.groups}
     config = replace(config, measure=named.get(spelling_key(split), config.measure))
     judge = Judge(data, dev_rows, required_grouping(data.people, "A search"), config.measure)
-    recipe, robustness, fairness = network.recipe, network.robustness, network.fairness
+    robustness, fairness = network.robustness, network.fairness
     shared = {key: value for key, value in own.settings.items() if value is not None} | {
         "favourable": data.classes[judge.groups.favourable],
         "seed": config.seed,
@@ -106,19 +106,7 @@ def plan_search(
         return shared | recipe_settings(each.recipe, data) | (penalty or {})
 
     weights = list(dict.fromkeys(config.fairness.weights))
-    settings = {
-        "dataset": data.name,
-        **{
-            key: getattr(config, key)
-            for key in ("goal", "strategy", "measure", "removals", "batches")
-        },
-        **shared,
-        **{key: value for key, value in fairness.settings.items() if key != "fairness.weight"},
-        "fairness.weights": weights,
-        "trainer.max_epochs": recipe.epochs,
-        "trainer.adam_epsilon": recipe.adam_epsilon,
-        **{f"grid.{key}": values for key, values in asdict(config.grid).items()},
-    }
+    settings = _search_settings(config, data.name, shared, network, weights)
     audited = raw.only(np.concatenate([judge.parts["train"], judge.parts["test"]]))
     audited = replace(audited, dev_sizes=judge.dev_sizes)
     name = folder_name({**settings, "model": f"search-{config.strategy}"}, data.fingerprint)
@@ -134,3 +122,20 @@ def plan_search(
         folder=out or Path(config.output_dir).expanduser() / name,
     )
     return search, own
+
+
+def _search_settings(
+    config: SearchConfig, name: str, shared: dict[str, Any], network: Network, weights: list[float]
+) -> dict[str, Any]:
+    """`shared` has the keys that also describe its two audits."""
+    own = ("goal", "strategy", "measure", "removals", "batches")
+    return {
+        "dataset": name,
+        **{key: getattr(config, key) for key in own},
+        **shared,
+        **{k: v for k, v in network.fairness.settings.items() if k != "fairness.weight"},
+        "fairness.weights": weights,
+        "trainer.max_epochs": network.recipe.epochs,
+        "trainer.adam_epsilon": network.recipe.adam_epsilon,
+        **{f"grid.{key}": values for key, values in asdict(config.grid).items()},
+    }

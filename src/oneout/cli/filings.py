@@ -10,8 +10,8 @@ from oneout.cli.next_steps import search_command
 from oneout.cli.overrides import key_of
 from oneout.cli.recipes import network_of, refuse_idle, resources_of
 from oneout.cli.sources import source_of, sweep_settings
+from oneout.data.catalogue import load_source
 from oneout.data.dataset import Dataset
-from oneout.data.sources import load_source
 from oneout.engine.plan import Plan, plan_audit, plan_one_model
 from oneout.engine.pool import Resources
 from oneout.engine.setting import Keeping
@@ -46,7 +46,6 @@ def filings_of(groups: Sequence[JobGroup]) -> list[Filing]:
         data, split = load(source_of(config.dataset))
         plan, network = _plan(group, data), network_of(config.model.name, config, data, Path.cwd())
         if (key := repr((data.fingerprint, network))) not in rules:
-            network.remedy.check(data)
             network = network.for_data(data).checked(data)
             # A ResNet's weights would take 100 MB for each member.
             keeping: Keeping = "no models" if network.recipe.pretrained else "all models"

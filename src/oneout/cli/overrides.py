@@ -14,7 +14,8 @@ from hydra.core.override_parser.types import Override, Quote, QuotedString
 from oneout.errors import InputError
 
 MOST_JOBS = 1_000_000
-PATH_KEYS = ("output_dir", "dataset.split_file", "cluster")
+VERBATIM_KEYS = ("output_dir", "dataset.split_file", "cluster")
+"""A path or an address may hold signs that mean something in Hydra's grammar."""
 MULTIRUN_FLAGS = ("-m", "--multirun")
 
 
@@ -41,7 +42,7 @@ def normalise(arguments: Sequence[str], multirun: bool) -> list[str]:
     ['loo_index=range(0,100)', "output_dir='résultats (2)'"]
     """
     seen = set()
-    for key, _, _ in (a.partition("=") for a in arguments if not a.startswith("-") and "=" in a):
+    for key in (key_of(a) for a in arguments if not a.startswith("-") and "=" in a):
         if key in seen:
             raise InputError(
                 f"{key} is given more than once, and only the last would count. "
@@ -60,7 +61,7 @@ def _normalise(argument: str, multirun: bool) -> str:
         )
     if key in ("hydra/launcher", "hydra/sweeper"):
         raise InputError(f"{key} cannot be changed: oneout's own is what trains in stacks.")
-    if key in PATH_KEYS and value != "null" and not value.startswith(("'", '"')):
+    if key in VERBATIM_KEYS and value != "null" and not value.startswith(("'", '"')):
         return f"{key}={QuotedString(value, Quote.single).with_quotes()}"
     span = re.fullmatch(r"(-?\d+):(-?\d+)", value)
     if not multirun and (span or re.fullmatch(r"range\(.*\)|[^\[{('\"]*,.*", value)):

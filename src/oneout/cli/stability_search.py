@@ -4,18 +4,18 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, fields, replace
 from pathlib import Path
 
-from oneout.cli.audit import AuditCommand
+from oneout.cli.audit_command import AuditCommand
 from oneout.cli.configs import compose, compose_as
 from oneout.cli.next_steps import SEARCHS_OWN
-from oneout.cli.outcome import print_counts
 from oneout.cli.overrides import key_of
 from oneout.cli.progress import progress_bar
 from oneout.cli.recipes import network_of, refuse_idle, resources_of
 from oneout.cli.schema import AuditConfig, Config
 from oneout.cli.search_schema import StabilityConfig
 from oneout.cli.sources import source_of, sweep_settings
+from oneout.cli.terminal import print_counts
+from oneout.data.catalogue import load_source
 from oneout.data.images.pairs import PairDataset
-from oneout.data.sources import load_source
 from oneout.engine.pool import Workers
 from oneout.errors import InputError
 from oneout.reports.stability_wording import findings

@@ -12,7 +12,7 @@ from omegaconf import DictConfig
 
 from oneout.cli.configs import CONF, input_errors, refuse_shadowed, typed
 from oneout.cli.jobs import Compose, JobGroup, group_jobs
-from oneout.cli.overrides import MULTIRUN_FLAGS, normalise
+from oneout.cli.overrides import MULTIRUN_FLAGS, key_of, normalise
 from oneout.cli.progress import progress_bar
 from oneout.cli.schema import Config
 
@@ -21,7 +21,7 @@ def train(arguments: Sequence[str]) -> None:
     """Run Hydra on these arguments. With -m it calls `run_jobs`, through oneout's launcher."""
     multirun = any(a in MULTIRUN_FLAGS or a.startswith("experiment=") for a in arguments)
     # Hydra prints the config of one job only.
-    multirun &= {"-c", "--cfg", "-i", "--info"}.isdisjoint(a.partition("=")[0] for a in arguments)
+    multirun &= {"-c", "--cfg", "-i", "--info"}.isdisjoint(map(key_of, arguments))
     rest = normalise([a for a in arguments if a not in MULTIRUN_FLAGS], multirun)
     # Hydra reads sys.argv, and wants no -m among the overrides.
     sys.argv = ["oneout train", *(["-m"] if multirun else []), *rest]
@@ -49,12 +49,12 @@ def run_jobs(jobs: Sequence[Sequence[str]], compose: Compose) -> None:
 def _run(groups: Sequence[JobGroup]) -> None:
     # Importing these only now keeps --help and a mistyped key quick.
     from oneout.cli.filings import filings_of, shared_resources
-    from oneout.cli.outcome import print_outcome
+    from oneout.cli.terminal import print_sweep
     from oneout.engine.pool import Workers
     from oneout.studies.methods.network import Network
     from oneout.studies.sweep.run import run_sweep
 
     resources, filings = shared_resources(groups), filings_of(groups)
     with progress_bar() as bar, Workers(resources, bar.advance, Network.preload) as workers:
-        outcome = run_sweep(filings, workers, Path.cwd(), bar)
-    print_outcome(filings, outcome)
+        swept = run_sweep(filings, workers, Path.cwd(), bar)
+    print_sweep(filings, swept)

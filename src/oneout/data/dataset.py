@@ -58,16 +58,18 @@ class Dataset:
 
     @property
     def people(self) -> People:
-        is_train = np.arange(len(self.labels)) < self.train_rows
-        described = (
-            self.classes,
-            self.groups,
-            self.favourable,
-            self.noun,
-            self.unit,
-            self.marginalised,
+        return People(
+            ids=self.ids,
+            labels=self.labels,
+            is_train=np.arange(len(self.labels)) < self.train_rows,
+            classes=self.classes,
+            groups=self.groups,
+            favourable=self.favourable,
+            noun=self.noun,
+            unit=self.unit,
+            marginalised=self.marginalised,
+            dev_sizes=self.dev_sizes,
         )
-        return People(self.ids, self.labels, is_train, *described, self.dev_sizes)
 
     @cached_property
     def bare(self) -> "Dataset":

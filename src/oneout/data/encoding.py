@@ -90,11 +90,8 @@ def _learn(column: "pd.Series[Any]") -> Learned:
         codes, levels = _levels(column)
         # Which spelling a level has can hang on one row, so it has no say in their order.
         ranked = sorted(zip(-np.bincount(codes), map(word_key, levels), levels, strict=True))
-        return {
-            "levels": list(
-                dict.fromkeys(r[-1] for r in sorted(ranked[:MOST_LEVELS], key=lambda r: r[1:]))
-            )
-        }
+        commonest = sorted((key, level) for _, key, level in ranked[:MOST_LEVELS])
+        return {"levels": list(dict.fromkeys(level for _, level in commonest))}
     known = numbers[~np.isnan(numbers)]
     scales = _scales(known if len(known) else np.zeros(1), "standard")
     return scales | {"gaps": len(known) < len(numbers)}

@@ -84,12 +84,11 @@ ADULT_MARGINALISED = {"race": "Black", "sex": "Female", "born": "elsewhere"}
 
 def adult_groups(table: pd.DataFrame) -> dict[str, NDArray[np.object_]]:
     """Return Adult's protected attributes."""
+    is_native = table["native_country"] == "United-States"
     return {
         "race": np.array([ADULT_RACES.get(race, "other") for race in table["race"]], object),
         "sex": table["sex"].to_numpy(object),
-        "born": np.where(table["native_country"] == "United-States", "US", "elsewhere").astype(
-            object
-        ),
+        "born": np.where(is_native, "US", "elsewhere").astype(object),
     }
 
 

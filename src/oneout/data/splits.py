@@ -40,10 +40,9 @@ def hold_out(
 ) -> NDArray[np.bool_]:
     """Mark the test rows: that share of the people with each label, each with all their rows.
 
-    A person's label is that of their first row. Every label keeps someone to train on.
+    Every label keeps someone to train on.
     """
-    person, _ = pd.factorize(ids)
-    first_labels = labels[np.unique(person, return_index=True)[1]]
+    person, first_labels = _people(ids, labels)
     random, held = np.random.RandomState(seed), np.zeros(len(first_labels), bool)
     for label in pd.unique(first_labels):
         alike = random.permutation(np.flatnonzero(first_labels == label))
@@ -55,10 +54,17 @@ def draw_folds(
     ids: NDArray[np.object_], labels: NDArray[np.int64], folds: int, seed: int
 ) -> NDArray[np.int64]:
     """Deal the people of each label into folds, each with all their rows."""
-    person, _ = pd.factorize(ids)
-    first_labels = labels[np.unique(person, return_index=True)[1]]
+    person, first_labels = _people(ids, labels)
     order = np.lexsort((np.random.RandomState([seed, 2]).rand(len(first_labels)), first_labels))
     return np.asarray(np.argsort(order) % folds, np.int64)[person]
+
+
+def _people(
+    ids: NDArray[np.object_], labels: NDArray[np.int64]
+) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
+    """Return each row's person, and each person's label, which is that of their first row."""
+    person, _ = pd.factorize(ids)
+    return person, labels[np.unique(person, return_index=True)[1]]
 
 
 def shuffled_loo_indices(ids: NDArray[np.object_], seed: int) -> NDArray[np.int64]:

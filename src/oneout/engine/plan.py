@@ -26,19 +26,19 @@ class Entry:
 
 @dataclass(frozen=True)
 class Plan:
-    """A reference member, and the members whose decisions are compared with it.
+    """A baseline, and the members whose decisions are compared with it.
 
-    The reference is the baseline, except where one model is trained alone without a row.
+    One model that is trained alone, without a row, takes the baseline's place.
     """
 
-    reference: Entry
+    baseline: Entry
     removals: tuple[Entry, ...] = ()
     controls: dict[Control, tuple[Entry, ...]] = field(default_factory=dict)
 
     @property
     def entries(self) -> list[Entry]:
         controls = [entry for entries in self.controls.values() for entry in entries]
-        return [self.reference, *self.removals, *controls]
+        return [self.baseline, *self.removals, *controls]
 
 
 def plan_audit(

@@ -27,14 +27,15 @@ from oneout.training.devices import CPU
 STACK_SECONDS = 2
 MOST_MEMBERS = 32
 CODE = (
-    *("data/encoding", "learners/table_encoder", "learners/estimator", "learners/copies"),
-    *(
-        "learners/built_in",
-        "learners/ensembles",
-        "data/parts",
-        "data/tables/words",
-        "measures/votes",
-    ),
+    "data/encoding",
+    "data/parts",
+    "data/tables/words",
+    "learners/built_in",
+    "learners/copies",
+    "learners/ensembles",
+    "learners/estimator",
+    "learners/table_encoder",
+    "measures/votes",
 )
 
 

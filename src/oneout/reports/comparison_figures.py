@@ -85,11 +85,8 @@ def _lines_figure(
     figure = Figure()
     axes = figure.subplots()
     if len(band) > 1:
-        low, high, label = (
-            np.min(band, axis=0),
-            np.max(band, axis=0),
-            f"range over {len(band)} seeds",
-        )
+        low, high = np.min(band, axis=0), np.max(band, axis=0)
+        label = f"range over {len(band)} seeds"
         axes.fill_between(
             section["confidence"], low, high, color=COLOURS[0], alpha=0.2, label=label
         )

@@ -7,27 +7,13 @@ LISTED_GROUPS = 12
 
 
 def findings(selection: Summary) -> list[str]:
-    return [
-        each
-        for each in (
-            verdict(selection),
-            constant(selection),
-            on_test(selection),
-            worsened(selection),
-            luck(selection),
-            stability(selection),
-        )
-        if each
-    ]
+    sentences = (verdict, constant, on_test, worsened, luck, stability)
+    return [said for sentence in sentences if (said := sentence(selection))]
 
 
 def verdict(selection: Summary) -> str:
-    name, typical, selected = (
-        selection["measure"],
-        selection["typical"]["dev"],
-        selection["selected"],
-    )
-    if selected is None:
+    name, typical = selection["measure"], selection["typical"]["dev"]
+    if selection["selected"] is None:
         accurate = "as accurate as the best typical model"
         if not typical["beats_majority"]:
             accurate = "more accurate than one decision for all, which the typical model is not"
@@ -134,11 +120,8 @@ def small_groups(described: Summary) -> str:
 
 
 def _change(selection: Summary, part: str) -> str:
-    name, before, after = (
-        selection["measure"],
-        selection["typical"][part],
-        selection["selected"][part],
-    )
+    name = selection["measure"]
+    before, after = selection["typical"][part], selection["selected"][part]
     first, second = (measure(each[name], name) for each in (before, after))
     return (
         f"takes {measure_name(name)} from {first} to {second}, "

@@ -39,9 +39,8 @@ def next_step(summary: Summary) -> tuple[str, str]:
         return f"First make the model tell people apart: try {cure.get(remedy, otherwise)}.", ""
     is_settled = remedy or not summary["flipped"]["test"] or "search" not in commands
     if is_settled and "score" in commands:
-        return "To mark each decision about a FILE of new people as stable or not:", commands[
-            "score"
-        ]
+        advice = "To mark each decision about a FILE of new people as stable or not:"
+        return advice, commands["score"]
     if "search" in commands:
         return "To look for a more stable model that is as good:", commands["search"]
     if summary.get("outside"):

@@ -35,9 +35,8 @@ def headline(summary: Summary) -> str:
     if summary["nearly_constant"]:
         usual = summary["commonest_decision"]
         if referred := summary.get("referred", {}).get("test"):
-            rest = ", and gives nearly all the rest one decision" * (
-                usual["class"] in summary["classes"]
-            )
+            is_decided = usual["class"] in summary["classes"]
+            rest = ", and gives nearly all the rest one decision" if is_decided else ""
             return (
                 f"This model refers {percent(referred)} of new {summary['wording']['noun']}{rest}, "
                 "so having few flips does not make it stable."

@@ -34,14 +34,22 @@ def export_report(source: Path, out: Path) -> Path:
     """
     if (selection := stored_selection(source)) is not None:
         return _export_search(selection, source, out)
-    folder, *others = ([] if stored_summary(source) else list(audits_in(source))) or [source]
-    if others:
-        check_free(out)
-        report = write_comparison([folder, *others], out)
-        for audit, summary in audits_in(source).items():
-            if summary["removals"]:
-                write_json(out / SUMMARIES / audit.name / SUMMARY, summary)
-        return report
+    audits = {} if stored_summary(source) else audits_in(source)
+    if len(audits) > 1:
+        return _export_comparison(audits, out)
+    return _export_audit(next(iter(audits), source), out)
+
+
+def _export_comparison(audits: Mapping[Path, Mapping[str, Any]], out: Path) -> Path:
+    check_free(out)
+    report = write_comparison(list(audits), out)
+    for folder, summary in audits.items():
+        if summary["removals"]:
+            write_json(out / SUMMARIES / folder.name / SUMMARY, summary)
+    return report
+
+
+def _export_audit(folder: Path, out: Path) -> Path:
     summary, people, removals = read_folder(folder)
     exhibits = read_exhibits(folder)
     files = {REPORT: render_report(summary, people, removals, exhibits)}

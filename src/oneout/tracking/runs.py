@@ -7,12 +7,14 @@ import math
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from mlflow.entities import Metric, Param, Run, RunTag
 
+from oneout.errors import OneoutError
 from oneout.fingerprints import fingerprint
 from oneout.tracking.backend import Backend
 from oneout.tracking.model import packaged_model
@@ -93,9 +95,10 @@ class ParentRun:
         with self._backend.writing(), packaged_model(models, libraries) as folder:
             self._client.log_artifacts(self.id, str(folder), "model")
 
-    def abandon(self, status: str) -> None:
-        """End whatever is still running, as `KILLED` or `FAILED`."""
-        with self._backend.writing():
+    def abandon(self, cause: BaseException) -> None:
+        """End whatever is still running. A failure to do so must not hide the cause."""
+        status = "FAILED" if isinstance(cause, Exception) else "KILLED"
+        with suppress(OneoutError), self._backend.writing():
             self._end_children(status)
             if self._client.get_run(self.id).info.status != "FINISHED":
                 self._client.set_terminated(self.id, status)

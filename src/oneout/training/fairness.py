@@ -24,9 +24,8 @@ def penalised(base: Objective, penalty: Penalty, recipe: Recipe, schedule: Sched
     """Return the objective for one fit: it holds each member's running counts, or adversary."""
     own = [recipe.tuning_of(member, penalty.weight).weight for member in schedule.members]
     weights = torch.tensor(own, device=schedule.device)
-    term = (Differential if penalty.name == "differential" else Adversary)(
-        penalty, recipe, schedule
-    )
+    kind = Differential if penalty.name == "differential" else Adversary
+    term = kind(penalty, recipe, schedule)
 
     def objective(network: StackedNetwork, batch: Batch) -> Tensor:
         if batch.step.epoch < penalty.plain_epochs:
@@ -68,14 +67,10 @@ class Differential:
         positives = running(self.positives, batch.shares * favourable)
         self.positives = positives.detach()
         counts = torch.stack([positives, self.sizes - positives], dim=1)
-        log_rates, unmet = (
-            ((counts + 0.5) / (self.sizes + 1)[:, None]).log(),
-            (self.sizes == 0)[:, None],
-        )
-        highest, lowest = (
-            log_rates.masked_fill(unmet, -torch.inf),
-            log_rates.masked_fill(unmet, torch.inf),
-        )
+        log_rates = ((counts + 0.5) / (self.sizes + 1)[:, None]).log()
+        unmet = (self.sizes == 0)[:, None]
+        highest = log_rates.masked_fill(unmet, -torch.inf)
+        lowest = log_rates.masked_fill(unmet, torch.inf)
         epsilon: Tensor = (highest.amax(dim=2) - lowest.amin(dim=2)).amax(dim=1)
         return (epsilon - self.target).relu()
 

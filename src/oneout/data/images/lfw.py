@@ -61,10 +61,8 @@ def _photos(path: Path) -> dict[str, list[bytes]]:
     found: dict[str, dict[str, bytes]] = defaultdict(dict)
     with tarfile.open(path, "r|*") as archive:
         for entry in archive:
-            name, file = (
-                PurePosixPath(entry.name),
-                archive.extractfile(entry) if entry.isfile() else None,
-            )
+            name = PurePosixPath(entry.name)
+            file = archive.extractfile(entry) if entry.isfile() else None
             if file is not None and name.suffix == ".jpg" and not name.name.startswith("."):
                 found[name.parent.name][name.name] = file.read()
     people = [files for _, files in sorted(found.items()) if len(files) > 1]

@@ -15,7 +15,7 @@ from oneout.data.tables.cells import Cells
 from oneout.data.tables.features import read_features
 from oneout.data.tables.files import read_cells
 from oneout.data.tables.form import Form, Precedent
-from oneout.data.tables.roles import FeatureChoice, Roles, select_features
+from oneout.data.tables.roles import Columns, Roles, choose_columns
 from oneout.data.tables.words import BLANKS, WORD_BLANKS, as_category, in_order, is_blank, unify
 from oneout.errors import InputError
 
@@ -40,7 +40,7 @@ class Table:
 
     data: Dataset
     roles: Roles
-    selection: FeatureChoice
+    columns: Columns
     precedent: Precedent
     notes: list[str]
 
@@ -61,12 +61,12 @@ def table_of(
 ) -> Table:
     roles = roles.found_in(cells)
     files = [_labelled(_numbered(cells, ""), roles)]
-    selection = select_features(files[0].cells, roles)
-    frame, precedent = read_features(files[0].cells, selection.features, form)
+    columns = choose_columns(files[0].cells, roles)
+    frame, precedent = read_features(files[0].cells, columns.features, form)
     frames = [frame]
     if test is not None:
         files.append(_labelled(_numbered(test, "test-"), roles))
-        frames.append(read_features(files[1].cells, selection.features, form, precedent)[0])
+        frames.append(read_features(files[1].cells, columns.features, form, precedent)[0])
     words = unify(_joined(files, roles.target, "--target"), WORD_BLANKS)
     classes, ids = _classes(files[0].cells, roles.target, words), _ids(files, roles)
     if shared := sorted(set(ids[: len(frame)]) & set(ids[len(frame) :])):
@@ -87,7 +87,7 @@ def table_of(
         has_ids=roles.id is not None,
     )
     notes = [note for file in files for note in file.cells.notes]
-    return Table(data, roles, selection, precedent, notes)
+    return Table(data, roles, columns, precedent, notes)
 
 
 @dataclass(frozen=True)

@@ -48,15 +48,15 @@ class Roles:
 
 
 @dataclass(frozen=True)
-class FeatureChoice:
+class Columns:
     """The features, and the reason why each other column is not one."""
 
     features: list[Column] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
 
 
-def select_features(cells: Cells, roles: Roles) -> FeatureChoice:
-    selection = FeatureChoice()
+def choose_columns(cells: Cells, roles: Roles) -> Columns:
+    columns = Columns()
     for name in cells.table.columns.drop(roles.target):
         reason = _excluded(roles).get(name)
         if roles.features:
@@ -67,17 +67,17 @@ def select_features(cells: Cells, roles: Roles) -> FeatureChoice:
             if name not in roles.features + roles.categories:
                 reason = reason_to_leave_out(name, column, kind)
         if reason is not None:
-            selection.left_out[name] = reason
+            columns.left_out[name] = reason
         elif kind == "category":
             levels = in_order(as_category(column))
             limits.check(f"The column {name}", len(levels), limits.CATEGORIES, "categories")
-            selection.features.append(Column(name, kind, levels))
+            columns.features.append(Column(name, kind, levels))
         else:
-            selection.features.append(Column(name, kind))
-    if not selection.features:
-        reasons = "; ".join(f"{name}: {reason}" for name, reason in selection.left_out.items())
+            columns.features.append(Column(name, kind))
+    if not columns.features:
+        reasons = "; ".join(f"{name}: {reason}" for name, reason in columns.left_out.items())
         raise InputError(f"{cells.source} has no column to learn from ({reasons or 'no others'}).")
-    return selection
+    return columns
 
 
 def _excluded(roles: Roles) -> Mapping[str | None, str]:

@@ -34,16 +34,8 @@ def exhibits_of(data: Dataset, trials: Trials) -> dict[str, Any]:
 def _examples(data: Dataset, trials: Trials, rows: NDArray[np.intp]) -> list[dict[str, Any]]:
     """Pair each row with the removal that flips it furthest. Scores are for the first decision."""
     baseline = trials.baseline
-    scores, decisions = map(
-        np.array,
-        zip(
-            *(
-                (p.scores[rows, baseline.decisions[rows]], p.decisions[rows])
-                for p in trials.without
-            ),
-            strict=True,
-        ),
-    )
+    shown = [(p.scores[rows, baseline.decisions[rows]], p.decisions[rows]) for p in trials.without]
+    scores, decisions = map(np.array, zip(*shown, strict=True))
     own = np.array([np.isin(rows, removal.rows) for removal in trials.removals])
     flips = is_flip(baseline.decisions[rows], decisions)
     strongest = np.where(flips & ~own, scores, 2).argmin(axis=0)

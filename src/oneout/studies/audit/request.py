@@ -12,7 +12,7 @@ from oneout.studies.audit.exhibits import exhibits_of
 from oneout.studies.audit.findings import Findings, measure
 from oneout.studies.audit.rule import Decider, Load, Rule
 from oneout.studies.audit.trials import Trials, trials_of
-from oneout.studies.methods.robustness import AttackTest
+from oneout.training.recipe import Attack
 
 MAIN = ""
 
@@ -33,9 +33,17 @@ class Arm:
         return replace(
             trials_of(data, self.plan, decider),
             threshold=None if vote else self.rule.threshold,
-            radius=decider.radius(self.plan.reference.member),
+            radius=decider.radius(self.plan.baseline.member),
             refers=vote is not None and vote.alpha is not None,
         )
+
+
+@dataclass(frozen=True)
+class AttackTest:
+    """A setting that scores the test rows under an attack."""
+
+    setting: Setting
+    attack: Attack
 
 
 @dataclass(frozen=True)
@@ -62,7 +70,7 @@ class Request:
         for arm in self.arms.values():
             yield from arm.fits
         if self.attacked is not None:
-            yield self.attacked.setting, self.main.plan.reference.member
+            yield self.attacked.setting, self.main.plan.baseline.member
 
     def telling(self, about: Mapping[str, Any]) -> "Request":
         return replace(self, about={**self.about, **about})
@@ -82,7 +90,7 @@ class Request:
     def _under_attack(self, load: Load) -> dict[str, Any]:
         if self.attacked is None:
             return {}
-        setting, member = self.attacked.setting, self.main.plan.reference.member
+        setting, member = self.attacked.setting, self.main.plan.baseline.member
         decisions = Decider(self.main.rule, load).of_model((setting, member)).decisions
         accuracy = float((decisions == setting.data.labels).mean())
         return {"under_attack": {"accuracy": accuracy, **asdict(self.attacked.attack)}}

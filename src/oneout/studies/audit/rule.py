@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,25 +20,31 @@ Ballot = Fit | int | None
 """A model to train. A part with one class votes for it instead, and an empty one casts no vote."""
 
 
+class Part(NamedTuple):
+    """Some of the training rows, and their labels."""
+
+    rows: NDArray[np.intp]
+    labels: NDArray[np.int64]
+
+
 @dataclass(frozen=True, eq=False)
 class Voter:
     """One model of a rule. A network has the `encoding` that new people need.
 
-    A part learns from its `rows` alone, which have these `labels`. With one class among them, it
-    has no `setting`.
+    With a `part`, it learns from that alone, and has no `setting` unless that has two classes.
     """
 
     setting: Setting | None
     encoding: Encoding | None = None
-    rows: NDArray[np.intp] | None = None
-    labels: NDArray[np.int64] | None = None
+    part: Part | None = None
 
     def ballot(self, member: Member) -> Ballot:
-        if self.rows is not None and self.labels is not None:
-            is_out = np.isin(self.rows, member.left_out)
-            if len(classes := np.unique(self.labels[~is_out]).tolist()) < 2:
+        if self.part is not None:
+            rows, labels = self.part
+            is_out = np.isin(rows, member.left_out)
+            if len(classes := np.unique(labels[~is_out]).tolist()) < 2:
                 return next(iter(classes), None)
-            member = replace(member, left_out=tuple(self.rows[is_out].tolist()))
+            member = replace(member, left_out=tuple(rows[is_out].tolist()))
         assert self.setting is not None
         return self.setting, member
 
@@ -81,14 +88,14 @@ class Rule:
                 yield from ((each, trained) for each in dict.fromkeys((setting.trained, setting)))
 
     def _touched(self, member: Member) -> set[int]:
-        if self.voters[0].rows is None:
+        if self.voters[0].part is None:
             return set(range(len(self.voters)))
         return {self._part_of[row] for row in member.left_out}
 
     @cached_property
     def _part_of(self) -> dict[int, int]:
-        parts = enumerate(voter.rows for voter in self.voters)
-        return {row: n for n, rows in parts if rows is not None for row in rows.tolist()}
+        parts = enumerate(voter.part for voter in self.voters)
+        return {row: n for n, part in parts if part for row in part.rows.tolist()}
 
 
 class Decider:

@@ -13,11 +13,11 @@ from oneout.measures.decisions import (
     decision_words,
     is_nearly_constant,
 )
+from oneout.measures.effects import loo_stability
 from oneout.measures.flips import Flips
 from oneout.measures.groups import groups_of
 from oneout.measures.multiplicity import disagreement, discrepancy
 from oneout.measures.shares import Population
-from oneout.measures.stability import loo_stability
 from oneout.studies.audit.trials import Trials
 
 

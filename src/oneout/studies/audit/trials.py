@@ -11,8 +11,8 @@ from oneout.data.dataset import Dataset
 from oneout.data.people import People, Removal
 from oneout.engine.plan import Entry, Plan
 from oneout.measures.decisions import Prediction, Threshold
+from oneout.measures.effects import largest_change
 from oneout.measures.flips import Flips, count_flips
-from oneout.measures.stability import largest_change
 from oneout.members import Member
 
 
@@ -67,12 +67,12 @@ def trials_of(data: Dataset, plan: Plan, load: Callable[[Member], Prediction]) -
     """Gather a plan's predictions. They are loaded one at a time, whenever they are needed."""
     return Trials(
         people=data.people,
-        baseline=load(plan.reference.member),
+        baseline=load(plan.baseline.member),
         removals=[entry.removal for entry in plan.removals if entry.removal is not None],
         without=_Loaded(plan.removals, load),
         possible_removals=data.possible_removals,
         controls={control.value: _Loaded(each, load) for control, each in plan.controls.items()},
-        unused=plan.reference.own_rows,
+        unused=plan.baseline.own_rows,
     )
 
 

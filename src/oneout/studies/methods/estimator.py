@@ -42,6 +42,8 @@ class Estimator:
             )
 
     def for_data(self, data: Dataset) -> "Estimator":
+        """Refuse a remedy that cannot work on this data."""
+        self.remedy.check(data)
         return self
 
     def about(self, data: Dataset) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The penalty for unfairness that a network trains with."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -43,13 +43,9 @@ class Fairness:
         # A group that only test rows have would give the adversary another output.
         trained = data.only(np.arange(data.train_rows)).people
         groups = required_grouping(trained, f"fairness={self.name}")
-        schedule = (self.target, self.plain_epochs, self.adversary_epochs, self.adversary_steps)
-        codes = groups.intersections.codes
         return Penalty(
-            self.name,
-            self.weight,
-            *schedule,
-            groups.favourable,
-            codes,
-            groups.intersections.attributes,
+            **asdict(self),
+            favourable=groups.favourable,
+            groups=groups.intersections.codes,
+            attributes=groups.intersections.attributes,
         )

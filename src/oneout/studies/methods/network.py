@@ -68,7 +68,11 @@ class Network:
         return _fed(data, bounds if bounds is None else tuple((c, (a, b)) for c, a, b in bounds))
 
     def for_data(self, data: Dataset) -> "Network":
-        """Settle all that depends on the training rows. Each part settles its own."""
+        """Check the remedy, and settle all that depends on the training rows.
+
+        Each part of a partitioned model settles its own.
+        """
+        self.remedy.check(data)
         if self.remedy.name == "partitioned":
             return self
         recipe = self.recipe

@@ -10,6 +10,7 @@ from oneout.engine.setting import Keeping, Setting
 from oneout.learners.network import Method, NetworkLearner
 from oneout.learners.scoring import Attacked, Smoothed
 from oneout.learners.user_code import Factory
+from oneout.studies.audit.request import AttackTest
 from oneout.training.recipe import Attack, Norm
 
 ATTACK_KEYS = ("norm", "radius", "steps", "step_size")
@@ -69,16 +70,14 @@ class Robustness:
         smoothed = replace(learner, scoring=Smoothed(self.draws, self.variance))
         return Setting.here(data, smoothed, base=Setting.here(data, learner, "all models"))
 
-    def attacked(self, setting: Setting) -> "AttackTest | None":
+    def attacked(self, setting: Setting) -> AttackTest | None:
         """Return the test of the setting's models, if there is a radius and they are kept."""
         data, learner = setting.data, setting.learner
         if self.radius is None or setting.trained.keeping == "no models":
             return None
         assert isinstance(learner, NetworkLearner)
-        attack, rows = (
-            Attack(self.norm, self.radius, TEST_STEPS, TEST_STEP_SIZE),
-            slice(data.train_rows, None),
-        )
+        attack = Attack(self.norm, self.radius, TEST_STEPS, TEST_STEP_SIZE)
+        rows = slice(data.train_rows, None)
         unseen = Dataset(
             data.name, data.features[rows], data.labels[rows], data.ids[rows], data.classes, 0
         )
@@ -88,11 +87,3 @@ class Robustness:
     @property
     def _own(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in OWN_KEYS.get(self.name, ())}
-
-
-@dataclass(frozen=True)
-class AttackTest:
-    """A setting that scores the test rows under an attack."""
-
-    setting: Setting
-    attack: Attack

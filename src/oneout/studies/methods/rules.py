@@ -15,7 +15,7 @@ from oneout.learners.part import PartLearner
 from oneout.measures.decisions import Threshold
 from oneout.measures.votes import Vote
 from oneout.members import Member
-from oneout.studies.audit.rule import Rule, Voter
+from oneout.studies.audit.rule import Part, Rule, Voter
 from oneout.studies.methods.estimator import Estimator
 from oneout.studies.methods.network import Network
 from oneout.studies.methods.remedy import Remedy
@@ -26,8 +26,7 @@ Model = Estimator | Network
 def rule_of(
     model: Model, data: Dataset, keeping: Keeping, threshold: Threshold | None = None
 ) -> Rule:
-    remedy = model.remedy
-    remedy.check(data)
+    model, remedy = model.for_data(data), model.remedy
     if not remedy.is_vote:
         return Rule((model.voter(data, keeping),), None, threshold)
     # A voter has a seed of its own, as a control does.
@@ -46,7 +45,7 @@ def rule_of(
 
 def smallest_part_trials(model: Model, rule: Rule) -> list[tuple[str, Callable[[], None]]]:
     """An estimator that needs more rows than a part has must fail before the audit starts."""
-    parts = [(len(v.rows), v.setting) for v in rule.voters if v.rows is not None and v.setting]
+    parts = [(len(v.part.rows), v.setting) for v in rule.voters if v.part and v.setting]
     if not parts or isinstance(model, Network):
         return []
     rows, setting = min(parts, key=lambda part: part[0])
@@ -61,9 +60,9 @@ def _try(setting: Setting) -> None:
 
 def _part(model: Model, data: Dataset, rows: NDArray[np.intp], keeping: Keeping) -> Voter:
     """The encoding, the epochs, an attack's radius and a penalty's groups are the part's own."""
-    labels = data.labels[rows]
-    if len(set(labels.tolist())) < 2:
-        return Voter(None, None, rows, labels)
+    part = Part(rows, data.labels[rows])
+    if len(set(part.labels.tolist())) < 2:
+        return Voter(None, None, part)
     try:
         # The paper's scalings suit few rows badly, and its codebook comes from all of them.
         own = model.voter(replace(data.split_anew(rows, rows[:0]), scaling=None), keeping)
@@ -76,4 +75,4 @@ def _part(model: Model, data: Dataset, rows: NDArray[np.intp], keeping: Keeping)
         learner = PartLearner(setting.learner, rows, own.encoding)
         return Setting.here(data, learner, setting.keeping, on_everyone(setting.base))
 
-    return Voter(on_everyone(own.setting), own.encoding, rows, labels)
+    return Voter(on_everyone(own.setting), own.encoding, part)

@@ -35,15 +35,15 @@ def own_table(table: Table, data: Dataset) -> OwnData:
     roles, train = table.roles, np.arange(data.train_rows)
     columns = {
         "target": roles.target,
-        "features": {column.name: column.kind for column in table.selection.features},
-        "left_out": table.selection.left_out,
+        "features": {column.name: column.kind for column in table.columns.features},
+        "left_out": table.columns.left_out,
         "giveaways": giveaways(data.take(train), data.labels[train]),
         "notes": table.notes,
     }
     lines = [_sizes(data, "rows", roles.target), *column_lines(columns)]
     lines += [giveaway_sentence(columns)] if columns["giveaways"] else []
     settings = {"target": roles.target, "id": roles.id, "groups": list(roles.groups) or None}
-    inputs = _table_inputs(data, roles.id, table.selection.features, table.precedent)
+    inputs = _table_inputs(data, roles.id, table.columns.features, table.precedent)
     return OwnData(data, lines, settings, {"columns": columns}, inputs)
 
 

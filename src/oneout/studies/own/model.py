@@ -7,9 +7,11 @@ from typing import Any
 from oneout.data.dataset import Dataset
 from oneout.engine.plan import plan_audit
 from oneout.engine.pool import Workers
+from oneout.engine.setting import Keeping
 from oneout.errors import InputError
 from oneout.learners.protocol import Pilot
 from oneout.measures.decisions import Threshold
+from oneout.members import Control
 from oneout.studies.audit.findings import HELD
 from oneout.studies.audit.request import MAIN, Arm, Request
 from oneout.studies.methods.estimator import Estimator
@@ -50,7 +52,6 @@ def prepare(
     progress: Progress,
 ) -> Prepared:
     """Try the model out on the workers, and plan its audit."""
-    model.remedy.check(data)
     threshold = threshold_for(options.threshold, data.classes, data.favourable)
     plain = plan_audit(data, options.seed, options.loo_indices)
     model = _settled(model, data, progress)
@@ -61,28 +62,37 @@ def prepare(
     check_pilot(model, pilot, threshold, progress)
     rule = rule_of(model, data, model.keeping(options.keeps_models), threshold)
     workers.try_out(smallest_part_trials(model, rule))
-    with_controls = options.controls
-    if with_controls is None:
-        with_controls = pilot.is_random and not model.remedy.is_vote
-    plan = plan_audit(data, options.seed, options.loo_indices, pilot.controls * with_controls)
-    arms = {MAIN: Arm(rule, plan)}
-    if with_controls and (held := _held(model)):
+
+    controls = _controls(model, pilot, options)
+    arms = {MAIN: Arm(rule, plan_audit(data, options.seed, options.loo_indices, controls))}
+    if controls and (held := _held(model)):
         # Only small models are kept, for a later smoothing to reuse.
-        keeping = held.keeping(options.keeps_models)
-        keeping = keeping if keeping == "all models" else "no models"
+        is_small = held.keeping(options.keeps_models) == "all models"
+        keeping: Keeping = "all models" if is_small else "no models"
         arms[HELD] = Arm(rule_of(held, data, keeping, threshold), plain)
     for other in others:
         arms[REFERENCE] = Arm(rule_of(other, data, "no models", threshold), plain)
     described = {"dataset": data.name, "model": model.name, "seed": options.seed, **settings}
-    if threshold is not None:
-        described["threshold"] = threshold.probability
-    attacked = None
+    return Prepared(_request(data, model, pilot, arms, described), pilot)
+
+
+def _controls(model: Model, pilot: Pilot, options: AuditOptions) -> tuple[Control, ...]:
+    unasked = options.controls is None and pilot.is_random and not model.remedy.is_vote
+    return pilot.controls if options.controls or unasked else ()
+
+
+def _request(
+    data: Dataset, model: Model, pilot: Pilot, arms: Mapping[str, Arm], settings: dict[str, Any]
+) -> Request:
+    rule, attacked = arms[MAIN].rule, None
+    if rule.threshold is not None:
+        settings["threshold"] = rule.threshold.probability
     if isinstance(model, Network):
-        described |= model.robustness.settings if model.robustness.name != "none" else {}
+        settings |= model.robustness.settings if model.robustness.name != "none" else {}
         attacked = None if rule.vote else model.robustness.attacked(rule.setting)
     encodes = data.image_shape is None and getattr(pilot.learner, "encodes", True)
     about = {"model": {"has_randomness": pilot.is_random, "encoded_by_oneout": encodes}}
-    return Prepared(Request(data, arms, described, about | model.about(data), attacked), pilot)
+    return Request(data, arms, settings, about | model.about(data), attacked)
 
 
 def check_pilot(
@@ -123,7 +133,7 @@ def threshold_for(
 
 def _settled(model: Model, data: Dataset, progress: Progress) -> Model:
     if isinstance(model, Estimator):
-        return model
+        return model.for_data(data)
     settled = model.for_data(data)
     if (radius := settled.robustness.radius) != model.robustness.radius:
         progress.say(

@@ -1,7 +1,7 @@
 """What every search needs around it: workers, the store, an MLflow run, and a count of fits."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 from oneout.engine.pool import Members, Workers
 from oneout.engine.store import Store
-from oneout.errors import OneoutError
 from oneout.studies.progress import Progress
 from oneout.studies.sweep.filing import Filing
 from oneout.studies.sweep.run import run_sweep
@@ -49,8 +48,7 @@ class Runner:
             yield
         except BaseException as stop:
             if "log" in vars(self):
-                with suppress(OneoutError):
-                    self.log.abandon("FAILED" if isinstance(stop, Exception) else "KILLED")
+                self.log.abandon(stop)
             raise
 
     @contextmanager
@@ -62,7 +60,7 @@ class Runner:
     def audit(self, filings: Mapping[str, Filing]) -> dict[str, dict[str, Any]]:
         """Make the chosen models' audits, and return their summaries."""
         made = list(filings.values())
-        outcome = run_sweep(made, self.workers, self.workspace, self.progress, compares=False)
-        self.trained, self.reused = self.trained + outcome.trained, self.reused + outcome.reused
-        self.run_ids = dict(zip(filings, outcome.run_ids, strict=True))
-        return dict(zip(filings, outcome.summaries, strict=True))
+        swept = run_sweep(made, self.workers, self.workspace, self.progress, compares=False)
+        self.trained, self.reused = self.trained + swept.trained, self.reused + swept.reused
+        self.run_ids = dict(zip(filings, swept.run_ids, strict=True))
+        return dict(zip(filings, swept.summaries, strict=True))

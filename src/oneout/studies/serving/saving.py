@@ -33,8 +33,8 @@ def save_models(folder: Path, inputs: Mapping[str, Any], request: Request, store
         name = member.replace(" ", "-") + (f".{voter}" if rule.vote else "")
         return names.setdefault(ballot, f"{name}.{learner.model_ending}")
 
-    baseline = rule.ballots(plan.reference.member)
-    decisions = Decider(rule, store.load)(plan.reference.member).decisions
+    baseline = rule.ballots(plan.baseline.member)
+    decisions = Decider(rule, store.load)(plan.baseline.member).decisions
     unseen = slice(data.train_rows, None)
     manifest = {
         "format": FORMAT,

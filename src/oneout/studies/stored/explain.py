@@ -10,7 +10,7 @@ import pandas as pd
 
 from oneout.errors import InputError
 from oneout.measures.blame import is_caused
-from oneout.measures.decisions import REFERRED, decision_words, is_flip
+from oneout.measures.decisions import Prediction, decision_words, is_flip
 from oneout.studies.stored.folder import SCORES, read_folder
 from oneout.studies.stored.score_arrays import read_rows
 
@@ -48,19 +48,19 @@ def explain(folder: Path, person_id: str) -> tuple[dict[str, Any], list[Explanat
     names = ["without", "without_decision", *(["held_decision"] if "caused" in summary else [])]
     try:
         with np.load(folder / SCORES) as stored:
-            first, usual = stored["baseline_decision"], stored["baseline"].argmax(axis=1)
+            first = Prediction(stored["baseline"][rows], stored["baseline_decision"][rows])
         scores, decisions, *held = (read_rows(folder / SCORES, name, rows) for name in names)
     except (OSError, BadZipFile, KeyError, ValueError, IndexError) as error:
         raise InputError(f"{folder / SCORES} is damaged: {error}") from error
     words, explanations = decision_words(summary["classes"]), []
     for column, row in enumerate(rows):
         person = {str(key): value for key, value in people.iloc[row].items()}
-        baseline, without = first[row], decisions[:, column]
+        baseline, without = first.decisions[column], decisions[:, column]
         own = (removals["id"] == person["id"]) & (person["split"] == "train")
         fragile = np.array(person.get("order_flips", 0) + person.get("rounding_flips", 0) > 0)
         table = removals[["loo_index", "id"]].assign(
             decision=words[without],
-            score=scores[:, column, usual[row] if baseline == REFERRED else baseline],
+            score=scores[:, column, first.outcomes[column]],
             flips=is_flip(baseline, without) & ~own,
             own=own,
             caused=bool(held) and is_caused(baseline, without, held[0][:, column], fragile),

@@ -33,11 +33,8 @@ def read_origin(folder: Path) -> dict[str, Any] | None:
 def can_replay(folder: Path, summary: Summary) -> bool:
     """A sweep of built-in options needs no stored command, as its settings are its keys."""
     keys = set(summary["settings"])
-    is_built_in = "dataset.train_rows" in keys and not keys & {
-        "dataset.loader",
-        "robustness.objective",
-    }
-    return read_origin(folder) is not None or is_built_in
+    has_users_code = not keys.isdisjoint(("dataset.loader", "robustness.objective"))
+    return read_origin(folder) is not None or ("dataset.train_rows" in keys and not has_users_code)
 
 
 def runs_users_code(folder: Path) -> bool:

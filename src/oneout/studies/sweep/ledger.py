@@ -48,17 +48,17 @@ class Ledger:
         if not self.summary and not any(self._unlogged.values()) and are_in(self._request.fits):
             self._finish()
 
-    def abandon(self, status: str) -> None:
+    def abandon(self, cause: BaseException) -> None:
         """Leave no run of an unfinished audit running."""
         if "run" in vars(self) and not self.summary:
-            self.run.abandon(status)
+            self.run.abandon(cause)
 
     def _log(self, arm_name: str, entry: Entry) -> None:
         arm = self._request.arms[arm_name]
         if arm_name not in self._records:
             settings = {**self._settings, **({"beside": arm_name} if arm_name else {})}
             people, decider = self._request.data.people, Decider(arm.rule, self._store.load)
-            self._records[arm_name] = MemberRecords(people, arm.plan.reference, settings, decider)
+            self._records[arm_name] = MemberRecords(people, arm.plan.baseline, settings, decider)
         records, key = self._records[arm_name], f"{arm.rule.key[:16]} {entry.name}"
         if not self.run.has_member(key, records.last_metric):
             name = f"{arm_name}, {entry.name}" if arm_name else entry.name

@@ -51,12 +51,12 @@ class MemberRecords:
     def __init__(
         self,
         people: People,
-        reference: Entry,
+        baseline: Entry,
         settings: Mapping[str, Any],
         load: Callable[[Member], Prediction],
     ) -> None:
         self._people, self._settings, self._load = people, settings, load
-        self._baseline = load(reference.member).decisions if reference.role == "baseline" else None
+        self._baseline = load(baseline.member).decisions if baseline.role == "baseline" else None
         self.last_metric = "accuracy.test" if self._baseline is None else "flips"
 
     def of(self, entry: Entry) -> Record:

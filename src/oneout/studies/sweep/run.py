@@ -1,7 +1,6 @@
 """A sweep: train what the store lacks, log every member, and write each audit."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,6 @@ from typing import Any
 from oneout.engine.pool import Members, Workers
 from oneout.engine.stacks import Stack
 from oneout.engine.store import Store
-from oneout.errors import OneoutError
 from oneout.studies.audit.request import pooled
 from oneout.studies.comparison.folder import comparison_folder, write_comparison
 from oneout.studies.progress import Progress
@@ -20,7 +18,7 @@ from oneout.studies.sweep.training import training
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Swept:
     """Each audit's summary and MLflow run, in order, how many members were trained, and the
     report that compares the audits, if there are several.
     """
@@ -39,7 +37,7 @@ def run_sweep(
     progress: Progress,
     announces: bool = False,
     compares: bool = True,
-) -> Outcome:
+) -> Swept:
     """Make every audit. The store, and by default MLflow's database, lie in `workspace`.
 
     A long sweep first says how long it should take, and with `announces` any does.
@@ -60,7 +58,7 @@ def run_sweep(
         finally:
             for output_dir in filter(Path.exists, output_dirs):
                 write_index(output_dir)
-    return Outcome(summaries, run_ids, run.trained, run.reused, comparison)
+    return Swept(summaries, run_ids, run.trained, run.reused, comparison)
 
 
 def _follow(
@@ -85,8 +83,7 @@ def _follow(
             for ledger in ledgers:
                 ledger.catch_up(awaited)
     except BaseException as stop:
-        with suppress(OneoutError):
-            for ledger in ledgers:
-                ledger.abandon("FAILED" if isinstance(stop, Exception) else "KILLED")
+        for ledger in ledgers:
+            ledger.abandon(stop)
         raise
     return [ledger.summary for ledger in ledgers], [ledger.run.id for ledger in ledgers]

@@ -59,13 +59,8 @@ class Judge:
     @cached_property
     def parts(self) -> dict[str, NDArray[np.intp]]:
         ends = np.cumsum([self.data.train_rows, self.dev_rows])
-        return dict(
-            zip(
-                ("train", "dev", "test"),
-                np.split(np.arange(len(self.data.labels)), ends),
-                strict=True,
-            )
-        )
+        train, dev, test = np.split(np.arange(len(self.data.labels)), ends)
+        return {"train": train, "dev": dev, "test": test}
 
     @cached_property
     def large(self) -> NDArray[np.bool_]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -65,6 +66,7 @@ class Outcomes:
         )
         return cls(people, *(joined(*each) for each in zip(*map(marks, audits), strict=True)))
 
+    @cached_property
     def figures(self) -> Figures:
         """Referrals count as errors."""
         people, labels = self.people, self.people.labels

@@ -5,8 +5,6 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from oneout.data.dataset import Dataset
 from oneout.engine.plan import plan_audit
 from oneout.errors import InputError
@@ -26,14 +24,9 @@ from oneout.studies.own.model import (
     threshold_for,
 )
 from oneout.studies.search.runner import Runner
-from oneout.studies.search.stability.outcomes import Figures, Outcomes
-from oneout.studies.search.stability.selection import (
-    TYPICAL,
-    Tolerance,
-    nearest,
-    objections,
-    select,
-)
+from oneout.studies.search.stability.outcomes import Outcomes
+from oneout.studies.search.stability.results import Chosen, candidate_table, described
+from oneout.studies.search.stability.selection import TYPICAL, Tolerance, nearest, select
 from oneout.studies.serving.saving import score_command
 from oneout.studies.stored.search_folder import check_free, write_folder
 from oneout.studies.sweep.filing import Filing
@@ -83,9 +76,10 @@ class StabilitySearcher:
         label = f"{search.own.data.name}, stability search, seed {search.options.seed}"
         with runner.logged(search.own.data.name, key, label):
             outcomes = self._on_dev_rows(arms)
-            dev = {name: each.figures() for name, each in outcomes.items()}
+            dev = {name: each.figures for name, each in outcomes.items()}
             chosen = {"typical": TYPICAL, "selected": select(dev, search.tolerance)}
-            table = self._table(dev, chosen)
+            remedies = {name: search.candidates[name].model.remedy.name for name in dev}
+            table = candidate_table(dev, remedies, chosen, search.tolerance)
             with staging_folder(search.folder) as staged:
                 filings = {role: self._filing(n, staged / role) for role, n in chosen.items() if n}
                 audits = runner.audit(filings)
@@ -136,27 +130,11 @@ class StabilitySearcher:
                 key=fingerprint(name),
                 name=name,
                 params=self.search.candidates[name].settings,
-                figures={"dev": found.figures()},
+                figures={"dev": found.figures},
                 people=found.people,
                 prediction=(found.scores, found.decisions),
             )
         return outcomes
-
-    def _table(self, dev: Mapping[str, Figures], chosen: Mapping[str, str | None]) -> pd.DataFrame:
-        rows = []
-        for name, figures in dev.items():
-            against = objections(figures, dev[TYPICAL], self.search.tolerance)
-            rows.append(
-                {
-                    "name": name,
-                    "remedy": self.search.candidates[name].model.remedy.name,
-                    "qualifies": not against,
-                    "objections": "" if name == TYPICAL else " ".join(against),
-                    "chosen": " ".join(role for role in chosen if chosen[role] == name),
-                    **{f"dev_{key}": value for key, value in figures.items()},
-                }
-            )
-        return pd.DataFrame(rows).astype({"dev_epsilon": float, "dev_favourable_rate": float})
 
     def _filing(self, name: str, folder: Path) -> Filing:
         search, runner, candidate = self.search, self.runner, self.search.candidates[name]
@@ -166,39 +144,26 @@ class StabilitySearcher:
         return filing_of(own, prepared, destination, {"score": score_command(candidate.model)})
 
     def _selection(
-        self,
-        dev: Mapping[str, Outcomes],
-        chosen: Mapping[str, str | None],
-        filings: Mapping[str, Filing],
+        self, outcomes: Mapping[str, Outcomes], chosen: Chosen, filings: Mapping[str, Filing]
     ) -> dict[str, Any]:
-        search, store = self.search, self.runner.store
-        described: dict[str, Any] = dict.fromkeys(chosen)
-        for role, filing in filings.items():
-            name, test = (
-                chosen[role],
-                Outcomes.of([filing.request.main.trials(search.own.data, store.load)]),
-            )
-            assert name is not None
-            figures = {"dev": dev[name].figures(), "test": test.figures()}
-            described[role] = {"name": name, **figures, "test_groups": test.by_group()}
-        if selected := described["selected"]:
-            typical = described["typical"]["test"]
-            selected["outside_tolerance"] = search.tolerance.exceeded(selected["test"], typical)
-        data = search.own.data
+        search, data = self.search, self.search.own.data
+        dev = {name: each.figures for name, each in outcomes.items()}
+        test = {
+            role: Outcomes.of([filing.request.main.trials(data, self.runner.store.load)])
+            for role, filing in filings.items()
+        }
         return {
             "settings": dict(search.settings),
             "tolerance": asdict(search.tolerance),
             "rows": {
                 "train": data.train_rows,
-                "dev": len(dev[TYPICAL].decisions),
+                "dev": len(outcomes[TYPICAL].decisions),
                 "test": len(data.labels) - data.train_rows,
             },
             "folds": len(search.folds),
             "candidates": len(dev) - 1,
-            "nearest": nearest(
-                {name: each.figures() for name, each in dev.items()}, search.tolerance
-            ),
+            "nearest": nearest(dev, search.tolerance),
             "refused": self._refused,
-            **described,
-            "dev_groups": {name: each.by_group() for name, each in dev.items()},
+            **described(chosen, dev, test, search.tolerance),
+            "dev_groups": {name: each.by_group() for name, each in outcomes.items()},
         }

@@ -11,9 +11,9 @@ import pytest
 
 from oneout.cli.configs import compose
 from oneout.cli.sources import source_of
+from oneout.data.catalogue import load_source
 from oneout.data.downloads import Download, locate
 from oneout.data.encoding import Encoding, encoded
-from oneout.data.sources import load_source
 from oneout.data.splits import write_split
 from oneout.errors import InputError
 

@@ -6,11 +6,11 @@ from oneout.data.dataset import Dataset
 from oneout.data.fairness_tables import READERS, load_fairness_table
 from oneout.data.images.fashion_mnist import load_fashion_mnist
 from oneout.data.images.lfw import load_lfw
-from oneout.data.loaders import load_from_function
 from oneout.data.plane import load_plane
 from oneout.data.published import LAYOUTS, load_published
 from oneout.data.source import Source
 from oneout.data.splits import Split
+from oneout.data.user_loader import load_from_function
 from oneout.errors import InputError
 
 LOADERS: dict[str, Callable[[Source], tuple[Dataset, Split]]] = {

@@ -1,0 +1,40 @@
+"""The arguments and flags that several commands take."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+Overrides = Annotated[list[str] | None, typer.Argument(metavar="[KEY=VALUE]...")]
+AuditFolder = Annotated[Path, typer.Argument(help="An audit's folder.")]
+Person = Annotated[str, typer.Argument(metavar="ID", help="An id from its people.csv.")]
+TrustModel = Annotated[bool, typer.Option("--trust-model", help="Run the code that it names.")]
+Sheet = Annotated[str | None, typer.Option(help="The workbook's sheet to read.")]
+Encoding = Annotated[str | None, typer.Option(help="For text in neither Unicode nor cp1252.")]
+Decimal = Annotated[Literal["point", "comma"] | None, typer.Option(help="How to read 1.234.")]
+Dates = Annotated[
+    Literal["day-first", "month-first"] | None, typer.Option(help="How to read 01/02/2024.")
+]
+
+
+def _column(meaning: str, *flag: str) -> Any:
+    return typer.Option(*flag, metavar="COLUMN", help=meaning)
+
+
+Target = Annotated[str | None, _column("The column with the outcome to predict.")]
+Favourable = Annotated[str | None, typer.Option(help="The outcome that people want.")]
+Id = Annotated[str | None, _column("Names each row's person.", "--id")]
+Group = Annotated[list[str] | None, _column("A protected attribute, whose groups are compared.")]
+Drop = Annotated[list[str] | None, _column("Is not a feature.")]
+Feature = Annotated[list[str] | None, _column("Use only the columns so named.")]
+Category = Annotated[list[str] | None, _column("Holds categories, however they look.")]
+Test = Annotated[Path | None, typer.Option(help="Test rows, in place of a split.")]
+Model = Annotated[
+    str | None,
+    typer.Option(help="network (the default), logistic, forest, boosting or module:factory."),
+]
+Network = Annotated[str | None, typer.Option(help="module:factory of a torch module.")]
+Threshold = Annotated[
+    float | None, typer.Option(help="The probability that the favourable outcome needs.")
+]
+LogModel = Annotated[bool, typer.Option("--log-model", help="Log the models too.")]
