@@ -18,6 +18,7 @@ vars:
       seizure-seeds: {data: seizure, experiment: seeds}
       seizure-arbitrariness: {data: seizure, experiment: arbitrariness}
       seizure-controls: {data: seizure, experiment: controls}
+      german-draws: {data: german, experiment: draws}
       german-exact: {data: german, experiment: exact}
       german-pgd: {data: german, experiment: pgd_settings}
       german-remedies: {data: german, experiment: remedies}

@@ -10,7 +10,9 @@ import yaml
 
 from oneout.measures.shares import wilson
 
-from claims import Claim, accuracy_claims, fairness_claims, luf_claims
+import luf_claims
+from claims import Claim
+from fairness_claims import FAIRNESS
 from summaries import (
     METHODS,
     NAMES,
@@ -44,8 +46,9 @@ def rows_of(make: Callable[..., Iterable[Row]], cells: Iterable[Any]) -> Iterato
             yield from list(make(cell))
 
 
-def claims(header: str, listed: Iterable[Claim]) -> str:
-    return table(f"{header} | Data | Published | Ours | Scale | Verdict", map(Claim.row, listed))
+def claims(listed: Iterable[Claim], header: str = "Claim [test]") -> str:
+    rows = (row for claim in listed for row in claim.rows())
+    return table(f"{header} | Data | Published | Ours | Scale | Verdict", rows)
 
 
 def unseen(data: str) -> Iterator[Row]:
@@ -132,9 +135,13 @@ def not_run() -> str:
 def tables() -> dict[str, str]:
     pair = ("german", "adult")
     return {
-        "luf claims": claims("Claim [test]", luf_claims()),
-        "accuracy": claims("Model", accuracy_claims()),
-        "fairness claims": claims("Claim [test]", fairness_claims()),
+        "prevalence": claims(luf_claims.PREVALENCE),
+        "consistency": claims(luf_claims.CONSISTENCY),
+        "linear": claims(luf_claims.LINEAR),
+        "robustness": claims(luf_claims.ROBUSTNESS),
+        "other sources": claims(luf_claims.OTHER_SOURCES),
+        "accuracy": claims(luf_claims.ACCURACY, "Model"),
+        "fairness claims": claims(FAIRNESS),
         "unseen": table(" | ".join(["Data", *METHODS.values()]), rows_of(unseen, TABLES)),
         "exact": table(
             "Model | Removals | New applicants flipped | `luf.test` | `luf_paper.all`",

@@ -15,6 +15,7 @@ NAMES = {
     "fashion_mnist": "Fashion-MNIST",
     "lfw": "LFW",
     "lfw_static": "LFW, static",
+    "plane": "100 points",
     "compas": "COMPAS",
     "bank": "Bank",
     "health": "Health",
@@ -61,9 +62,14 @@ def audits(stage: str, **settings: Any) -> list[Summary]:
     return found
 
 
+def stage_of(data: str, experiment: str) -> str:
+    """One stage holds every experiment on static pairs."""
+    return f"{data}-{'all' if data == 'lfw_static' else experiment}"
+
+
 def method(data: str, name: str) -> Summary:
     """Return the audit of one of METHODS."""
-    stage = {"lfw": "lfw-linear", "lfw_static": "lfw_static-all"}.get(data, f"{data}-robustness")
+    stage = stage_of(data, "linear" if data == "lfw" else "robustness")
     model, robustness = ("linear", "none") if name == "linear" else ("deep", name)
     return audits(stage, model=model, robustness=robustness, seed=0)[0]
 

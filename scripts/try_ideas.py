@@ -71,10 +71,8 @@ def main(name: str) -> None:
     labels = np.concatenate([fold.labels[fold.train_rows :] for fold in folds])
     for title, idea in ideas.items():
         decisions = np.hstack([_decisions(idea, fold) for fold in folds])
-        accuracy, luf = (
-            np.mean(decisions[0] == labels),
-            (decisions != decisions[0]).any(axis=0).mean(),
-        )
+        accuracy = np.mean(decisions[0] == labels)
+        luf = (decisions != decisions[0]).any(axis=0).mean()
         print(f"{name}, {title}: accuracy {accuracy:.1%}, LUF {luf:.2%}", flush=True)
 
 

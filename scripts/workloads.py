@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from oneout.data.catalogue import load_source
 from oneout.data.dataset import Dataset
 from oneout.data.downloads import Download
 from oneout.data.encoding import encoded
 from oneout.data.source import Source
-from oneout.data.sources import load_source
 from oneout.members import Member
 from oneout.training.recipe import Attack, Recipe
 
