@@ -18,7 +18,7 @@ strategy: full
 measure: epsilon
 dev_share: 0.16
 test_share: 0.2
-# For the audits of the typical and the selected model.
+# For the audits of the typical and the selected model: a number, or all.
 removals: 100
 
 trainer:

@@ -24,6 +24,7 @@ vars:
       german-remedies: {data: german, experiment: remedies}
       adult-remedies: {data: adult, experiment: remedies}
       plane-boundary: {data: plane, experiment: boundary}
+  # `base` and `also` are the configs that a cell reads. DVC takes no dependency twice.
   - images:
       fashion_mnist-robustness: {data: fashion_mnist, dataset: fashion_mnist, experiment: fashion_mnist, base: fashion_mnist, also: scale}
       lfw-linear: {data: lfw, dataset: lfw, experiment: lfw, base: lfw, also: scale}
@@ -103,10 +104,10 @@ stages:
 
   split-images:
     foreach:
-      fashion_mnist: {keys: dataset=fashion_mnist, base: fashion_mnist}
-      lfw: {keys: dataset=lfw, base: lfw}
-      lfw_static: {keys: dataset=lfw_static, base: lfw}
-      lfw_resnet: {keys: dataset=lfw model=resnet50, base: lfw}
+      fashion_mnist: {keys: dataset=fashion_mnist, base: fashion_mnist, also: scale}
+      lfw: {keys: dataset=lfw, base: lfw, also: scale}
+      lfw_static: {keys: dataset=lfw_static, base: lfw, also: dataset/lfw_static.yaml}
+      lfw_resnet: {keys: dataset=lfw model=resnet50, base: lfw, also: scale}
     do:
       wdir: ..
       cmd: >-
@@ -115,6 +116,7 @@ stages:
         - conf/common.yaml
         - conf/source.yaml
         - conf/dataset/${item.base}.yaml
+        - conf/${item.also}
         - conf/scaled
         - src/oneout/data
       outs:
@@ -159,6 +161,7 @@ stages:
         - conf/dataset/${item.data}.yaml
         - conf/fairness/${item.penalty}.yaml
         - conf/common.yaml
+        - conf/model/deep.yaml
         - conf/search.yaml
         - conf/source.yaml
         - conf/trainer

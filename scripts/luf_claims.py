@@ -18,10 +18,8 @@ def _many(share: float, _: float) -> bool:
 
 
 ACCURACY = [
-    Claim(title, [data], " / ".join(map(percent, cell)), found.accuracy(name, cell[0]), True)
-    for data, cells in TABLE_2.items()
-    for (name, title), cell in zip(METHODS.items(), cells, strict=True)
-    if cell is not None
+    Claim(METHODS[name], [d], " / ".join(map(percent, cell)), found.accuracy(name, cell[0]), True)
+    for (d, name), cell in TABLE_2.items()
 ]
 
 PREVALENCE = [

@@ -19,7 +19,7 @@ from oneout.engine.pool import Workers
 from oneout.errors import InputError
 from oneout.reports.page import render_report
 from oneout.reports.wording import headline
-from oneout.studies.audit.findings import Findings, measure
+from oneout.studies.audit.findings import Findings, findings_of
 from oneout.studies.audit.in_memory import run_in_memory
 from oneout.studies.audit.outside import (
     Described,
@@ -157,4 +157,4 @@ def from_scores(
     rule = threshold_for(threshold, people.classes, people.favourable)
     settings = {"dataset": "scores", "model": "trained elsewhere"}
     about = {"settings": settings | ({"threshold": threshold} if rule else {}), "outside": True}
-    return Audit(**vars(measure(outside_trials(people, scores, described, rule), about)))
+    return Audit(**vars(findings_of(outside_trials(people, scores, described, rule), about)))

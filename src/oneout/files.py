@@ -57,11 +57,12 @@ def check_replaceable(folder: Path, is_ours: bool, noun: str) -> None:
 
 def ignore_in_git(folder: Path, pattern: str = "*") -> None:
     """Create `folder`, and keep what it holds about people out of any repository around it."""
+    folder.mkdir(parents=True, exist_ok=True)
     marker = folder / ".gitignore"
-    lines = marker.read_bytes().splitlines() if marker.exists() else []
-    if not {b"*", pattern.encode()} & set(lines):
-        with replacing(marker) as scratch:
-            scratch.write_bytes(b"\n".join([*lines, pattern.encode(), b""]))
+    before = marker.read_bytes() if marker.exists() else b""
+    if not {b"*", pattern.encode()} & set(before.splitlines()):
+        with marker.open("ab") as file:
+            file.write(b"\n" * (before[-1:] not in b"\n") + pattern.encode() + b"\n")
 
 
 def can_write_to(path: Path) -> bool:

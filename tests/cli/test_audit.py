@@ -180,7 +180,12 @@ def test_the_gate(audit, command):
     luf = summary("out")["luf"]["test"]
     assert (status, err) == (3, f"Gate failed: luf.test is {luf:.4g}, which is over --max-luf 0.\n")
     assert "controls" not in summary("out")
+    assert summary("out")["gate"] == {"max_luf": 0, "passed": False}
+    assert err.strip() in Path("out/report.html").read_text()
+    scoring = ("score", "out", "loans.csv", "--out", "scored.csv", "--trust-model")
+    assert "failed its gate" in command(*scoring)[1]
     assert audit(*flags, str(luf))[0] == 0
+    assert "gate" not in command(*scoring)[1]
 
     status, out, err = audit(*flags, "1", "--threshold", "1e-30")
     assert (status, "nearly everyone" in err) == (3, True)
@@ -194,6 +199,8 @@ def test_the_gate(audit, command):
     [
         ("--max-luf 0.1 --removals 99", "at least 100 removals"),
         ("--max-luf 5", "a share from 0 to 1"),
+        ("--drop first name", "needs quotes"),
+        ("robustness.options.scale=1", "objective of your own"),
         ("--removals some", "1 or more, or all"),
         ("--model tree", "must be network, logistic"),
         ("--model forest --network nets:make", "Give one of them"),

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+import oneout
+
 SHORT = ("trainer.max_epochs=3", "trainer.batch_size=64", "workers=1", "loo_index=0:2")
 
 
@@ -46,3 +48,12 @@ def test_methods_seeds_and_architectures_end_in_one_report(command, page):
 def test_the_boundary_experiment_draws_figure_1(command):
     _, out, _ = command("train", "experiment=boundary", "trainer.max_epochs=3", "model.hidden=[8]")
     assert 'id="boundary"' in Path(out.splitlines()[-2].removeprefix("Report: ")).read_text()
+
+
+def test_audits_from_python_are_compared_and_an_export_is_no_audit(command):
+    for name, without in (("a", [0.8, 0.4]), ("b", [0.9, 0.7])):
+        oneout.from_scores([0.9, 0.6], [without], labels=[1, 0]).save(f"saved/{name}")
+    assert command("report", "saved/a", "--out", "saved/export")[0] == 0
+    assert Path("saved/export/.gitignore").read_text() == "/report.html\n"
+    assert command("report", "saved", "--out", "both")[0] == 0
+    assert len(json.loads(Path("both/comparison.json").read_text())["datasets"]) == 2

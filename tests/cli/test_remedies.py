@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from oneout.data.published import LAYOUTS
+from oneout.errors import OneoutError
 from oneout.studies.search.stability.selection import Tolerance, select
 
 from support import GERMAN, loans, logged_runs
@@ -102,6 +103,7 @@ def test_a_model_that_fails_the_gate_is_not_logged(command, workspace):
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [
+        ("remedy=annealed trainer.schedule=constant", "needs trainer.schedule=cosine"),
         ("remedy=selective remedy.n_models=5", "would refer everyone"),
         ("remedy=partitioned remedy.n_parts=301", "the 300 people"),
         ("remedy=partitioned remedy.n_parts=201", "at most 200"),
@@ -200,6 +202,50 @@ def test_a_search_with_no_winner_names_the_tolerance_in_the_way(command):
         in command("score", "out", "odd.csv", "--out", "new.csv", "--trust-model")[1]
     )
     assert list(pd.read_csv("new.csv")["unknown"].fillna("")) == ["income", "income", "", "job"]
+
+
+PICKY = """
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+import helper
+
+def make():
+    return make_pipeline(FunctionTransformer(helper.numbers), LogisticRegression())
+"""
+HELPER = """
+import yaml
+
+def numbers(frame):
+    if len(frame) < 20 and len(frame) != 2:
+        raise KeyError(frame["job"].iloc[0])
+    return frame[["income"]] / 1000
+"""
+
+
+def test_a_search_keeps_all_of_a_users_code_and_none_of_its_messages(command):
+    Path("picky.py").write_text(PICKY)
+    Path("helper.py").write_text(HELPER)
+    keys = ["remedies=[partitioned]", "grid.n_parts=[21]", "--model", "picky:make", "--out", "out"]
+    status, out, _ = command("search", *FLAGS, "goal=stability", *SMALL, *keys)
+    assert (status, "KeyError in helper.py" in out) == (0, True)
+    assert "KeyError" not in Path("out/selection.json").read_text()
+    assert Path("out/typical/models/code/helper.py").read_text() == HELPER
+    assert "PyYAML" in stored("out/typical/summary.json")["environment"]
+
+
+def test_searches_from_a_plain_and_a_robust_model_have_their_own_folders(command, monkeypatch):
+    folders = []
+
+    def stop(searcher):
+        folders.append(searcher.search.folder)
+        raise OneoutError("planned")
+
+    monkeypatch.setattr("oneout.studies.search.stability.run.StabilitySearcher.run", stop)
+    for name in ("none", "pgd", "smoothing"):
+        command("search", *FLAGS, "goal=stability", *SMALL, f"robustness={name}")
+    assert len(set(folders)) == 3
 
 
 def test_a_search_on_german_saves_a_model_that_reads_its_columns(command):

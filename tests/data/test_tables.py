@@ -182,7 +182,7 @@ def test_ids_names_and_free_text_are_left_out_unless_asked_for(load):
         "spare": "",
     }
     frame = loans().assign(**extra)
-    assert list(load(frame, Roles("repaid")).selection.left_out) == ["applicant", *extra]
+    assert list(load(frame, Roles("repaid")).columns.left_out) == ["applicant", *extra]
     asked = load(frame, Roles("repaid", groups=("sex",), features=("row", "sex")))
     assert list(asked.data.features) == ["sex", "row"]
 
@@ -351,3 +351,50 @@ def test_several_slips_do_not_turn_numbers_into_text(load):
     frame.loc[5:8, "income"] = ["12o", "l00", "3 k", "9x"]
     with pytest.raises(InputError, match=r"row 7, column 'income': '12o' \(and 3 more"):
         load(frame)
+
+
+def office_workbook(path, frame):
+    """It has a second sheet, a header of two rows, a total with notes, and formatted ids."""
+    book = openpyxl.Workbook()
+    book.active.append(["repaid", "count"])
+    book.active.append(["yes", 3])
+    sheet = book.create_sheet("Book")
+    sheet.append(["Loan book"])
+    sheet.append(["applicant", "Household", None, "job", "applied", "sex", "repaid"])
+    sheet.append([None, "income", "children"])
+    for merged in ("A2:A3", "B2:C2", "D2:D3", "E2:E3", "F2:F3", "G2:G3"):
+        sheet.merge_cells(merged)
+    for number, row in enumerate(frame.to_numpy().tolist()):
+        sheet.append([int(row[0]), *row[1:]] if number >= 200 else row)
+    for row in (["TOTAL", 612345.67, None, None, None, None, "67% repaid"], [], ["Confidential"]):
+        sheet.append(row)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize("features", [(), ("income", "children")])
+def test_a_workbook_as_offices_keep_it_gives_the_clean_data(load, tmp_path, features):
+    frame, roles = loans(), replace(ROLES, features=features)
+    frame.loc[200:, "applicant"] = frame["applicant"][:40].to_numpy()
+    table = load_file(office_workbook(tmp_path / "a.xlsx", frame), roles)
+    assert table.data.fingerprint == load(frame, roles).data.fingerprint
+    assert "the sheet Book of a.xlsx" in table.notes[-1]
+
+
+def test_a_column_that_no_sheet_has_is_named(tmp_path):
+    with pytest.raises(InputError, match="no column 'gender'"):
+        load_file(
+            office_workbook(tmp_path / "a.xlsx", loans()), Roles("repaid", groups=("gender",))
+        )
+
+
+def test_a_first_row_with_no_target_is_no_header(tmp_path):
+    with_cell("repaid", "", row=0).to_csv(tmp_path / "a.csv")
+    assert "income" in load_file(tmp_path / "a.csv", Roles("repaid")).data.features
+
+
+def test_ids_that_repeat_ask_for_the_flag(load):
+    frame = loans().assign(applicant=[f"A{row % 200}" for row in range(240)])
+    assert "If applicant names people" in load(frame, Roles("repaid")).notes[0]
+    assert not load(frame).notes
+    assert not load(loans(), Roles("repaid")).notes

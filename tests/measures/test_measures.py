@@ -68,6 +68,11 @@ def test_the_interval_resamples_people_where_one_has_several_rows():
     assert interval(np.zeros(2000, bool), np.repeat(np.arange(200), 10)) == wilson(0, 200)
 
 
+def test_a_few_repeated_people_do_not_narrow_the_interval():
+    low, high = interval(np.arange(38) < 2, np.minimum(np.arange(38), 34))
+    assert 0 <= low <= wilson(2 / 38, 38)[0] < wilson(2 / 38, 38)[1] <= high
+
+
 def test_groups_cover_each_column_and_each_intersection():
     random = np.random.default_rng(0)
     columns = {name: random.choice(["x", "y"], 80) for name in "abc"}

@@ -139,3 +139,13 @@ def test_text_is_no_formula_in_a_csv_and_reads_back_whole(tmp_path_factory, text
     assert list(read_csv(path, ["id"])["id"]) == texts
     for cell in pd.read_csv(path, dtype=str, keep_default_na=False)["id"]:
         assert not cell.startswith(tuple("=+-@\t")) or cell[1:].strip().isdigit()
+
+
+def test_explain_knows_a_row_as_the_removed_persons_own_under_another_id(tmp_path):
+    """A pair of faces has a number, and the person in it another."""
+    people = People(("1", "2"), None, np.array([True, False]), ("no", "yes"))
+    scores = np.array([[0.9, 0.1], [0.2, 0.8]], np.float32)
+    baseline, without = (Prediction(each, each.argmax(axis=1)) for each in (scores, 1 - scores))
+    trials = Trials(people, baseline, [Removal(0, "person 7", (0,))], [without], None)
+    write_folder(findings_of(trials, {"settings": {"dataset": "faces"}}), tmp_path / "out")
+    assert [len(explain(tmp_path / "out", row)[1][0].flipping) for row in "12"] == [0, 1]

@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from oneout.errors import InputError
@@ -33,3 +35,12 @@ def test_the_ui_creates_no_database(tmp_path):
     with pytest.raises(InputError, match="Run an audit"):
         open_backend(tmp_path, create=False)
     assert not list(tmp_path.iterdir())
+
+
+def test_git_takes_no_database(tmp_path):
+    (tmp_path / ".gitignore").write_bytes(b"*.log\r\nbuild")
+    open_backend(tmp_path)
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    listed = subprocess.check_output(["git", "status", "--short", "-uall"], cwd=tmp_path, text=True)
+    assert listed == "?? .gitignore\n"
+    assert (tmp_path / ".gitignore").read_bytes().startswith(b"*.log\r\nbuild\n")

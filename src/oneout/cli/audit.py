@@ -11,7 +11,8 @@ from oneout.cli.recipes import resources_of
 from oneout.cli.schema import AuditConfig
 from oneout.cli.terminal import print_sweep
 from oneout.engine.pool import Workers
-from oneout.errors import InputError
+from oneout.errors import GateError, InputError
+from oneout.reports.gate import has_failed, reason, verdict
 from oneout.studies.audit.gate import Gate
 from oneout.studies.methods.network import Network
 from oneout.studies.methods.rules import Model
@@ -41,13 +42,15 @@ def run_audit(
     with progress_bar() as bar, Workers(resources, bar.advance, model.preload) as workers:
         bar.say("\n".join(own.lines))
         prepared = prepare(own.data, model, options, settings, workers, bar)
-        filing = filing_of(own, prepared, destination, _commands(command, removals, model, config))
-        filing = replace(filing, gate=gate)
+        gated = replace(prepared, request=replace(prepared.request, gate=gate))
+        filing = filing_of(own, gated, destination, _commands(command, removals, model, config))
         swept = run_sweep([filing], workers, Path.cwd(), bar, announces=True)
     print()
     print_sweep([filing], swept)
+    if has_failed(summary := swept.summaries[0]):
+        raise GateError(reason(summary))
     if gate is not None:
-        print(gate.check(swept.summaries[0]))
+        print(verdict(summary))
 
 
 def _commands(

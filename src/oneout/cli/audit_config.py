@@ -61,6 +61,7 @@ def model_settings(
     if isinstance(model, Network):
         idle = () if model.factory is None else ("model", "dataset.recipe.hidden")
         settings |= network_settings(model, data)
+        settings |= model.robustness.settings if model.robustness.name != "none" else {}
     if unused := [key for key in keys if key.startswith(idle)]:
         raise InputError(f"The key {unused[0]} does not apply to the model {model.name}.")
     refuse_idle(

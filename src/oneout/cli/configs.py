@@ -39,6 +39,11 @@ def compose(arguments: Sequence[str]) -> Config:
 
 
 def compose_as(schema: type[Schema], name: str, arguments: Sequence[str]) -> Schema:
+    if stray := [argument for argument in arguments if "=" not in argument]:
+        raise InputError(
+            f"Cannot read the argument {stray[0]!r} as KEY=VALUE. A name with spaces needs quotes "
+            "around it, and each column a flag of its own."
+        )
     # The caller may be a Hydra app itself. Its state is set aside, and comes back at the end.
     theirs = GlobalHydra.instance().hydra
     GlobalHydra.instance().clear()

@@ -15,8 +15,8 @@ from oneout.cli.search_schema import SearchConfig
 from oneout.cli.sources import source_of
 from oneout.cli.terminal import print_counts
 from oneout.data.fairness_tables import read_fairness_table
-from oneout.data.tables.cells import spelling_key
 from oneout.data.tables.loading import Table, TableSource, read_table
+from oneout.data.tables.spelling import spelling_key
 from oneout.data.tables.splitting import split_for_search
 from oneout.engine.pool import Workers
 from oneout.errors import InputError
@@ -25,6 +25,7 @@ from oneout.reports import fairness_wording
 from oneout.studies.audit.grouping import required_grouping
 from oneout.studies.methods.network import Network
 from oneout.studies.own.data import OwnData, own_table
+from oneout.studies.own.model import first_removals
 from oneout.studies.search.fairness.audits import Audits
 from oneout.studies.search.fairness.candidates import Space, grid_of
 from oneout.studies.search.fairness.run import FairnessSearch, FairnessSearcher
@@ -116,7 +117,7 @@ def plan_search(
         grid=grid_of(asdict(config.grid)),
         weights=weights,
         is_full=config.strategy == "full",
-        audits=Audits(audited, own, encoding, config.removals, settings_of),
+        audits=Audits(audited, own, encoding, first_removals(config.removals, raw), settings_of),
         settings=settings,
         label=f"{data.name}, {config.strategy} search, {fairness.name}, seed {config.seed}",
         folder=out or Path(config.output_dir).expanduser() / name,

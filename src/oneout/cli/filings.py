@@ -1,6 +1,6 @@
 """From the typed configs of a sweep to the audits that it makes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -62,7 +62,7 @@ def filings_of(groups: Sequence[JobGroup]) -> list[Filing]:
         about = network.about(data) | {"commands": _next_commands(group, data)}
         request = Request(data, {MAIN: Arm(rule, plan)}, settings, about, attacked)
         folder = Path(config.output_dir).expanduser() / folder_name(settings, data.fingerprint)
-        filings[folder] = Filing(request, _label(group), folder)
+        filings[folder] = Filing(request, _label(group, settings), folder)
     given = [key_of(override) for group in groups for override in group.overrides]
     refuse_idle(given, {key for filing in filings.values() for key in filing.request.settings})
     return list(filings.values())
@@ -91,12 +91,14 @@ def _next_commands(group: JobGroup, data: Dataset) -> dict[str, str]:
     return {"search": search_command([], list(dict.fromkeys(keys)))}
 
 
-def _label(group: JobGroup) -> str:
+def _label(group: JobGroup, settings: Collection[str]) -> str:
     """Name an audit by its data, model, method and seed, and whatever else the user set."""
     config = group.config
-    telling = ("batches=", "robustness.", "fairness.", "remedy.", "dataset.", "model.", "trainer.")
-    silent = ("dataset.split_file=", "dataset.downloads", "dataset.study.", "trainer.accelerator=")
-    changes = [o for o in group.overrides if o.startswith(telling) and not o.startswith(silent)]
+    # The words below say those without a dot. A recipe's keys reach the settings under others.
+    keys = [key for key in settings if "." in key or key == "batches"]
+    recipes = ("dataset.recipe.", "dataset.robust.")
+    given = (each.replace("\\", "") for each in group.overrides)
+    changes = [each for each in given if key_of(each) in keys or each.startswith(recipes)]
     words = [
         config.dataset.name,
         config.dataset.pairs,

@@ -8,8 +8,8 @@ from functools import cache
 from omegaconf import DictConfig, OmegaConf, open_dict
 
 from oneout.cli.configs import refuse_shadowed, typed
-from oneout.cli.overrides import expand
-from oneout.cli.schema import METHODS, Config
+from oneout.cli.overrides import OPTIONS, expand
+from oneout.cli.schema import ROBUSTNESS, Config
 from oneout.errors import InputError
 
 Compose = Callable[[list[str]], DictConfig]
@@ -30,12 +30,12 @@ def group_jobs(jobs: Sequence[Sequence[str]], compose: Compose) -> list[JobGroup
     grouped: dict[tuple[str, ...], dict[str | None, list[str | None]]]
     grouped = defaultdict(lambda: defaultdict(list))
     cells = [dict(override.split("=", 1) for override in job) for job in _cells(jobs, compose)]
-    is_own = [values.get("robustness", "none") not in METHODS for values in cells]
+    is_own = [values.get("robustness", "none") not in ROBUSTNESS for values in cells]
     has_own = any(is_own)
     for values, own in zip(cells, is_own, strict=True):
         if has_own and not own:
             # A user's options are for their own method, not for the built-in ones beside it.
-            values = {k: v for k, v in values.items() if not k.startswith("robustness.options.")}
+            values = {k: v for k, v in values.items() if not k.startswith(OPTIONS)}
         seed, loo_index = values.pop("seed", None), values.pop("loo_index", None)
         grouped[tuple(map("=".join, values.items()))][seed].append(loo_index)
     groups = []

@@ -16,6 +16,7 @@ from oneout.errors import InputError
 MOST_JOBS = 1_000_000
 VERBATIM_KEYS = ("output_dir", "dataset.split_file", "cluster")
 """A path or an address may hold signs that mean something in Hydra's grammar."""
+OPTIONS = "robustness.options."
 MULTIRUN_FLAGS = ("-m", "--multirun")
 
 
@@ -49,7 +50,17 @@ def normalise(arguments: Sequence[str], multirun: bool) -> list[str]:
                 f"To sweep it, list the values once: -m {key}=A,B,C."
             )
         seen.add(key)
-    return [a if a.startswith("-") else _normalise(a, multirun) for a in arguments]
+    return adding_options([a if a.startswith("-") else _normalise(a, multirun) for a in arguments])
+
+
+def adding_options(overrides: Sequence[str]) -> list[str]:
+    """Let Hydra take the options of a user's objective, which no built-in config lists."""
+    return [f"++{each}" if each.startswith(OPTIONS) else each for each in overrides]
+
+
+def as_given(override: str) -> str:
+    """Undo `adding_options`."""
+    return override.removeprefix("++")
 
 
 def _normalise(argument: str, multirun: bool) -> str:
@@ -75,14 +86,14 @@ def expand(
     """Return the overrides of each job. `defaults` are the sweeps that a config file sets."""
     given = normalise([f"{key}={value}" for key, value in defaults.items()], multirun=True)
     overrides = OverridesParser.create(loader).parse_overrides([*given, *arguments])
-    axes = list({o.get_key_element(): _values(o) for o in overrides}.values())
+    axes = list({as_given(o.get_key_element()): _values(o) for o in overrides}.values())
     if math.prod(map(len, axes)) > MOST_JOBS:
         raise InputError(f"A sweep may have {MOST_JOBS:,} jobs, and this one has more.")
     return list(itertools.product(*axes))
 
 
 def _values(override: Override) -> list[str]:
-    key = override.get_key_element()
+    key = as_given(override.get_key_element())
     if not override.is_sweep_override():
         return [f"{key}={override.get_value_element_as_str()}"]
     if not override.is_discrete_sweep():

@@ -9,7 +9,7 @@ from oneout.errors import InputError
 from oneout.training.devices import Accelerator
 from oneout.training.recipe import Activation, Batches, Norm, OptimiserName
 
-METHODS = ("none", "pgd", "trades", "smoothing")
+ROBUSTNESS = ("none", "pgd", "trades", "smoothing")
 REMEDIES = ("annealed", "selective", "partitioned", "private")
 
 
@@ -156,11 +156,13 @@ class RobustnessConfig:
     def __post_init__(self) -> None:
         checks.word("robustness.name", self.name)
         if self.objective is None:
-            checks.one_of("With no robustness.objective, robustness.name", self.name, METHODS)
-        elif self.name in METHODS:
+            checks.one_of("With no robustness.objective, robustness.name", self.name, ROBUSTNESS)
+        elif self.name in ROBUSTNESS:
             raise InputError(
                 f"robustness.objective needs a robustness.name other than {self.name}."
             )
+        if self.options and self.objective is None:
+            raise InputError("robustness.options are for a robustness.objective of your own.")
         checks.one_of("robustness.norm", self.norm, get_args(Norm))
         checks.positive(
             "robustness", self, "radius", "steps", "step_size", "weight", "draws", "variance"
@@ -231,6 +233,8 @@ class CommonConfig:
         checks.seed("seed", self.seed)
         checks.one_of("batches", self.batches, get_args(Batches))
         checks.positive("", self, "workers", "stack_size")
+        if self.remedy.name == "annealed" and self.trainer.schedule != "cosine":
+            raise InputError("remedy=annealed needs trainer.schedule=cosine, which it sets itself.")
 
 
 @dataclass

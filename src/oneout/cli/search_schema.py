@@ -43,7 +43,7 @@ class SearchConfig(CommonConfig):
     measure: str
     dev_share: float
     test_share: float
-    removals: int
+    removals: int | str
     grid: GridConfig
 
     def __post_init__(self) -> None:
@@ -52,7 +52,7 @@ class SearchConfig(CommonConfig):
         checks.one_of("In a search for fairness, remedy", self.remedy.name, ("none",))
         checks.one_of("strategy", self.strategy, ("full", "stagewise"))
         checks.one_of("In a search, fairness", self.fairness.name, ("differential", "adversarial"))
-        checks.positive("", self, "dev_share", "test_share", "removals")
+        checks.positive("", self, "dev_share", "test_share")
         if self.dev_share + self.test_share >= 1:
             raise InputError("dev_share and test_share leave no rows to train on.")
         if not self.fairness.weights:

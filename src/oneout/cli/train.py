@@ -12,7 +12,7 @@ from omegaconf import DictConfig
 
 from oneout.cli.configs import CONF, input_errors, refuse_shadowed, typed
 from oneout.cli.jobs import Compose, JobGroup, group_jobs
-from oneout.cli.overrides import MULTIRUN_FLAGS, key_of, normalise
+from oneout.cli.overrides import MULTIRUN_FLAGS, adding_options, as_given, key_of, normalise
 from oneout.cli.progress import progress_bar
 from oneout.cli.schema import Config
 
@@ -38,12 +38,12 @@ def train(arguments: Sequence[str]) -> None:
         compose()
         for config, hydra_config in single:
             refuse_shadowed(hydra_config)
-            overrides = tuple(hydra_config.overrides.task)
+            overrides = tuple(map(as_given, hydra_config.overrides.task))
             _run([JobGroup(typed(config, Config), overrides, loo_indices=[])])
 
 
 def run_jobs(jobs: Sequence[Sequence[str]], compose: Compose) -> None:
-    _run(group_jobs(jobs, compose))
+    _run(group_jobs(jobs, lambda job: compose(adding_options(job))))
 
 
 def _run(groups: Sequence[JobGroup]) -> None:

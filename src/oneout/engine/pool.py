@@ -81,13 +81,14 @@ class Workers:
         self, members: Members, meanwhile: Callable[[], object] = lambda: None
     ) -> dict[Setting, float]:
         """Estimate the time for one member of each setting that has some."""
-        stacks = cut_stacks(members, self.count, self._resources.stack_size)
+        most = self._resources.processes
+        count = self._cluster.count if self._cluster else most
+        stacks = cut_stacks(members, count, self._resources.stack_size)
         if not stacks:
             return {}
         if self._cluster is not None:
             self._cluster.check({stack.setting for stack in stacks})
-        if not self._local.are_started:
-            self._local.count = min(self._local.count, len(stacks))
+        self._local.prepare_for(min(most, len(stacks)))
         timed = {_workload(stack.setting): stack for stack in stacks[::-1]}
         found = dict(
             zip(timed, self._local.try_out(map(_timing, timed.values()), meanwhile), strict=True)

@@ -34,9 +34,12 @@ class Processes:
         self._advance, self._preload = advance, preload
         self._executor: loky.ProcessPoolExecutor | None = None
 
-    @property
-    def are_started(self) -> bool:
-        return self._executor is not None
+    def prepare_for(self, count: int) -> None:
+        """Start no more processes than the next tasks need. Too few that run are replaced."""
+        if count > self.count:
+            self.close()
+        if self._executor is None:
+            self.count = count
 
     def submit(self, stack: Stack, share: float) -> "Future[list[Trained]]":
         return self._submit(worker.train, stack, share)

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from oneout.engine.stacks import Stack, Trained, train_stack
 from oneout.errors import InputError
+from oneout.learners.user_code import place_in_users_code
 
 REPORT_SECONDS = 0.2
 Result = TypeVar("Result")
@@ -53,7 +54,7 @@ def try_out(pilot: Callable[[], Result], name: str) -> Result:
     except InputError:
         raise
     except (Exception, SystemExit) as error:
-        cause = f"{type(error).__name__}: {error}"
+        cause = f"{type(error).__name__}{place_in_users_code(error)}: {error}"
         raise InputError(f"The model {name} cannot be trained. {cause}") from error
 
 

@@ -52,7 +52,7 @@ def pilot_estimator(learner: EstimatorLearner, data: Dataset, seed: int) -> Pilo
         learner,
         # Two functions of one module, or a file that the model reads, show only in its scores.
         description=fingerprint(description, *map(table_fingerprint, first)),
-        code=code_loaded_since(loaded, learner.make),
+        code=learner.code or code_loaded_since(loaded, learner.make),
         fit_seconds=seconds,
         fit_rows=data.train_rows,
     )

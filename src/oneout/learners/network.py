@@ -18,6 +18,7 @@ from oneout.training.recipe import Penalty, Recipe
 
 if TYPE_CHECKING:
     from oneout.models.stack import StackedNetwork
+    from oneout.training.objectives import Objective
 
 CODE = ("data/images/pairs", "models", "training", "learners/network", "learners/scoring")
 LARGEST_STACK = 4_000_000
@@ -30,6 +31,12 @@ class Method:
 
     factory: Factory
     options: Mapping[str, Any]
+
+    def objective(self) -> "Objective":
+        from oneout.training.objectives import checked
+
+        made: Objective = self.factory(**self.options)
+        return made if self.factory.folder is None else checked(made)
 
 
 @dataclass(frozen=True)
@@ -118,7 +125,7 @@ class NetworkLearner:
         from oneout.training.fit import fit_stack
         from oneout.training.objectives import cross_entropy
 
-        objective = self.method.factory(**self.method.options) if self.method else cross_entropy
+        objective = self.method.objective() if self.method else cross_entropy
         return fit_stack(
             data,
             self.recipe,

@@ -17,7 +17,7 @@ from oneout.learners.user_code import code_loaded_since
 from oneout.members import Control, Member
 from oneout.training.scoring import chunk_rows
 
-TRIAL_STEPS = 4
+PILOT_STEPS = 4
 TIMED_SECONDS = 0.15
 TIMED_PASSES = 20_000
 
@@ -25,17 +25,18 @@ TIMED_PASSES = 20_000
 def pilot_network(learner: NetworkLearner, data: Dataset, seed: int) -> Pilot:
     """Train the baseline briefly, alone and beside another member. Both must come out the same."""
     loaded, brief = set(sys.modules), replace(learner, recipe=replace(learner.recipe, epochs=1))
-    (alone,) = brief.fit_steps(data, [Member(seed)], lambda _: None, TRIAL_STEPS)
-    _, beside = brief.fit_steps(data, [Member(seed ^ 1), Member(seed)], lambda _: None, TRIAL_STEPS)
+    (alone,) = brief.fit_steps(data, [Member(seed)], lambda _: None, PILOT_STEPS)
+    _, beside = brief.fit_steps(data, [Member(seed ^ 1), Member(seed)], lambda _: None, PILOT_STEPS)
     first, second = (learner.predict(each, data.features[:64]).scores for each in (alone, beside))
     if not np.array_equal(first, second, equal_nan=True):
         raise InputError(
             "Two trainings of the network with one seed gave different scores. Your code draws "
-            "from a generator that is not seeded, or lets one member depend on another."
+            "from a generator that is not seeded, or lets one member depend on another. An "
+            "objective must take all its noise from batch.step."
         )
     factories = (learner.factory, learner.method and learner.method.factory)
-    code = code_loaded_since(loaded, *factories)
-    ready = replace(learner, code=code, probe=table_fingerprint(first) if code.sources else "")
+    code = learner.code or code_loaded_since(loaded, *factories)
+    ready = replace(learner, code=code, probe=table_fingerprint(first) if code else "")
     return Pilot(ready, len(learner.dump(alone)), tuple(Control), is_random=True)
 
 

@@ -4,6 +4,7 @@ import importlib
 import sys
 import sysconfig
 import threading
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -55,6 +56,9 @@ class UserCode:
     sources: dict[str, bytes] = field(default_factory=dict)
     libraries: tuple[str, ...] = ()
 
+    def __bool__(self) -> bool:
+        return bool(self.sources)
+
     def identity(self) -> dict[str, str]:
         return {path: source.hex() for path, source in self.sources.items()}
 
@@ -65,7 +69,10 @@ class UserCode:
 
 
 def code_loaded_since(before: set[str], *factories: object) -> UserCode:
-    """Describe what some factories imported, given the modules that were there before."""
+    """Describe what some factories imported, given the modules that were there before.
+
+    Only the first use of a factory in a process shows that, so later pilots keep what it found.
+    """
     modules = {each.module for each in factories if isinstance(each, Factory) and each.folder}
     if not modules:
         return UserCode()
@@ -105,6 +112,16 @@ def importing_from(folder: Path) -> Iterator[None]:
             take_out()
             sys.path[:] = path
             sys.modules.update(others)
+
+
+def place_in_users_code(error: BaseException) -> str:
+    """Return " in FILE, line N" for the last of their lines that the error passed, or nothing."""
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        file = Path(frame.filename)
+        is_ours = file.is_relative_to(Path(__file__).parents[1])
+        if file.is_file() and not is_ours and not _is_installed(file):
+            return f" in {file.name}, line {frame.lineno}"
+    return ""
 
 
 def _is_installed(file: Path) -> bool:

@@ -53,16 +53,18 @@ class Population:
 def interval(marked: Marks, person: NDArray[np.intp]) -> list[float]:
     """Return a 95% interval for the share of marked rows.
 
-    It is Wilson's where each person has one row, and otherwise a bootstrap over people. A
-    bootstrap of people who all have the same share has no width, so Wilson's stands in there.
+    It is Wilson's where each person has one row. Otherwise it also covers a bootstrap over people,
+    which alone is too narrow where few are marked. A bootstrap of people who all have the same
+    share has no width, so there Wilson's counts each person once.
     """
     _, owner, rows = np.unique(person, return_inverse=True, return_counts=True)
-    hits = np.bincount(owner, marked)
+    hits, share = np.bincount(owner, marked), float(marked.mean())
     if len(rows) == len(marked) or np.ptp(hits / rows) == 0:
-        return wilson(float(marked.mean()), len(rows))
+        return wilson(share, len(rows))
     kinds, people = np.unique(np.stack([hits, rows], axis=1), axis=0, return_counts=True)
     drawn = np.random.RandomState(0).multinomial(len(rows), people / len(rows), RESAMPLES) @ kinds
-    return [float(end) for end in np.quantile(drawn[:, 0] / drawn[:, 1], [0.025, 0.975])]
+    ends = [*np.quantile(drawn[:, 0] / drawn[:, 1], [0.025, 0.975]), *wilson(share, len(marked))]
+    return [float(min(ends)), float(max(ends))]
 
 
 def wilson(share: float, size: int) -> list[float]:

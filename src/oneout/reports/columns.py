@@ -21,9 +21,12 @@ def column_lines(columns: Summary) -> list[str]:
     ]
 
 
+def drop_flags(columns: Summary) -> str:
+    return " ".join(f"--drop {shlex.quote(name)}" for name in columns["giveaways"])
+
+
 def giveaway_sentence(columns: Summary) -> str:
-    found = columns["giveaways"]
-    flags = " ".join(f"--drop {shlex.quote(name)}" for name in found)
+    found, flags = columns["giveaways"], drop_flags(columns)
     return (
         f"Warning: {columns['target']} is all but given away, in all rows or in some, by "
         f"{', '.join(found)}. If that is not known when the decision is made, the audit says "

@@ -55,7 +55,7 @@ def sources_figures(section: Summary, audited: Mapping[str, Summary]) -> list[Ma
     figures = []
     for first, families in _by_first(section).items():
         lines = [
-            (f"{len(family['values']) - 1:,} other {noun}", family["curve"])
+            (f"Other {noun}: {len(family['values']) - 1:,}", family["curve"])
             for family, noun in zip(families, ("seeds", "architectures"), strict=True)
             if family
         ]

@@ -4,7 +4,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from oneout.reports import fairness_wording, reading, remedies, stability_wording, wording
+from oneout.reports import fairness_wording, gate, reading, remedies, stability_wording, wording
 
 
 def render(template: str, **values: Any) -> bytes:
@@ -23,5 +23,5 @@ def render(template: str, **values: Any) -> bytes:
     }
     templates.filters |= {"measure": wording.measure, "measure_name": wording.measure_name}
     templates.globals |= {"fairness": fairness_wording, "reading": reading, "wording": wording}
-    templates.globals |= {"remedies": remedies, "stability": stability_wording}
+    templates.globals |= {"remedies": remedies, "stability": stability_wording, "gate": gate}
     return templates.get_template(template).render(**values).encode()

@@ -8,7 +8,7 @@ import pandas as pd
 from oneout.reports import reading, wording
 from oneout.reports.columns import column_lines, giveaway_sentence
 from oneout.reports.html import render
-from oneout.reports.series import confidence_bands, removal_curve
+from oneout.reports.series import confidence_bands, favourable_rates, removal_curve
 
 LISTED_PEOPLE = 2_000
 LISTED_GROUPS = 40
@@ -45,6 +45,8 @@ def _findings(
     flipped = people[people["luf"] == 1].sort_values(
         ["split", "flips", "confidence"], ascending=[True, False, False]
     )
+    fairness = summary.get("fairness")
+    rates = favourable_rates(people, fairness["favourable"]) if fairness else []
     groupings = []
     for title, groups in reading.groupings(summary).items():
         shown = sorted(groups, key=lambda group: -group["size"]["test"])[:LISTED_GROUPS]
@@ -52,6 +54,7 @@ def _findings(
         groupings.append({"title": title, "groups": groups, "shown": shown, "figure": figure})
     return {
         "groupings": groupings,
+        "rates": sorted(rates, key=lambda rate: -rate[1])[:LISTED_GROUPS],
         "pictured": pictured(exhibits),
         "bands": bands.to_dict("records"),
         "removal_flips": removals["test_flips"].tolist(),

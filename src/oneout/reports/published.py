@@ -3,21 +3,31 @@
 from collections.abc import Mapping
 from typing import Any
 
-METHODS = ("none", "pgd", "trades", "smoothing", "linear")
-# Test accuracy and generalisation error, in the order of METHODS.
-TABLE_2: dict[str, list[tuple[float, float] | None]] = {
-    "german": [(0.75, 0.25), (0.74, 0.22), (0.745, 0.253), (0.755, 0.245), (0.745, 0.0175)],
-    "adult": [(0.8418, 0.0344), (0.8226, -0.0019), (0.8322, 0.0845), (0.839, 0.018), (0.84, 0)],
-    "seizure": [(0.9736, 0.0264), (0.977, 0), (0.9672, 0.0083), (0.9754, 0.0246), (0.8113, 0.0043)],
-    "fashion_mnist": [
-        (0.9111, 0.0211),
-        (0.7876, 0.0099),
-        (0.9016, 0.07),
-        (0.8678, 0.0269),
-        (0.8368, 0.0145),
-    ],
-    "lfw": [(0.8695, 0.0597), None, None, None, (0.579, -0.0755)],
-    "lfw_static": [(0.76, 0.22), None, None, None, None],
+# Test accuracy and generalisation error, by the data set and the robustness, or `linear`.
+TABLE_2 = {
+    ("german", "none"): (0.75, 0.25),
+    ("german", "pgd"): (0.74, 0.22),
+    ("german", "trades"): (0.745, 0.253),
+    ("german", "smoothing"): (0.755, 0.245),
+    ("german", "linear"): (0.745, 0.0175),
+    ("adult", "none"): (0.8418, 0.0344),
+    ("adult", "pgd"): (0.8226, -0.0019),
+    ("adult", "trades"): (0.8322, 0.0845),
+    ("adult", "smoothing"): (0.839, 0.018),
+    ("adult", "linear"): (0.84, 0),
+    ("seizure", "none"): (0.9736, 0.0264),
+    ("seizure", "pgd"): (0.977, 0),
+    ("seizure", "trades"): (0.9672, 0.0083),
+    ("seizure", "smoothing"): (0.9754, 0.0246),
+    ("seizure", "linear"): (0.8113, 0.0043),
+    ("fashion_mnist", "none"): (0.9111, 0.0211),
+    ("fashion_mnist", "pgd"): (0.7876, 0.0099),
+    ("fashion_mnist", "trades"): (0.9016, 0.07),
+    ("fashion_mnist", "smoothing"): (0.8678, 0.0269),
+    ("fashion_mnist", "linear"): (0.8368, 0.0145),
+    ("lfw", "none"): (0.8695, 0.0597),
+    ("lfw", "linear"): (0.579, -0.0755),
+    ("lfw_static", "none"): (0.76, 0.22),
 }
 # The share, and the paper's words for it.
 LUF = {
@@ -34,18 +44,13 @@ LUF = {
 def published_for(settings: Mapping[str, Any]) -> dict[str, Any] | None:
     """Return what the paper gives for this data set, model and method, if anything."""
     data = settings["dataset"] + ("_static" if settings.get("dataset.pairs") == "static" else "")
-    method = settings.get("robustness")
+    method = settings.get("robustness", "")
     if (settings["model"], method) == ("linear", "none"):
         method = "linear"
     elif settings["model"] != "deep":
         return None
-    if (
-        data not in TABLE_2
-        or method not in METHODS
-        or {"dataset.loader", "fairness", "remedy"} & set(settings)
-    ):
-        return None
-    if (cell := TABLE_2[data][METHODS.index(method)]) is None:
+    cell = TABLE_2.get((data, method))
+    if cell is None or {"dataset.loader", "fairness", "remedy"} & set(settings):
         return None
     return {
         "accuracy": cell[0],

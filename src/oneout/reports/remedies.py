@@ -1,7 +1,9 @@
 """The sentences on what a remedy guarantees, and on what to try next."""
 
+from oneout.reports.columns import drop_flags
 from oneout.reports.wording import Summary, percent
 
+SCORE = "oneout score FOLDER FILE --out decisions.csv"
 SHARES = {
     "certified": "Certified: proved to survive every removal",
     "referred": "Referred",
@@ -32,17 +34,23 @@ def guarantees(summary: Summary) -> list[str]:
 
 def next_step(summary: Summary) -> tuple[str, str]:
     """Return a piece of advice, and the command that it leads to, if there is one."""
-    commands, remedy = summary.get("commands", {}), summary["settings"].get("remedy")
+    # The audits of a search for fairness have a table and its models, but no command of their own.
+    commands = summary.get("commands", {"score": SCORE} if "columns" in summary else {})
+    remedy = summary["settings"].get("remedy")
     if summary["nearly_constant"]:
         cure = {"partitioned": "a lower remedy.n_parts", "private": "a larger remedy.epsilon"}
         otherwise = "more epochs, other features, or a --threshold that suits a rare outcome"
         return f"First make the model tell people apart: try {cure.get(remedy, otherwise)}.", ""
+    if summary.get("columns", {}).get("giveaways") and "audit" in commands:
+        advice = "Unless what gives away the target is known in time, audit without it:"
+        return advice, f"{commands['audit']} {drop_flags(summary['columns'])}"
     is_settled = remedy or not summary["flipped"]["test"] or "search" not in commands
     if is_settled and "score" in commands:
         advice = "To mark each decision about a FILE of new people as stable or not:"
         return advice, commands["score"]
     if "search" in commands:
-        return "To look for a more stable model that is as good:", commands["search"]
+        advice = "To look for a more stable model that is as good:"
+        return _simpler(summary) + advice, commands["search"]
     if summary.get("outside"):
         return (
             "For decisions with a proof, train a vote:",
@@ -51,6 +59,16 @@ def next_step(summary: Summary) -> tuple[str, str]:
     if "commands" in summary:
         return "To compare more stable models, run the same command with:", "remedy=annealed"
     return "For decisions with a proof, audit a vote:", 'oneout.audit(…, remedy="partitioned")'
+
+
+def _simpler(summary: Summary) -> str:
+    logistic = summary.get("beside", {}).get("logistic")
+    if logistic is None or logistic["nearly_constant"] or "columns" not in summary:
+        return ""
+    is_as_good = logistic["accuracy"]["test"] >= summary["accuracy"]["test"]
+    is_steadier = logistic["flipped"]["test"] < summary["flipped"]["test"]
+    better = is_as_good and is_steadier
+    return "--model logistic is as accurate here, and steadier. " if better else ""
 
 
 def _partitioned(summary: Summary) -> list[str]:

@@ -20,6 +20,14 @@ def removal_curve(people: pd.DataFrame, removals: int) -> pd.DataFrame:
     return pd.DataFrame({"removals": shown, **curves})
 
 
+def favourable_rates(people: pd.DataFrame, favourable: str) -> list[tuple[str, int, float]]:
+    """Return each intersection's name, its unseen people, and their share with that decision."""
+    unseen = people[people["split"] == "test"]
+    groups = [unseen[name].astype(str) for name in unseen.columns if name.startswith("group:")]
+    favoured = (unseen["decision"] == favourable).groupby(groups)
+    return [(", ".join(map(str, key)), len(rows), rows.mean()) for key, rows in favoured]
+
+
 def confidence_bands(people: pd.DataFrame, summary: Summary) -> pd.DataFrame:
     """Return the LUF of unseen people in even bands of confidence. An empty band has none."""
     unseen = people[people["split"] == "test"]

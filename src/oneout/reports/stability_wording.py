@@ -53,6 +53,7 @@ def details(selection: Summary) -> list[str]:
             *_nearest(selection),
             headline(audits["typical"]),
             evidence(audits["typical"]),
+            "Next, try a wider tolerance, other values under grid, or a simpler model.",
         ]
     return [
         *constant,

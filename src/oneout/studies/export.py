@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from oneout.errors import InputError
 from oneout.files import ignore_in_git, read_json, replacing, write_json
-from oneout.reports.page import pictured, render_report
+from oneout.reports.page import render_report
 from oneout.reports.series import confidence_bands, removal_curve
 from oneout.studies.comparison.folder import check_free, write_comparison
 from oneout.studies.stored.folder import (
@@ -60,8 +60,8 @@ def _export_audit(folder: Path, out: Path) -> Path:
     exported_before = stored_summary(out) is not None and not (out / SCORES).exists()
     if taken and not exported_before and not out.samefile(folder):
         _refuse(out / taken[0])
-    if pictured(exhibits):
-        ignore_in_git(out, f"/{REPORT}")
+    # The report names people. The figures beside it name nobody.
+    ignore_in_git(out, f"/{REPORT}")
     write_json(out / SUMMARY, summary)
     write_json(out / METRICS, {key: summary[key] for key in HEADLINE_MEASURES if key in summary})
     return _write(files, out)

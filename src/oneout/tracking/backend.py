@@ -100,6 +100,8 @@ def _lock(database: Path) -> FileLock:
 def _prepare(database: Path) -> None:
     with _lock(database):
         if not database.exists() or database.stat().st_size == 0:
+            # The runs name the removed people.
+            ignore_in_git(database.parent, f"/{database.name}*")
             # MLflow's migrations do not survive an interrupt, so they run under another name.
             with replacing(database) as scratch:
                 root = _artifacts(database).as_uri()

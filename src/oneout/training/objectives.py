@@ -12,6 +12,23 @@ Objective = Callable[[StackedNetwork, Batch], Tensor]
 """Gives each member's loss, as [member]. A member's loss may read no other member's slot."""
 
 
+def checked(objective: object) -> Objective:
+    """Guard a user's objective. One mean over a whole stack would tie its members together."""
+    if not callable(objective):
+        raise TypeError(f"its factory must return the objective, a function; got {objective!r:.40}")
+
+    def guarded(network: StackedNetwork, batch: Batch) -> Tensor:
+        losses: Tensor = objective(network, batch)
+        if (shape := getattr(losses, "shape", losses)) != (len(batch.active),):
+            raise TypeError(
+                "an objective must return one loss for each member, as batch.mean does; "
+                f"got {shape!r:.40}"
+            )
+        return losses
+
+    return guarded
+
+
 def row_losses(logits: Tensor, labels: Tensor) -> Tensor:
     """Return the cross-entropy of each [member, place]."""
     if logits.shape[-1] == 1:

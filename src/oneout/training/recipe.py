@@ -116,10 +116,10 @@ def sample_rate(batch_size: int, rows: int) -> float:
     return min(batch_size / rows, 1.0)
 
 
-def epochs_for(rows: int, batch_size: int, steps: int = 3_000) -> int:
+def epochs_for(rows: int, batch_size: int, steps: int) -> int:
     """Choose the epochs that come nearest to so many steps, but from 5 to 100.
 
-    >>> epochs_for(750, 64), epochs_for(5_000, 64), epochs_for(375_000, 64)
-    (100, 38, 5)
+    >>> [epochs_for(rows, 64, steps=3_000) for rows in (750, 5_000, 375_000)]
+    [100, 38, 5]
     """
     return min(max(round(steps / math.ceil(rows / batch_size)), 5), 100)

@@ -1,8 +1,6 @@
 """A table whose cells are all text. Every kind of file becomes one, so all are parsed alike."""
 
 import difflib
-import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice, zip_longest
@@ -14,24 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oneout.data.tables import limits
+from oneout.data.tables.margins import MARGIN_ROWS, end_of_data, find_header
+from oneout.data.tables.spelling import spelling_key
 from oneout.data.text import Rows
 from oneout.errors import InputError
 
-HEADER_SEARCH_ROWS = 100
 CHUNK_CELLS = 500_000
 # A stored number such as 1.234 gets one more zero, so its point cannot pass for thousands.
 LIKE_THOUSANDS = r"^-?[1-9]\d{0,2}\.\d{3}$"
-TOTAL = r"(?i)(?:grand |sub)?(?:totals?|sum|summe|gesamt|mean|average|count):?"
 TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
-
-
-def spelling_key(text: str) -> str:
-    """What two spellings share if they differ only in case or spaces.
-
-    >>> spelling_key(" Not  sure ") == spelling_key("NOT SURE")
-    True
-    """
-    return unicodedata.normalize("NFC", " ".join(text.split())).casefold()
 
 
 @dataclass(frozen=True)
@@ -68,22 +57,14 @@ class Cells:
         return InputError(f"{self.source}, row {row}, column {column!r}: {cell!r}{more} {problem}")
 
 
-def header_matches(row: Sequence[str], wanted: Sequence[str]) -> int:
-    return len(set(map(spelling_key, row)) & set(map(spelling_key, wanted)))
-
-
 def cells_of_rows(source: str, rows: Rows, wanted: Sequence[str], separator: str | None) -> Cells:
-    """Take the row that names most of the `wanted` columns as the header, and all below as data."""
-    head = list(islice(rows, HEADER_SEARCH_ROWS))
+    """Leave out the margins. `wanted` names columns that the header should have."""
+    head = list(islice(rows, MARGIN_ROWS))
     if not head:
         raise InputError(f"{source} is empty.")
-    # A title is narrower than the table. Of the wide rows the first wins, as data may echo a name.
-    widest = max(sum(map(bool, row)) for _, row in head)
-    ranks = [(header_matches(row, wanted), 2 * sum(map(bool, row)) > widest) for _, row in head]
-    start = ranks.index(max(ranks))
-    header = head[start][1]
+    header, start = find_header([row for _, row in head], wanted)
     limits.check_shape(source, 0, len(header))
-    data, lines = chain(head[start + 1 :], rows), []
+    data, lines = chain(head[start:], rows), []
     pieces: list[list[pa.Array]] = [[] for _ in header]
     while chunk := list(islice(data, CHUNK_CELLS // len(header))):
         _check_widths(source, chunk, len(header))
@@ -93,7 +74,7 @@ def cells_of_rows(source: str, rows: Rows, wanted: Sequence[str], separator: str
         for piece, column in zip(pieces, columns, strict=False):
             piece.append(pa.array(column[1:], pa.large_string()))
     arrays = [pa.chunked_array(piece, pa.large_string()) for piece in pieces]
-    return _without_totals(_assemble(source, header, arrays, lines, separator))
+    return _without_footer(_assemble(source, header, arrays, lines, separator))
 
 
 def cells_of_arrow(source: str, table: pa.Table) -> Cells:
@@ -118,18 +99,11 @@ def cells_of_frame(source: str, frame: pd.DataFrame) -> Cells:
     return cells_of_arrow(source, pa.Table.from_pandas(frame.astype(mixed), preserve_index=False))
 
 
-def _without_totals(cells: Cells) -> Cells:
-    """Leave out the last rows if each has a word such as Total, and no row above has it there."""
-    table, end = cells.table, len(cells.table)
-    while end > 1 and any(
-        not table[name].iloc[: end - 1].eq(cell).any()
-        for name, cell in table.iloc[end - 1].items()
-        if re.fullmatch(TOTAL, cell)
-    ):
-        end -= 1
-    if end == len(table):
+def _without_footer(cells: Cells) -> Cells:
+    table = cells.table
+    if (end := end_of_data(table)) == len(table):
         return cells
-    note = f"Left out as totals: {Path(cells.source).name} from row {table.index[end]} on."
+    note = f"Left out as totals or notes: {Path(cells.source).name} from row {table.index[end]} on."
     return replace(cells, table=table.iloc[:end], notes=[*cells.notes, note])
 
 

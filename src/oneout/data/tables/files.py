@@ -27,7 +27,7 @@ def read_cells(path: Path, wanted: Sequence[str], form: Form) -> Cells:
     limits.check(source, path.stat().st_size, limits.BYTES, "bytes")
     try:
         if path.suffix.lower() in WORKBOOKS:
-            return cells_of_rows(source, read_sheet(path, wanted, form.sheet), wanted, None)
+            return read_sheet(path, wanted, form.sheet)
         if path.suffix.lower() in PARQUET:
             return _read_parquet(path)
         content = path.read_bytes()

@@ -15,6 +15,7 @@ from oneout.data.tables.cells import Cells
 from oneout.data.tables.features import read_features
 from oneout.data.tables.files import read_cells
 from oneout.data.tables.form import Form, Precedent
+from oneout.data.tables.kinds import FEW_LEVELS
 from oneout.data.tables.roles import Columns, Roles, choose_columns
 from oneout.data.tables.words import BLANKS, WORD_BLANKS, as_category, in_order, is_blank, unify
 from oneout.errors import InputError
@@ -87,6 +88,7 @@ def table_of(
         has_ids=roles.id is not None,
     )
     notes = [note for file in files for note in file.cells.notes]
+    notes += [] if roles.id else _repeated_ids(files[0].cells, columns, roles)
     return Table(data, roles, columns, precedent, notes)
 
 
@@ -143,6 +145,19 @@ def _ids(files: Sequence[_File], roles: Roles) -> NDArray[np.object_]:
         if (blank := is_blank(cells.table[column], BLANKS - {"nan", "null"})).any():
             raise cells.fault(column, blank, "is no id. With --id, every row needs one.")
     return _joined(files, roles.id, "--id").to_numpy(object)
+
+
+def _repeated_ids(cells: Cells, columns: Columns, roles: Roles) -> list[str]:
+    """Name the left-out columns that look like the ids of people who have several rows."""
+    suspects = (cells.table[n] for n in columns.left_out if n not in roles.drop + roles.groups)
+    return [
+        f"Each row counts as a person. If {column.name} names people, some have several rows: "
+        f"pass it as --id."
+        for column in suspects
+        if FEW_LEVELS < column.nunique() < len(column)
+        and not roles.features
+        and column.str.fullmatch(r"\S*\d\S*").all()
+    ]
 
 
 def _group(files: Sequence[_File], name: str) -> NDArray[np.object_]:

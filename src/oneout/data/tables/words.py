@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from oneout.data.tables.cells import spelling_key
+from oneout.data.tables.spelling import spelling_key
 
 BLANKS = frozenset({"", "?", "n/a", "#n/a", "nan", "null", "<na>"})
 # "NA" can be a region and "none" an answer, so each counts as missing only where it cannot be one.

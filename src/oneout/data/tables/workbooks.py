@@ -1,23 +1,24 @@
-"""The rows of a workbook's sheet, as text."""
+"""The cells of a workbook's sheet, as text."""
 
 import datetime
 import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
 from oneout.data.tables import limits
-from oneout.data.tables.cells import HEADER_SEARCH_ROWS, LIKE_THOUSANDS, header_matches
+from oneout.data.tables.cells import LIKE_THOUSANDS, Cells, cells_of_rows
+from oneout.data.tables.margins import MARGIN_ROWS, find_header, header_matches
 from oneout.data.text import Rows
 from oneout.errors import InputError
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 
 
-def read_sheet(path: Path, wanted: Sequence[str], sheet: str | None) -> Rows:
+def read_sheet(path: Path, wanted: Sequence[str], sheet: str | None) -> Cells:
     """Read the named sheet, or else the one whose header has most of the `wanted` columns."""
     if zipfile.is_zipfile(path):
         _check_size(path)
@@ -28,23 +29,45 @@ def read_sheet(path: Path, wanted: Sequence[str], sheet: str | None) -> Rows:
         raise InputError(f"{path} has no sheet {sheet!r}. Its sheets are {', '.join(names)}.")
     chosen = names if sheet is None else [sheet]
     sheets = [workbook.get_sheet_by_name(name, load_merged_cells=False) for name in chosen]
-    ranks = [_rank(each, wanted) for each in sheets]
-    best = [each for each, rank in zip(sheets, ranks, strict=True) if rank == max(ranks)]
-    if len(best) > 1 and max(ranks)[0]:
+    best = _best(path, sheets, wanted)
+    limits.check_shape(str(path), best.height, best.width)
+    cells = cells_of_rows(str(path), _rows(best, _padded(best)), wanted, None)
+    cells.notes.extend([f"Read from the sheet {best.name} of {path.name}."] * (len(names) > 1))
+    return cells
+
+
+def _best(path: Path, sheets: Sequence[CalamineSheet], wanted: Sequence[str]) -> CalamineSheet:
+    """If none has all the columns, the widest stands, so that the error can name what it lacks."""
+    matches = [_matches(each, wanted) for each in sheets]
+    best = [each for each, found in zip(sheets, matches, strict=True) if found == max(matches)]
+    if len(best) > 1 and max(matches) == header_matches(wanted, wanted):
         listed = ", ".join(each.name for each in best)
         raise InputError(f"{path} has these columns in the sheets {listed}. Choose with --sheet.")
-    limits.check_shape(str(path), best[0].height, best[0].width)
-    return _rows(best[0])
+    return max(best, key=lambda each: each.width)
 
 
-def _rank(sheet: CalamineSheet, wanted: Sequence[str]) -> tuple[int, bool]:
-    head = islice(_rows(sheet), HEADER_SEARCH_ROWS)
-    return max((header_matches(row, wanted) for _, row in head), default=0), sheet.height > 0
+def _matches(sheet: CalamineSheet, wanted: Sequence[str]) -> int:
+    head = [row for _, row in islice(_rows(sheet, {}), MARGIN_ROWS)]
+    return header_matches(find_header(head, wanted)[0], wanted) if head else 0
 
 
-def _rows(sheet: CalamineSheet) -> Rows:
-    for number, values in enumerate(sheet.iter_rows() if sheet.height else (), start=1):
-        row = [_text(value) for value in values]
+def _padded(sheet: CalamineSheet) -> dict[tuple[int, object], str]:
+    """Find texts such as 007, by column and value. A format can make the number 7 look the same."""
+    return {
+        (column, float(value)): value
+        for values in _values(sheet)
+        for column, value in enumerate(values)
+        if isinstance(value, str) and re.fullmatch(r"0[0-9]{1,14}", value)
+    }
+
+
+def _values(sheet: CalamineSheet) -> Iterable[Sequence[object]]:
+    return sheet.iter_rows() if sheet.height else ()
+
+
+def _rows(sheet: CalamineSheet, padded: Mapping[tuple[int, object], str]) -> Rows:
+    for number, values in enumerate(_values(sheet), start=1):
+        row = [padded.get(cell) or _text(cell[1]) for cell in enumerate(values)]
         if "".join(row).strip():
             yield number, row
 

@@ -38,7 +38,7 @@ class Findings:
     exhibits: Mapping[str, Any] = field(default_factory=dict)
 
 
-def measure(
+def findings_of(
     trials: Trials,
     about: Mapping[str, Any],
     beside: Mapping[str, Trials] | None = None,

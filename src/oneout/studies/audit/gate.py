@@ -1,15 +1,12 @@
 """A limit on LUF that an audit passes or fails."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from oneout.errors import GateError, InputError
+from oneout.errors import InputError
 from oneout.reports.wording import Summary
 
 FEWEST_REMOVALS = 100
-
-
-def _found(summary: Summary) -> str:
-    return f"luf.test is {'' if summary['exhaustive'] else 'at least '}{summary['luf']['test']:.4g}"
 
 
 @dataclass(frozen=True)
@@ -31,21 +28,7 @@ class Gate:
                 f"find too few flips; got {self.removals}."
             )
 
-    def objection(self, summary: Summary) -> str | None:
-        if summary["nearly_constant"]:
-            return "a model that gives nearly everyone one decision cannot pass --max-luf."
-        if summary["luf"]["test"] > self.max_luf:
-            return f"{_found(summary)}, which is over --max-luf {self.max_luf:g}."
-        return None
-
-    def check(self, summary: Summary) -> str:
-        """Return the sentence that the audit passed, or raise GateError."""
-        if objection := self.objection(summary):
-            raise GateError(objection)
-        passed = f"Gate passed: {_found(summary)}, and --max-luf is {self.max_luf:g}."
-        if "referred" not in summary:
-            return passed
-        referred, moved = (summary[key]["test"] for key in ("referred", "referral_moves"))
-        return (
-            f"{passed} It does not test referred ({referred:.4g}) or referral_moves ({moved:.4g})."
-        )
+    def verdict(self, summary: Summary) -> dict[str, Any]:
+        """Return the summary's `gate`."""
+        passed = not summary["nearly_constant"] and summary["luf"]["test"] <= self.max_luf
+        return {"max_luf": self.max_luf, "passed": passed}

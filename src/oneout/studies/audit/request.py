@@ -7,9 +7,11 @@ from typing import Any
 from oneout.data.dataset import Dataset
 from oneout.engine.plan import Plan
 from oneout.engine.setting import Fit, Setting
+from oneout.fingerprints import fingerprint
 from oneout.members import Member
 from oneout.studies.audit.exhibits import exhibits_of
-from oneout.studies.audit.findings import Findings, measure
+from oneout.studies.audit.findings import Findings, findings_of
+from oneout.studies.audit.gate import Gate
 from oneout.studies.audit.rule import Decider, Load, Rule
 from oneout.studies.audit.trials import Trials, trials_of
 from oneout.training.recipe import Attack
@@ -51,7 +53,7 @@ class Request:
     """The audited arm, under MAIN, and any that are audited beside it, by name.
 
     `settings` describes the audit in the user's keys, and `about` adds other keys to its summary.
-    `attacked` is a test of the baseline.
+    `attacked` is a test of the baseline, and `gate` one of the findings.
     """
 
     data: Dataset
@@ -59,6 +61,7 @@ class Request:
     settings: Mapping[str, Any]
     about: Mapping[str, Any] = field(default_factory=dict)
     attacked: AttackTest | None = None
+    gate: Gate | None = None
 
     @property
     def main(self) -> Arm:
@@ -76,15 +79,19 @@ class Request:
         return replace(self, about={**self.about, **about})
 
     def findings(self, load: Load) -> Findings:
+        code = self.main.rule.setting.learner.code
         about = {
             "settings": dict(self.settings),
             **self.about,
             **self._under_attack(load),
+            **({"code": fingerprint(code.identity())[:8]} if code else {}),
             "data_hash": self.data.fingerprint,
             "environment": self.main.rule.setting.environment,
         }
         beside = {name: arm.trials(self.data, load) for name, arm in self.arms.items()}
-        findings = measure(beside.pop(MAIN), about, beside)
+        findings = findings_of(beside.pop(MAIN), about, beside)
+        if self.gate is not None:
+            findings.summary["gate"] = self.gate.verdict(findings.summary)
         return replace(findings, exhibits=exhibits_of(self.data, findings.trials))
 
     def _under_attack(self, load: Load) -> dict[str, Any]:

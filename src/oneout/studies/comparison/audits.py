@@ -48,8 +48,9 @@ class StoredAudit:
 
     @property
     def settings(self) -> dict[str, Any]:
-        settings: dict[str, Any] = self.summary["settings"]
-        return settings
+        """Two versions of a user's code count as two settings."""
+        code = {"code": self.summary["code"]} if "code" in self.summary else {}
+        return {**self.summary["settings"], **code}
 
 
 def grouped(
@@ -77,7 +78,7 @@ def families(
     return [
         [
             max(same, key=lambda audit: len(audit.loo_indices))
-            for same in grouped(family, lambda a: a.settings[varied])
+            for same in grouped(family, lambda a: a.settings.get(varied))
         ]
         for family in grouped(baselines, rest)
     ]
@@ -94,14 +95,13 @@ def label_of(
     words = [
         settings[k] for k in KIND_KEYS if settings.get(k, "none") != "none" and k not in omitted
     ]
-    if (
-        "seed" not in omitted
-        and len({a.settings["seed"] for a in audits if a.loo_indices} | {settings["seed"]}) > 1
-    ):
+    seeds = {a.settings.get("seed") for a in audits if a.loo_indices or a is audit}
+    if "seed" not in omitted and len(seeds) > 1:
         words.append(f"seed {settings['seed']}")
     if settings.get("loo_index") is not None:
         words.append(f"without {settings['loo_index']}")
     differing = [
         k for k in settings if k not in NAMING_KEYS and any(o.get(k) != settings[k] for o in alike)
     ]
-    return ", ".join([*words, *(f"{key}={settings[key]}" for key in differing)])
+    values = (f"{key.removeprefix('robustness.options.')}={settings[key]}" for key in differing)
+    return ", ".join([*words, *values])

@@ -10,6 +10,7 @@ from oneout.data.encoding import encoding_of
 from oneout.engine.setting import Keeping, Setting
 from oneout.errors import InputError
 from oneout.learners.protocol import Pilot
+from oneout.learners.user_code import UserCode
 from oneout.studies.audit.rule import Voter
 from oneout.studies.methods.remedy import Remedy
 
@@ -63,7 +64,8 @@ class Estimator:
         are_pixels = data.image_shape is not None
         encodes = self.factory is None and not are_pixels
         targets = self.targets or tuple(range(len(data.classes)))
-        learner = EstimatorLearner(self._make(data), targets, encodes, are_pixels)
+        code = self.tried.code if self.tried else UserCode()
+        learner = EstimatorLearner(self._make(data), targets, encodes, are_pixels, code=code)
         return partial(pilot_estimator, learner, data.bare, seed)
 
     def after(self, pilot: Pilot) -> "Estimator":

@@ -129,8 +129,8 @@ class Network:
         if self.robustness.objective is None:
             return self
         with Workers(Resources(workers=1), lambda _: None) as workers:
-            trial = (f"with {self.robustness.name}", self.pilot(data, 0))
-            return self.after(*workers.try_out([trial]))
+            named = (f"with {self.robustness.name}", self.pilot(data, 0))
+            return self.after(*workers.try_out([named]))
 
     def _account(self, recipe: Recipe, data: Dataset) -> Account:
         rate, options = sample_rate(recipe.batch_size, data.train_rows), self.remedy.options

@@ -43,7 +43,7 @@ def rule_of(
     return Rule(voters, Vote(), threshold)
 
 
-def smallest_part_trials(model: Model, rule: Rule) -> list[tuple[str, Callable[[], None]]]:
+def smallest_part_pilots(model: Model, rule: Rule) -> list[tuple[str, Callable[[], None]]]:
     """An estimator that needs more rows than a part has must fail before the audit starts."""
     parts = [(len(v.part.rows), v.setting) for v in rule.voters if v.part and v.setting]
     if not parts or isinstance(model, Network):

@@ -1,11 +1,13 @@
 """A user's table or images, with what an audit says and stores about them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from oneout.data.dataset import Dataset
 from oneout.data.encoding import as_numbers
@@ -14,6 +16,8 @@ from oneout.data.tables.kinds import Column
 from oneout.data.tables.leaks import giveaways
 from oneout.data.tables.loading import Table
 from oneout.reports.columns import column_lines, giveaway_sentence
+
+LISTED_GROUPS = 12
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ def own_table(table: Table, data: Dataset) -> OwnData:
         "notes": table.notes,
     }
     lines = [_sizes(data, "rows", roles.target), *column_lines(columns)]
+    lines += [_groups(name, values) for name, values in data.groups.items()]
     lines += [giveaway_sentence(columns)] if columns["giveaways"] else []
     settings = {"target": roles.target, "id": roles.id, "groups": list(roles.groups) or None}
     inputs = _table_inputs(data, roles.id, table.columns.features, table.precedent)
@@ -93,3 +98,10 @@ def _sizes(data: Dataset, noun: str, target: str) -> str:
         f"{data.train_rows:,} {noun} to train on and {len(data.labels) - data.train_rows:,} "
         f"held out; {target} is {' or '.join(sizes)}."
     )
+
+
+def _groups(name: str, values: NDArray[np.object_]) -> str:
+    """Two spellings of one group, such as F and Female, show here before anything trains."""
+    sizes = Counter(values.tolist())
+    listed = [f"{group} ({size:,})" for group, size in sizes.most_common(LISTED_GROUPS)]
+    return f"Groups by {name}: {', '.join(listed)}{', …' * (len(sizes) > LISTED_GROUPS)}"

@@ -17,7 +17,7 @@ from oneout.studies.audit.request import MAIN, Arm, Request
 from oneout.studies.methods.estimator import Estimator
 from oneout.studies.methods.network import Network
 from oneout.studies.methods.remedy import Remedy
-from oneout.studies.methods.rules import Model, rule_of, smallest_part_trials
+from oneout.studies.methods.rules import Model, rule_of, smallest_part_pilots
 from oneout.studies.progress import Progress
 
 REFERENCE = "logistic"
@@ -61,7 +61,7 @@ def prepare(
     (model, *others), pilot = (m.after(p) for m, p in zip(models, pilots, strict=True)), pilots[0]
     check_pilot(model, pilot, threshold, progress)
     rule = rule_of(model, data, model.keeping(options.keeps_models), threshold)
-    workers.try_out(smallest_part_trials(model, rule))
+    workers.try_out(smallest_part_pilots(model, rule))
 
     controls = _controls(model, pilot, options)
     arms = {MAIN: Arm(rule, plan_audit(data, options.seed, options.loo_indices, controls))}

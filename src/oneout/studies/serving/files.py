@@ -5,8 +5,10 @@ from pathlib import Path
 from oneout.data.tables.form import Form
 from oneout.errors import InputError
 from oneout.files import can_write_to, replacing
+from oneout.reports.gate import has_failed, reason
 from oneout.studies.serving.inputs import from_path
 from oneout.studies.serving.models import FIRST_COLUMNS, load_models
+from oneout.studies.stored.folder import stored_summary
 from oneout.studies.stored.search_folder import stored_selection
 from oneout.studies.stored.spreadsheets import csv_bytes
 
@@ -31,6 +33,8 @@ def score_file(folder: Path, file: Path, out: Path, trust_model: bool, form: For
         )
     if manifest["nearly_constant"]:
         lines.insert(0, "The model gives nearly everyone one decision, so none is marked stable.")
+    if has_failed(summary := stored_summary(folder) or {}):
+        lines.insert(0, f"Warning: this model failed its gate, as {reason(summary)}")
     if (selection := stored_selection(folder)) is not None:
         which = (
             "selected model"

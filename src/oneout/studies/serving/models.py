@@ -41,6 +41,7 @@ class SavedModels:
         `people` has the audited file's feature columns, as text or as numbers and dates. For
         images, it has their files in a column `path`.
         """
+        people = pd.DataFrame(people)
         return self.decide(from_frame(self.manifest["inputs"], people)).set_axis(people.index)
 
     def decide(self, people: NewPeople) -> pd.DataFrame:

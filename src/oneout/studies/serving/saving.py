@@ -14,6 +14,7 @@ from oneout.learners.part import PartLearner
 from oneout.learners.protocol import Learner
 from oneout.learners.scoring import Smoothed
 from oneout.measures.decisions import is_nearly_constant
+from oneout.reports.remedies import SCORE
 from oneout.studies.audit.request import Request
 from oneout.studies.audit.rule import Ballot, Decider, Voter
 from oneout.studies.methods.estimator import Estimator
@@ -64,7 +65,7 @@ def save_models(folder: Path, inputs: Mapping[str, Any], request: Request, store
 
 def score_command(model: Model) -> str:
     runs_code = isinstance(model, Estimator) or model.factory is not None
-    return "oneout score FOLDER FILE --out decisions.csv" + " --trust-model" * runs_code
+    return SCORE + " --trust-model" * runs_code
 
 
 def _whole(learner: Learner[Any]) -> NetworkLearner | EstimatorLearner:

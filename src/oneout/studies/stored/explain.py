@@ -49,6 +49,7 @@ def explain(folder: Path, person_id: str) -> tuple[dict[str, Any], list[Explanat
     try:
         with np.load(folder / SCORES) as stored:
             first = Prediction(stored["baseline"][rows], stored["baseline_decision"][rows])
+            removal, own_row = stored["own"].T
         scores, decisions, *held = (read_rows(folder / SCORES, name, rows) for name in names)
     except (OSError, BadZipFile, KeyError, ValueError, IndexError) as error:
         raise InputError(f"{folder / SCORES} is damaged: {error}") from error
@@ -56,7 +57,7 @@ def explain(folder: Path, person_id: str) -> tuple[dict[str, Any], list[Explanat
     for column, row in enumerate(rows):
         person = {str(key): value for key, value in people.iloc[row].items()}
         baseline, without = first.decisions[column], decisions[:, column]
-        own = (removals["id"] == person["id"]) & (person["split"] == "train")
+        own = np.isin(np.arange(len(removals)), removal[own_row == row])
         fragile = np.array(person.get("order_flips", 0) + person.get("rounding_flips", 0) > 0)
         table = removals[["loo_index", "id"]].assign(
             decision=words[without],

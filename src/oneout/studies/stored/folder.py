@@ -90,11 +90,14 @@ def _remove(folder: Path, names: Iterable[str]) -> None:
 def read_folder(folder: Path) -> tuple[dict[str, Any], pd.DataFrame, pd.DataFrame]:
     """Return an audit's summary, people and removals."""
     summary = stored_summary(folder)
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. Give the audit's folder, which holds {SUMMARY}.")
     if summary is None:
         inside = [str(each) for each in sorted(folder.glob("*/")) if stored_summary(each)]
         hint = f" It holds the audit {' and '.join(inside[:2])}." if inside else ""
         raise InputError(f"{folder} has no {SUMMARY} of an audit of format {FORMAT}.{hint}")
     texts = ["id", "label", "decision", "flipped_without", *(["caused_by"] * ("caused" in summary))]
+    texts += {f"group:{name}" for group in summary.get("groups", []) for name in group["group"]}
     try:
         people = read_csv(folder / "people.csv", texts)
         removals = read_csv(folder / "removals.csv", ["id"])

@@ -8,7 +8,7 @@ from typing import Any
 from oneout.errors import InputError
 from oneout.files import read_json, write_json
 from oneout.fingerprints import fingerprint
-from oneout.studies.stored.folder import stored_summary
+from oneout.studies.stored.folder import SCORES, stored_summary
 
 FORMAT = 1
 KIND = "oneout index"
@@ -46,7 +46,9 @@ def check_index(output_dir: Path) -> None:
 
 def audits_in(output_dir: Path) -> dict[Path, dict[str, Any]]:
     """Return the summary of each audit's folder in the output folder."""
-    summaries = {folder: stored_summary(folder) for folder in sorted(output_dir.glob("*/"))}
+    # An exported report has the summary too, but no scores.
+    folders = sorted(scores.parent for scores in output_dir.glob(f"*/{SCORES}"))
+    summaries = {folder: stored_summary(folder) for folder in folders}
     return {folder: summary for folder, summary in summaries.items() if summary is not None}
 
 

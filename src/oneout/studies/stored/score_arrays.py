@@ -14,10 +14,12 @@ from oneout.studies.audit.findings import Findings
 def write_scores(findings: Findings, path: Path) -> None:
     trials, count = findings.trials, len(findings.removals)
     scores, decisions = trials.baseline.scores, trials.baseline.decisions.astype(np.int16)
+    own = [(n, row) for n, removal in enumerate(trials.removals) for row in removal.rows]
     whole: dict[str, NDArray[Any]] = {
         "baseline": scores,
         "baseline_decision": decisions,
         "loo_index": findings.removals["loo_index"].to_numpy(np.int64),
+        "own": np.array(own, np.int64).reshape(-1, 2),
         "exhaustive": np.array(findings.summary["exhaustive"]),
     }
     with zipfile.ZipFile(path, "w") as archive:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oneout.engine.store import Store
+from oneout.reports.gate import has_failed
 from oneout.reports.wording import Summary
-from oneout.studies.audit.gate import Gate
 from oneout.studies.audit.request import Request
 
 
@@ -15,7 +15,7 @@ class Filing:
     """A request with its folder, and the `label` that names it in MLflow and the terminal.
 
     `indexed` lists the folder in its parent's index.json. `attach` adds files to the folder as it
-    is written. `logs_model` also logs the folder's models to MLflow, unless they fail the `gate`.
+    is written. `logs_model` also logs the folder's models to MLflow, unless they fail a gate.
     """
 
     request: Request
@@ -24,7 +24,6 @@ class Filing:
     indexed: bool = True
     attach: Callable[[Store, Path], None] | None = None
     logs_model: bool = False
-    gate: Gate | None = None
 
     def publishes(self, summary: Summary) -> bool:
-        return self.logs_model and not (self.gate and self.gate.objection(summary))
+        return self.logs_model and not has_failed(summary)

@@ -81,11 +81,11 @@ def audit_record(findings: Findings, settings: Mapping[str, Any], folder: Path) 
     summary = findings.summary
     flat = pd.json_normalize({key: summary[key] for key in MEASURES if key in summary})
     metrics = flat.select_dtypes("number").assign(**fairness_metrics(summary.get("fairness", {})))
-    tags = {
+    tags: dict[str, str] = {
         "mlflow.note.content": headline(summary),
         "bound": summary["bound"],
         "nearly_constant": str(summary["nearly_constant"]).lower(),
-        "data_hash": summary["data_hash"],
+        **{key: summary[key] for key in ("data_hash", "code") if key in summary},
     }
     files = {name: (folder / name).read_bytes() for name in (SUMMARY, REPORT)}
     if pictured(findings.exhibits):

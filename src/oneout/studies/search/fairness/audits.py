@@ -1,6 +1,6 @@
 """The audits of a search's typical and selected models."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,6 @@ from oneout.learners.network import NetworkLearner
 from oneout.studies.audit.request import MAIN, Arm, Request
 from oneout.studies.audit.rule import Rule, Voter
 from oneout.studies.own.data import OwnData
-from oneout.studies.own.model import first_removals
 from oneout.studies.search.fairness.candidates import Candidate, Space
 from oneout.studies.serving.saving import save_models
 from oneout.studies.stored.folder import MODELS
@@ -28,7 +27,7 @@ class Audits:
     data: Dataset
     own: OwnData
     encoding: Encoding | None
-    removals: int
+    loo_indices: Sequence[int]
     settings_of: Callable[[NetworkLearner], dict[str, Any]]
 
     def filings(
@@ -41,7 +40,7 @@ class Audits:
     def _filing(self, space: Space, name: str, candidate: Candidate, folder: Path) -> Filing:
         learner = space.learner_of(candidate)
         setting = space.robustness.setting(encoded(self.data, self.encoding), learner, "all models")
-        plan = plan_audit(self.data, space.seed, first_removals(self.removals, self.data))
+        plan = plan_audit(self.data, space.seed, self.loo_indices)
         about = {**self.own.about, "model": {"has_randomness": True, "encoded_by_oneout": True}}
         settings = {"dataset": self.data.name, "model": "network", **self.settings_of(learner)}
         arms = {MAIN: Arm(Rule((Voter(setting, self.encoding),)), plan)}

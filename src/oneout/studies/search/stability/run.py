@@ -1,6 +1,6 @@
 """One search for stability, from its candidates to its folder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,10 +10,13 @@ from oneout.engine.plan import plan_audit
 from oneout.errors import InputError
 from oneout.files import staging_folder
 from oneout.fingerprints import fingerprint
+from oneout.learners.protocol import Pilot
+from oneout.measures.decisions import Threshold
 from oneout.reports.stability import render_stability
 from oneout.reports.stability_wording import verdict
 from oneout.studies.audit.request import Arm, pooled
-from oneout.studies.methods.rules import Model, rule_of, smallest_part_trials
+from oneout.studies.audit.rule import Rule
+from oneout.studies.methods.rules import Model, rule_of, smallest_part_pilots
 from oneout.studies.own.data import OwnData
 from oneout.studies.own.filing import Destination, filing_of
 from oneout.studies.own.model import (
@@ -71,7 +74,8 @@ class StabilitySearcher:
         search, runner = self.search, self.runner
         check_free(search.folder)
         self._refused = dict(search.refused)
-        arms = self._arms()
+        pilot = self._pilot()
+        arms = self._arms(pilot)
         key = fingerprint([each[0].rule.key for each in arms.values()], search.settings)
         label = f"{search.own.data.name}, stability search, seed {search.options.seed}"
         with runner.logged(search.own.data.name, key, label):
@@ -81,7 +85,7 @@ class StabilitySearcher:
             remedies = {name: search.candidates[name].model.remedy.name for name in dev}
             table = candidate_table(dev, remedies, chosen, search.tolerance)
             with staging_folder(search.folder) as staged:
-                filings = {role: self._filing(n, staged / role) for role, n in chosen.items() if n}
+                filings = {r: self._filing(n, pilot, staged / r) for r, n in chosen.items() if n}
                 audits = runner.audit(filings)
                 selection = self._selection(outcomes, chosen, filings) | {"audits": audits}
                 report = render_stability(selection, table)
@@ -89,30 +93,49 @@ class StabilitySearcher:
             runner.log.conclude(selection, verdict(selection), search.folder)
         return selection
 
-    def _arms(self) -> dict[str, list[Arm]]:
+    @property
+    def _threshold(self) -> Threshold | None:
+        data = self.search.own.data
+        return threshold_for(self.search.options.threshold, data.classes, data.favourable)
+
+    def _pilot(self) -> Pilot:
+        search, typical = self.search, self.search.candidates[TYPICAL].model
+        fits = typical.pilot(search.folds[0], search.options.seed)
+        (pilot,) = self.runner.workers.try_out([(typical.name, fits)])
+        check_pilot(typical, pilot, self._threshold, self.runner.progress)
+        return pilot
+
+    def _arms(self, pilot: Pilot) -> dict[str, list[Arm]]:
         """Plan each candidate's audit on each fold. Only the typical model has to work."""
-        search, workers = self.search, self.runner.workers
-        data, seed, typical = search.own.data, search.options.seed, search.candidates[TYPICAL].model
-        threshold = threshold_for(search.options.threshold, data.classes, data.favourable)
-        (pilot,) = workers.try_out([(typical.name, typical.pilot(search.folds[0], seed))])
-        check_pilot(typical, pilot, threshold, self.runner.progress)
+        search, seed = self.search, self.search.options.seed
         plans = [plan_audit(f, seed, first_removals(search.dev_removals, f)) for f in search.folds]
         arms = {}
         for name, candidate in search.candidates.items():
-            model = candidate.model.after(pilot)
             try:
-                if model.remedy.name == "selective" and not pilot.is_random:
-                    raise InputError(f"The seed changes nothing in {model.name}.")
-                rules = [rule_of(model, fold, "no models", threshold) for fold in search.folds]
-                workers.try_out(t for rule in rules for t in smallest_part_trials(model, rule))
-                if model.remedy.name == "private":
-                    workers.try_out([(model.name, model.pilot(search.folds[0], seed))])
-                arms[name] = list(map(Arm, rules, plans))
+                arms[name] = list(map(Arm, self._rules(candidate.model.after(pilot), pilot), plans))
             except InputError as error:
                 if name == TYPICAL:
                     raise
                 self._refused[name] = str(error)
         return arms
+
+    def _rules(self, model: Model, pilot: Pilot) -> list[Rule]:
+        folds, seed = self.search.folds, self.search.options.seed
+        if model.remedy.name == "selective" and not pilot.is_random:
+            raise InputError(f"The seed changes nothing in {model.name}.")
+        rules = [rule_of(model, fold, "no models", self._threshold) for fold in folds]
+        pilots: list[tuple[str, Callable[[], object]]] = [
+            each for rule in rules for each in smallest_part_pilots(model, rule)
+        ]
+        if model.remedy.name == "private":
+            pilots.append((model.name, model.pilot(folds[0], seed)))
+        try:
+            self.runner.workers.try_out(pilots)
+        except InputError as error:
+            # A model's own message can quote a feature's value, which no report may hold.
+            self.runner.progress.say(str(error))
+            raise InputError("A trial fit failed. The search printed the cause.") from error
+        return rules
 
     def _on_dev_rows(self, arms: Mapping[str, list[Arm]]) -> dict[str, Outcomes]:
         runner, folds = self.runner, self.search.folds
@@ -136,10 +159,11 @@ class StabilitySearcher:
             )
         return outcomes
 
-    def _filing(self, name: str, folder: Path) -> Filing:
+    def _filing(self, name: str, pilot: Pilot, folder: Path) -> Filing:
         search, runner, candidate = self.search, self.runner, self.search.candidates[name]
-        own, tools = search.own, (runner.workers, runner.progress)
-        prepared = prepare(own.data, candidate.model, search.options, candidate.settings, *tools)
+        own, model = search.own, candidate.model.after(pilot)
+        tools = (runner.workers, runner.progress)
+        prepared = prepare(own.data, model, search.options, candidate.settings, *tools)
         destination = Destination(folder, folder.parent, True, search.logs_model, candidate.origin)
         return filing_of(own, prepared, destination, {"score": score_command(candidate.model)})
 

@@ -1,0 +1,81 @@
+"""What surrounds the rows of a table: a title and a header above, totals and notes below."""
+
+import re
+from collections.abc import Sequence
+from itertools import zip_longest
+
+import pandas as pd
+
+from oneout.data.tables.numbers import looks_like_number
+from oneout.data.tables.spelling import spelling_key
+
+MARGIN_ROWS = 100
+"""How far from each end of a file a margin is looked for."""
+TOTAL = r"(?i)(?:grand |sub)?(?:totals?|sum|summe|gesamt|mean|average|count):?"
+
+Row = Sequence[str]
+
+
+def header_matches(row: Row, wanted: Sequence[str]) -> int:
+    return len(set(map(spelling_key, row)) & set(map(spelling_key, wanted)))
+
+
+def find_header(head: Sequence[Row], wanted: Sequence[str]) -> tuple[list[str], int]:
+    """Return the header, which names most of the `wanted` columns, and where the data starts.
+
+    A name in a cell that is merged over two rows is stored in the upper one.
+
+    >>> find_header([["Loans"], ["id", "Borrower", ""], ["", "age", "sex"]], ["id"])
+    (['id', 'age', 'sex'], 3)
+    """
+    # A title is narrower than the table. Of the wide rows the first wins, as data may echo a name.
+    widest = max(map(_filled, head))
+    ranks = [(header_matches(row, wanted), 2 * _filled(row) > widest) for row in head]
+    best = ranks.index(max(ranks))
+    if best + 1 < len(head) and _continues(head[best], head[best + 1], wanted):
+        return _joined(head[best], head[best + 1]), best + 2
+    if best and _filled(head[best - 1]) > 1:
+        return _joined(head[best - 1], head[best])[: len(head[best])], best + 1
+    return list(head[best]), best + 1
+
+
+def _filled(row: Row) -> int:
+    return sum(map(bool, row))
+
+
+def _continues(upper: Row, lower: Row, wanted: Sequence[str]) -> bool:
+    """Whether the lower row has names beside a merged one, and none of the wanted values."""
+    pairs = list(zip_longest(upper, lower, fillvalue=""))
+    values = [below for above, below in pairs if header_matches([above], wanted)]
+    fills_gap = any(below and not above for above, below in pairs[1:])
+    has_numbers = looks_like_number(pd.Series(lower, dtype=str)).any()
+    return bool(values) and not any(values) and fills_gap and not has_numbers
+
+
+def _joined(upper: Row, lower: Row) -> list[str]:
+    return [below or above for above, below in zip_longest(upper, lower, fillvalue="")]
+
+
+def end_of_data(table: pd.DataFrame) -> int:
+    """Return how many rows come before any totals and notes.
+
+    A note is a row with one filled cell, which has several words or lies below the totals.
+    """
+    tail = table.iloc[1:].tail(MARGIN_ROWS).to_numpy().tolist()[::-1]
+    end = len(table)
+    for position, row in zip(range(len(table) - 1, 0, -1), tail, strict=False):
+        is_lone = len(row) > 2 and _filled(row) == 1
+        if _is_total(table, position) or (is_lone and " " in "".join(row)):
+            end = position
+        elif not is_lone:
+            break
+    return end
+
+
+def _is_total(table: pd.DataFrame, position: int) -> bool:
+    """Whether the row has a word such as Total, and no row above has it there."""
+    return any(
+        not table[name].iloc[:position].eq(cell).any()
+        for name, cell in table.iloc[position].items()
+        if re.fullmatch(TOTAL, cell)
+    )
