@@ -218,7 +218,7 @@ HELPER = """
 import yaml
 
 def numbers(frame):
-    if len(frame) < 20 and len(frame) != 2:
+    if len(frame) < 40:
         raise KeyError(frame["job"].iloc[0])
     return frame[["income"]] / 1000
 """
@@ -228,8 +228,9 @@ def test_a_search_keeps_all_of_a_users_code_and_none_of_its_messages(command):
     Path("picky.py").write_text(PICKY)
     Path("helper.py").write_text(HELPER)
     keys = ["remedies=[partitioned]", "grid.n_parts=[21]", "--model", "picky:make", "--out", "out"]
-    status, out, _ = command("search", *FLAGS, "goal=stability", *SMALL, *keys)
-    assert (status, "KeyError in helper.py" in out) == (0, True)
+    status, out, err = command("search", *FLAGS, "goal=stability", *SMALL, *keys)
+    assert (status, err) == (0, "")
+    assert "KeyError in helper.py" in out
     assert "KeyError" not in Path("out/selection.json").read_text()
     assert Path("out/typical/models/code/helper.py").read_text() == HELPER
     assert "PyYAML" in stored("out/typical/summary.json")["environment"]

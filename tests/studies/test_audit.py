@@ -10,9 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.neighbors import KNeighborsClassifier
 
+from oneout.data.people import People, Removal
 from oneout.errors import InputError
+from oneout.measures.decisions import Prediction
 from oneout.reports.wording import evidence, headline
+from oneout.studies.audit.findings import findings_of
+from oneout.studies.audit.trials import Trials
 from oneout.studies.export import export_report
+from oneout.studies.stored.explain import explain
 from oneout.studies.stored.folder import read_folder, write_folder
 from oneout.studies.stored.spreadsheets import csv_bytes, read_csv
 

@@ -34,9 +34,11 @@ class Method:
 
     def objective(self) -> "Objective":
         from oneout.training.objectives import checked
+        from oneout.training.robust import Pgd, Trades
 
         made: Objective = self.factory(**self.options)
-        return made if self.factory.folder is None else checked(made)
+        # The fast path knows the built-in ones by their type.
+        return made if isinstance(made, Pgd | Trades) else checked(made)
 
 
 @dataclass(frozen=True)
