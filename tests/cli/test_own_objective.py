@@ -1,8 +1,10 @@
 """A researcher's own objective, from the command line."""
 
 import json
+import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from support import loans
@@ -65,4 +67,6 @@ def test_an_objective_and_its_options_work_on_a_users_table(command):
     settings = json.loads(Path("out/summary.json").read_text())["settings"]
     assert (status, settings["robustness.options.scale"]) == (0, 2)
     assert "Groups by sex: " in out
-    assert 'id="rates"' in Path("out/report.html").read_text()
+    women = pd.read_csv("out/people.csv").query("split == 'test' and `group:sex` == 'f'")
+    rate = (women["decision"] == "yes").mean()
+    assert re.search(f"sex: f<.*>{len(women)}<.*>{rate:.1%}<", Path("out/report.html").read_text())

@@ -365,7 +365,7 @@ def office_workbook(path, frame):
     for merged in ("A2:A3", "B2:C2", "D2:D3", "E2:E3", "F2:F3", "G2:G3"):
         sheet.merge_cells(merged)
     for number, row in enumerate(frame.to_numpy().tolist()):
-        sheet.append([int(row[0]), *row[1:]] if number >= 200 else row)
+        sheet.append([int(row[0]), *row[1:]] if number % 3 else row)
     for row in (["TOTAL", 612345.67, None, None, None, None, "67% repaid"], [], ["Confidential"]):
         sheet.append(row)
     book.save(path)

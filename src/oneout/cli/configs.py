@@ -29,7 +29,7 @@ ConfigStore.instance().store("audit_schema", AuditConfig)
 ConfigStore.instance().store("search_schema", SearchConfig)
 ConfigStore.instance().store("stability_schema", StabilityConfig)
 
-OWN = "In a sweep, --config-dir adds your own."
+OWN = "In a sweep, --config-dir adds your own. In an audit, robustness.objective names yours."
 Schema = TypeVar("Schema")
 
 

@@ -90,6 +90,6 @@ def _replay(explanation: Explanation, summary: Summary, folder: Path) -> list[st
     options += ["--trust-model"] if runs_users_code(folder) else []
     options += ["--"] if person_id.startswith("-") else []
     return [
-        "Replay the first:",
+        "Replay the first of these:",
         "  " + shlex.join(["oneout", "replay", str(folder), *options, person_id]),
     ]

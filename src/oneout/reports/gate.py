@@ -20,7 +20,7 @@ def reason(summary: Summary) -> str:
     if has_failed(summary):
         return f"{found}, which is over --max-luf {limit:g}."
     if "certified" in summary and not summary["exhaustive"]:
-        found += f" and provably at most {1 - summary['certified']['test']:.4g}"
+        found += f" (the proof bounds it by {1 - summary['certified']['test']:.4g})"
     passed = f"{found}, and --max-luf is {limit:g}."
     if "referred" not in summary:
         return passed

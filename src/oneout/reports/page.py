@@ -42,7 +42,9 @@ def _findings(
 
     noun = summary["wording"]["noun"]
     bands = confidence_bands(people, summary)
-    flipped = people[people["luf"] == 1].sort_values(
+    own_rows = people.groupby("id")["id"]
+    flipped = people.assign(row=own_rows.cumcount() + 1, rows=own_rows.transform("size"))
+    flipped = flipped[flipped["luf"] == 1].sort_values(
         ["split", "flips", "confidence"], ascending=[True, False, False]
     )
     fairness = summary.get("fairness")
@@ -54,7 +56,7 @@ def _findings(
         groupings.append({"title": title, "groups": groups, "shown": shown, "figure": figure})
     return {
         "groupings": groupings,
-        "rates": sorted(rates, key=lambda rate: -rate[1])[:LISTED_GROUPS],
+        "rates": rates,
         "pictured": pictured(exhibits),
         "bands": bands.to_dict("records"),
         "removal_flips": removals["test_flips"].tolist(),

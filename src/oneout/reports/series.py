@@ -8,6 +8,7 @@ from oneout.reports.wording import Summary
 
 BANDS = 5
 CURVE_POINTS = 200
+LISTED_RATES = 12
 
 
 def removal_curve(people: pd.DataFrame, removals: int) -> pd.DataFrame:
@@ -21,11 +22,19 @@ def removal_curve(people: pd.DataFrame, removals: int) -> pd.DataFrame:
 
 
 def favourable_rates(people: pd.DataFrame, favourable: str) -> list[tuple[str, int, float]]:
-    """Return each intersection's name, its unseen people, and their share with that decision."""
+    """Return each group's name, its unseen people, and their share with that decision.
+
+    Each column's groups come before their intersections, and large ones first.
+    """
     unseen = people[people["split"] == "test"]
-    groups = [unseen[name].astype(str) for name in unseen.columns if name.startswith("group:")]
-    favoured = (unseen["decision"] == favourable).groupby(groups)
-    return [(", ".join(map(str, key)), len(rows), rows.mean()) for key, rows in favoured]
+    names = tuple(name for name in unseen.columns if name.startswith("group:"))
+    rates = []
+    for columns in dict.fromkeys([*((name,) for name in names), names]):
+        groups = (unseen["decision"] == favourable).groupby([unseen[name] for name in columns])
+        title = f"{columns[0].removeprefix('group:')}: " if len(columns) == 1 else ""
+        found = [(title + ", ".join(key), len(rows), rows.mean()) for key, rows in groups]
+        rates += sorted(found, key=lambda rate: -rate[1])[:LISTED_RATES]
+    return rates
 
 
 def confidence_bands(people: pd.DataFrame, summary: Summary) -> pd.DataFrame:

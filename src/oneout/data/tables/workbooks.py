@@ -3,6 +3,7 @@
 import datetime
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -31,7 +32,7 @@ def read_sheet(path: Path, wanted: Sequence[str], sheet: str | None) -> Cells:
     sheets = [workbook.get_sheet_by_name(name, load_merged_cells=False) for name in chosen]
     best = _best(path, sheets, wanted)
     limits.check_shape(str(path), best.height, best.width)
-    cells = cells_of_rows(str(path), _rows(best, _padded(best)), wanted, None)
+    cells = cells_of_rows(str(path), _rows(best, _code_widths(best)), wanted, None)
     cells.notes.extend([f"Read from the sheet {best.name} of {path.name}."] * (len(names) > 1))
     return cells
 
@@ -51,23 +52,29 @@ def _matches(sheet: CalamineSheet, wanted: Sequence[str]) -> int:
     return header_matches(find_header(head, wanted)[0], wanted) if head else 0
 
 
-def _padded(sheet: CalamineSheet) -> dict[tuple[int, object], str]:
-    """Find texts such as 007, by column and value. A format can make the number 7 look the same."""
-    return {
-        (column, float(value)): value
-        for values in _values(sheet)
-        for column, value in enumerate(values)
-        if isinstance(value, str) and re.fullmatch(r"0[0-9]{1,14}", value)
-    }
+def _code_widths(sheet: CalamineSheet) -> dict[int, int]:
+    """Find the columns with texts such as 007, all of one length, and return that.
+
+    A format makes the number 7 look the same there, and people mix the two.
+    """
+    lengths = defaultdict(set)
+    for values in _values(sheet):
+        for column, value in enumerate(values):
+            if isinstance(value, str) and re.fullmatch(r"0[0-9]+", value):
+                lengths[column].add(len(value))
+    return {column: found.pop() for column, found in lengths.items() if len(found) == 1}
 
 
 def _values(sheet: CalamineSheet) -> Iterable[Sequence[object]]:
     return sheet.iter_rows() if sheet.height else ()
 
 
-def _rows(sheet: CalamineSheet, padded: Mapping[tuple[int, object], str]) -> Rows:
+def _rows(sheet: CalamineSheet, widths: Mapping[int, int]) -> Rows:
     for number, values in enumerate(_values(sheet), start=1):
-        row = [padded.get(cell) or _text(cell[1]) for cell in enumerate(values)]
+        row = [_text(value) for value in values]
+        for column, width in widths.items():
+            if not isinstance(values[column], str) and row[column].isdecimal():
+                row[column] = row[column].zfill(width)
         if "".join(row).strip():
             yield number, row
 

@@ -37,6 +37,7 @@ COPIED = (
     "referred",
     "referral_moves",
     "private",
+    "code",
 )
 
 
