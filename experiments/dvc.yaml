@@ -23,6 +23,7 @@ vars:
       german-pgd: {data: german, experiment: pgd_settings}
       german-remedies: {data: german, experiment: remedies}
       adult-remedies: {data: adult, experiment: remedies}
+      compas-penalties: {data: compas, experiment: penalties}
       plane-boundary: {data: plane, experiment: boundary}
   # `base` and `also` are the configs that a cell reads. DVC takes no dependency twice.
   - images:
@@ -55,7 +56,7 @@ vars:
 
 stages:
   split:
-    foreach: [german, adult, seizure, plane]
+    foreach: [german, adult, seizure, compas, plane]
     do:
       wdir: ..
       cmd: python -m oneout split dataset=${item} --out reports/splits/${item}.json
@@ -81,6 +82,7 @@ stages:
         - conf/common.yaml
         - conf/config.yaml
         - conf/source.yaml
+        - conf/fairness
         - conf/model
         - conf/remedy
         - conf/robustness

@@ -23,7 +23,9 @@ def _largest(penalty: str, data: str) -> Summary:
 def _many(penalty: str, data: str) -> Finding:
     found = search("fairness", f"{data}-{penalty}-full")
     counts = found["qualified"]
-    figures = f"{counts['fair']} of {found['candidates']['fair']}, and {counts['control']} controls"
+    figures = (
+        f"{counts['fair']} of {found['candidates']['fair']}; of the controls, {counts['control']}"
+    )
     return Finding(figures, "paper", counts["fair"] >= 10)
 
 

@@ -96,6 +96,14 @@ def arbitrary(stage: str) -> Iterator[Row]:
     yield [NAMES[data], ", ".join(kind), *models]
 
 
+def penalties(name: str) -> Iterator[Row]:
+    found = audits("compas-penalties", fairness=name)
+    for audit in sorted(found, key=lambda audit: audit["settings"].get("fairness.weight", 0)):
+        weight, epsilon = audit["settings"].get("fairness.weight", 0), audit["fairness"]["epsilon"]
+        accuracy = percent(audit["accuracy"]["test"])
+        yield [name, f"{weight:g}", accuracy, f"{epsilon:.2f}", unseen_luf(audit)]
+
+
 def remedies(data: str) -> Iterator[Row]:
     for name in ("none", "annealed", "selective", "partitioned", "private"):
         (audit,) = audits(f"{data}-remedies", remedy=name)
@@ -154,6 +162,10 @@ def tables() -> dict[str, str]:
         "arbitrary": table(
             "Data | Search | Typical: accuracy, ε, LUF | Selected: accuracy, ε, LUF",
             rows_of(arbitrary, stages("fairness")),
+        ),
+        "penalties": table(
+            "`fairness` | λ | Accuracy | ε | `luf.test`",
+            rows_of(penalties, ("none", "differential", "adversarial")),
         ),
         "remedies": table(
             "Data | `remedy` | Accuracy | `luf.test` | Certified | Referred | Referral moves",

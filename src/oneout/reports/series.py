@@ -32,7 +32,7 @@ def favourable_rates(people: pd.DataFrame, favourable: str) -> list[tuple[str, i
     for columns in dict.fromkeys([*((name,) for name in names), names]):
         groups = (unseen["decision"] == favourable).groupby([unseen[name] for name in columns])
         title = f"{columns[0].removeprefix('group:')}: " if len(columns) == 1 else ""
-        found = [(title + ", ".join(key), len(rows), rows.mean()) for key, rows in groups]
+        found = [(title + ", ".join(map(str, key)), len(rows), rows.mean()) for key, rows in groups]
         rates += sorted(found, key=lambda rate: -rate[1])[:LISTED_RATES]
     return rates
 
