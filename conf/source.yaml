@@ -12,6 +12,8 @@ dataset:
   scaling: null
   drop_first_level: null
   pairs: null
+  # For the fairness search's data: whether a model sees the protected attributes too.
+  groups_are_features: false
   # What the experiments vary: how many removals, how many audited and lone seeds, which models.
   study:
     removals: 100

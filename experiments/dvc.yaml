@@ -38,21 +38,27 @@ vars:
       lfw-seeds: {data: lfw, dataset: lfw, experiment: seeds, base: lfw, also: scale}
       lfw-arbitrariness: {data: lfw, dataset: lfw, experiment: arbitrariness, base: lfw, also: scale}
   - fairness:
-      compas-differential-full: {data: compas, penalty: differential, strategy: full}
-      compas-adversarial-stagewise: {data: compas, penalty: adversarial, strategy: stagewise}
-      compas-adversarial-full: {data: compas, penalty: adversarial, strategy: full}
-      adult-differential-stagewise: {data: adult, penalty: differential, strategy: stagewise}
-      adult-differential-full: {data: adult, penalty: differential, strategy: full}
-      adult-adversarial-stagewise: {data: adult, penalty: adversarial, strategy: stagewise}
-      adult-adversarial-full: {data: adult, penalty: adversarial, strategy: full}
-      bank-differential-stagewise: {data: bank, penalty: differential, strategy: stagewise}
-      bank-differential-full: {data: bank, penalty: differential, strategy: full}
-      bank-adversarial-stagewise: {data: bank, penalty: adversarial, strategy: stagewise}
-      bank-adversarial-full: {data: bank, penalty: adversarial, strategy: full}
-      health-differential-stagewise: {data: health, penalty: differential, strategy: stagewise}
-      health-differential-full: {data: health, penalty: differential, strategy: full}
-      health-adversarial-stagewise: {data: health, penalty: adversarial, strategy: stagewise}
-      health-adversarial-full: {data: health, penalty: adversarial, strategy: full}
+      compas-differential-full: {data: compas, penalty: differential, keys: strategy=full}
+      compas-adversarial-stagewise: {data: compas, penalty: adversarial, keys: strategy=stagewise}
+      compas-adversarial-full: {data: compas, penalty: adversarial, keys: strategy=full}
+      adult-differential-stagewise: {data: adult, penalty: differential, keys: strategy=stagewise}
+      adult-differential-full: {data: adult, penalty: differential, keys: strategy=full}
+      adult-adversarial-stagewise: {data: adult, penalty: adversarial, keys: strategy=stagewise}
+      adult-adversarial-full: {data: adult, penalty: adversarial, keys: strategy=full}
+      bank-differential-stagewise: {data: bank, penalty: differential, keys: strategy=stagewise}
+      bank-differential-full: {data: bank, penalty: differential, keys: strategy=full}
+      bank-adversarial-stagewise: {data: bank, penalty: adversarial, keys: strategy=stagewise}
+      bank-adversarial-full: {data: bank, penalty: adversarial, keys: strategy=full}
+      compas-differential-full-aware: {data: compas, penalty: differential, keys: strategy=full dataset.groups_are_features=true}
+      compas-adversarial-full-aware: {data: compas, penalty: adversarial, keys: strategy=full dataset.groups_are_features=true}
+      adult-differential-stagewise-aware: {data: adult, penalty: differential, keys: strategy=stagewise dataset.groups_are_features=true}
+      adult-adversarial-stagewise-aware: {data: adult, penalty: adversarial, keys: strategy=stagewise dataset.groups_are_features=true}
+      bank-differential-stagewise-aware: {data: bank, penalty: differential, keys: strategy=stagewise dataset.groups_are_features=true}
+      bank-adversarial-stagewise-aware: {data: bank, penalty: adversarial, keys: strategy=stagewise dataset.groups_are_features=true}
+      health-differential-stagewise: {data: health, penalty: differential, keys: strategy=stagewise}
+      health-differential-full: {data: health, penalty: differential, keys: strategy=full}
+      health-adversarial-stagewise: {data: health, penalty: adversarial, keys: strategy=stagewise}
+      health-adversarial-full: {data: health, penalty: adversarial, keys: strategy=full}
 
 stages:
   split:
@@ -158,7 +164,7 @@ stages:
       wdir: ..
       cmd: >-
         python -m oneout search dataset=${item.data} fairness=${item.penalty}
-        strategy=${item.strategy} --out reports/fairness/${key}/search
+        ${item.keys} --out reports/fairness/${key}/search
       deps:
         - conf/dataset/${item.data}.yaml
         - conf/fairness/${item.penalty}.yaml

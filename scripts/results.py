@@ -1,6 +1,7 @@
 """Write the tables of docs/results.md from the summaries in reports/."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from statistics import mean
@@ -12,7 +13,7 @@ from oneout.measures.shares import wilson
 
 import luf_claims
 from claims import Claim
-from fairness_claims import FAIRNESS
+from fairness_claims import AWARE, FAIRNESS
 from summaries import (
     METHODS,
     NAMES,
@@ -20,6 +21,7 @@ from summaries import (
     ROOT,
     TABLES,
     NotRunError,
+    Summary,
     audits,
     method,
     paper_luf,
@@ -84,24 +86,28 @@ def controls(data: str) -> Iterator[Row]:
     ]
 
 
+def outcome(accuracy: float, epsilon: float, audit: Summary) -> str:
+    return f"{percent(accuracy)}, {epsilon:.2f}, {unseen_luf(audit)}"
+
+
 def arbitrary(stage: str) -> Iterator[Row]:
     found, (data, *kind) = search("fairness", stage), stage.split("-")
+    if found["selected"] is None:
+        return
     models = [
-        f"{percent(found[name]['test']['accuracy'])}, {found[name]['test']['epsilon']:.2f}, "
-        f"{unseen_luf(found['audits'][name])}"
-        if found[name]
-        else "none qualified"
-        for name in ("typical", "selected")
+        outcome(found[name]["test"]["accuracy"], found[name]["test"]["epsilon"], audit)
+        for name, audit in found["audits"].items()
     ]
     yield [NAMES[data], ", ".join(kind), *models]
 
 
 def penalties(name: str) -> Iterator[Row]:
+    by_weight = defaultdict(list)
     found = audits("compas-penalties", fairness=name)
-    for audit in sorted(found, key=lambda audit: audit["settings"].get("fairness.weight", 0)):
-        weight, epsilon = audit["settings"].get("fairness.weight", 0), audit["fairness"]["epsilon"]
-        accuracy = percent(audit["accuracy"]["test"])
-        yield [name, f"{weight:g}", accuracy, f"{epsilon:.2f}", unseen_luf(audit)]
+    for audit in sorted(found, key=lambda a: "dataset.groups_are_features" in a["settings"]):
+        figures = outcome(audit["accuracy"]["test"], audit["fairness"]["epsilon"], audit)
+        by_weight[audit["settings"].get("fairness.weight", 0)].append(figures)
+    return ([name, f"{weight:g}", *by_weight[weight]] for weight in sorted(by_weight))
 
 
 def remedies(data: str) -> Iterator[Row]:
@@ -150,6 +156,7 @@ def tables() -> dict[str, str]:
         "other sources": claims(luf_claims.OTHER_SOURCES),
         "accuracy": claims(luf_claims.ACCURACY, "Model"),
         "fairness claims": claims(FAIRNESS),
+        "aware claims": claims(AWARE),
         "unseen": table(" | ".join(["Data", *METHODS.values()]), rows_of(unseen, TABLES)),
         "exact": table(
             "Model | Removals | New applicants flipped | `luf.test` | `luf_paper.all`",
@@ -164,7 +171,7 @@ def tables() -> dict[str, str]:
             rows_of(arbitrary, stages("fairness")),
         ),
         "penalties": table(
-            "`fairness` | λ | Accuracy | ε | `luf.test`",
+            "`fairness` | λ | Without the groups: accuracy, ε, LUF | Aware: accuracy, ε, LUF",
             rows_of(penalties, ("none", "differential", "adversarial")),
         ),
         "remedies": table(

@@ -82,3 +82,15 @@ def test_health_comes_from_a_users_file_with_each_member_on_one_side(tmp_path, m
     data, split = load_source(source("health"))
     assert (data.train_rows, data.possible_removals, len(data.rows_of(0))) == (240, 80, 3)
     assert data.removal(0).id == split.train[0] not in data.ids[240:]
+
+
+def test_the_groups_are_features_only_on_request(published):
+    def load(*keys):
+        return load_source(source_of(compose(keys).dataset))[0]
+
+    blind = load("dataset=compas")
+    aware = load("dataset=compas", "dataset.groups_are_features=true")
+    assert list(aware.features) == [*blind.features, "race", "sex"]
+    assert list(aware.features["sex"]) == list(blind.groups["sex"])
+    with pytest.raises(InputError, match="is for compas"):
+        load("dataset.groups_are_features=true")

@@ -12,7 +12,7 @@ from oneout.cli.overrides import key_of
 from oneout.cli.progress import progress_bar
 from oneout.cli.recipes import network_of, recipe_settings, refuse_idle, resources_of
 from oneout.cli.search_schema import SearchConfig
-from oneout.cli.sources import source_of
+from oneout.cli.sources import feature_settings, source_of
 from oneout.cli.terminal import print_counts
 from oneout.data.fairness_tables import read_fairness_table
 from oneout.data.tables.loading import Table, TableSource, read_table
@@ -77,6 +77,8 @@ def _table(source: TableSource | None, config: SearchConfig, overrides: Sequence
         )
     if (source is None) == (not config.dataset.downloads):
         raise InputError("A search needs either a FILE or dataset=adult, bank, compas or health.")
+    if source is not None and config.dataset.groups_are_features:
+        raise InputError("For a FILE, name each feature with --feature, the --group columns too.")
     if source is not None and not source.roles.groups:
         raise InputError("A search needs --group, a column with the groups to treat alike.")
     return read_fairness_table(source_of(config.dataset)) if source is None else read_table(source)
@@ -98,6 +100,7 @@ def plan_search(
         "favourable": data.classes[judge.groups.favourable],
         "seed": config.seed,
         "dataset.split_seed": config.dataset.split_seed,
+        **feature_settings(config.dataset),
         **shares,
         **robustness.settings,
     }

@@ -72,6 +72,7 @@ class SourceConfig(DataConfig):
     scaling: str | None
     drop_first_level: bool | None
     pairs: str | None
+    groups_are_features: bool
     study: StudyConfig
 
     def __post_init__(self) -> None:

@@ -26,7 +26,12 @@ def source_of(dataset: SourceConfig) -> Source:
         drop_first_level=dataset.drop_first_level,
         pairs=cast(PairMode | None, dataset.pairs),
         loader=None if dataset.loader is None else Factory.named(dataset.loader, Path.cwd()),
+        groups_are_features=dataset.groups_are_features,
     )
+
+
+def feature_settings(dataset: SourceConfig) -> dict[str, bool]:
+    return {"dataset.groups_are_features": True} if dataset.groups_are_features else {}
 
 
 def sweep_settings(config: Config, split: Split, data: Dataset, network: Network) -> dict[str, Any]:
@@ -41,6 +46,7 @@ def sweep_settings(config: Config, split: Split, data: Dataset, network: Network
         "dataset.train_rows": len(split.train) if config.dataset.pairs is None else data.train_rows,
         "dataset.split_seed": split.seed,
         **{f"dataset.{key}": getattr(config.dataset, key) for key in own},
+        **feature_settings(config.dataset),
     }
     given = {key: value for key, value in settings.items() if value is not None}
     return given | network_settings(network, data) | network.robustness.settings

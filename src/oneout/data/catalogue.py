@@ -24,6 +24,8 @@ LOADERS: dict[str, Callable[[Source], tuple[Dataset, Split]]] = {
 
 def load_source(source: Source) -> tuple[Dataset, Split]:
     """Read, check and split a data set."""
+    if source.groups_are_features and LOADERS.get(source.name) is not load_fairness_table:
+        raise InputError("In a sweep, dataset.groups_are_features is for compas, bank and health.")
     if source.loader is not None:
         return load_from_function(source)
     if source.name not in LOADERS:

@@ -17,8 +17,9 @@ from oneout.data.splits import Split
 from oneout.data.tables.cells import Cells, cells_of_frame, cells_of_rows
 from oneout.data.tables.files import read_cells
 from oneout.data.tables.form import Form
+from oneout.data.tables.kinds import Column
 from oneout.data.tables.loading import Table, table_of
-from oneout.data.tables.roles import Roles
+from oneout.data.tables.roles import Columns, Roles
 from oneout.data.tables.splitting import TEST, arranged_by
 from oneout.data.text import read_text
 from oneout.errors import InputError
@@ -46,7 +47,8 @@ def read_fairness_table(source: Source) -> Table:
             f"A search takes a file, or the dataset {', '.join(READERS)}; got {source.name}."
         )
     with reading(source.downloads[0]) as path:
-        return READERS[source.name](path)
+        table = READERS[source.name](path)
+    return _seeing_groups(table) if source.groups_are_features else table
 
 
 def load_fairness_table(source: Source) -> tuple[Dataset, Split]:
@@ -116,6 +118,14 @@ def _marked(cells: Cells, words: dict[str, str]) -> "pd.Series[str]":
         for name in words
     ]
     return pd.Series(np.select(marks, list(words.values()), ""), cells.table.index, str)
+
+
+def _seeing_groups(table: Table) -> Table:
+    groups, before = table.data.groups, table.columns
+    added = [Column(name, "category", tuple(sorted(set(each)))) for name, each in groups.items()]
+    left_out = {name: why for name, why in before.left_out.items() if name not in groups}
+    table = replace(table, columns=Columns([*before.features, *added], left_out))
+    return _with(table, features=table.data.features.assign(**groups))
 
 
 def _checked(table: Table, sizes: list[int]) -> Table:

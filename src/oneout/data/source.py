@@ -34,6 +34,7 @@ class Source:
     drop_first_level: bool | None
     pairs: PairMode | None = None
     loader: Callable[[], Any] | None = None
+    groups_are_features: bool = False
 
     def training(self, rows: int) -> int:
         """Return how many of so many rows train: by default four fifths."""

@@ -19,7 +19,7 @@ from oneout.training.scoring import chunk_rows
 
 PILOT_STEPS = 4
 TIMED_SECONDS = 0.15
-TIMED_PASSES = 20_000
+TIMED_PASSES, PERCEPTRON_PASSES = 20_000, 2_000_000
 
 
 def pilot_network(learner: NetworkLearner, data: Dataset, seed: int) -> Pilot:
@@ -64,7 +64,12 @@ def training_seconds(learner: NetworkLearner, data: Dataset, stack: int) -> floa
 
 
 def scoring_seconds(learner: NetworkLearner, data: Dataset) -> float:
-    network, rows = learner.untrained(), max(TIMED_PASSES // learner.scoring.passes, 1)
+    network, passes = learner.untrained(), TIMED_PASSES
+    if learner.is_perceptron:
+        # Its passes are so quick that compiling them, or drawing their noise, would swamp a few.
+        learner.predict(network, data.features[:1])
+        passes = PERCEPTRON_PASSES
+    rows = max(passes // learner.scoring.passes, 1)
     sample = data.features[: min(rows, chunk_rows(data.features))]
     start = time.perf_counter()
     learner.predict(network, sample)
