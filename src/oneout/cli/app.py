@@ -1,6 +1,7 @@
 """The `oneout` command. Each sub-command imports what it needs, so that --help is quick."""
 
 import io
+import logging
 import signal
 import sys
 from collections.abc import Sequence
@@ -217,6 +218,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _interrupt(number: int, frame: FrameType | None) -> NoReturn:
+    # SQLAlchemy, if this lands in one of its queries, would log a traceback as it cleans up.
+    logging.disable()
     raise Interrupted(number)
 
 
