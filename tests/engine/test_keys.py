@@ -1,8 +1,10 @@
 """Guarantee 4: whatever can change a score changes the store's key."""
 
+import gc
 import shutil
 import subprocess
 import sys
+import weakref
 from dataclasses import fields, replace
 
 import numpy as np
@@ -23,7 +25,7 @@ from oneout.measures.decisions import Prediction
 from oneout.members import Member
 from oneout.training.recipe import Privacy, Recipe
 
-from support import ROOT, make_data
+from support import ROOT, NearestNeighbour, make_data
 
 RECIPE = Recipe((4,), 1, 8, 1e-3, 1e-7, "reshuffled")
 TRAINED = Trained(Prediction(np.zeros((50, 2), np.float32), np.zeros(50, int)))
@@ -136,3 +138,15 @@ def test_imports_stay_light(modules, absent):
     script = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not set(absent.split()) & set(loaded)
+
+
+def test_a_trained_stacks_data_is_freed_without_the_collector():
+    stack = Stack(Setting.here(make_data(), NearestNeighbour()), (Member(0),))
+    data = weakref.ref(stack.setting.data)
+    gc.disable()
+    try:
+        train_stack(stack, lambda _: None)
+        del stack
+        assert data() is None
+    finally:
+        gc.enable()

@@ -71,10 +71,15 @@ class Dataset:
             dev_sizes=self.dev_sizes,
         )
 
-    @cached_property
+    @property
     def bare(self) -> "Dataset":
         """The data set without what only reports need, which no worker should be sent."""
-        return replace(self, groups={}, shown={}) if self.groups or self.shown else self
+        # Caching `self` would make a cycle, and each stack's copy would linger in its worker.
+        return self._without_extras if self.groups or self.shown else self
+
+    @cached_property
+    def _without_extras(self) -> "Dataset":
+        return replace(self, groups={}, shown={})
 
     @property
     def shape(self) -> tuple[int, ...]:
