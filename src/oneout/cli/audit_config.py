@@ -64,7 +64,5 @@ def model_settings(
         settings |= model.robustness.settings if model.robustness.name != "none" else {}
     if unused := [key for key in keys if key.startswith(idle)]:
         raise InputError(f"The key {unused[0]} does not apply to the model {model.name}.")
-    refuse_idle(
-        keys, [*settings, *(model.robustness.settings if isinstance(model, Network) else ())]
-    )
+    refuse_idle(keys, settings)
     return {key: value for key, value in settings.items() if not key.startswith(idle)}

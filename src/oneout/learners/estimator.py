@@ -29,6 +29,7 @@ MOST_MEMBERS = 32
 CODE = (
     "data/encoding",
     "data/parts",
+    "data/tables/spelling",
     "data/tables/words",
     "learners/built_in",
     "learners/copies",

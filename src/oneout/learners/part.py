@@ -16,7 +16,7 @@ from oneout.measures.decisions import Prediction
 from oneout.members import Member
 from oneout.training.devices import Device
 
-CODE = ("learners/part", "data/encoding", "data/tables/words")
+CODE = ("learners/part", "data/encoding", "data/tables/spelling", "data/tables/words")
 
 
 @dataclass(frozen=True, eq=False)

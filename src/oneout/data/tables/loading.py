@@ -88,7 +88,7 @@ def table_of(
         has_ids=roles.id is not None,
     )
     notes = [note for file in files for note in file.cells.notes]
-    notes += [] if roles.id else _repeated_ids(files[0].cells, columns, roles)
+    notes += _repeated_ids(files[0].cells, columns, roles)
     return Table(data, roles, columns, precedent, notes)
 
 
@@ -149,14 +149,14 @@ def _ids(files: Sequence[_File], roles: Roles) -> NDArray[np.object_]:
 
 def _repeated_ids(cells: Cells, columns: Columns, roles: Roles) -> list[str]:
     """Name the left-out columns that look like the ids of people who have several rows."""
+    if roles.id or roles.features:
+        return []
     suspects = (cells.table[n] for n in columns.left_out if n not in roles.drop + roles.groups)
     return [
         f"Each row counts as a person. If {column.name} names people, some have several rows: "
         f"pass it as --id."
         for column in suspects
-        if FEW_LEVELS < column.nunique() < len(column)
-        and not roles.features
-        and column.str.fullmatch(r"\S*\d\S*").all()
+        if FEW_LEVELS < column.nunique() < len(column) and column.str.fullmatch(r"\S*\d\S*").all()
     ]
 
 

@@ -46,7 +46,8 @@ def _filled(row: Row) -> int:
 def _continues(upper: Row, lower: Row, wanted: Sequence[str]) -> bool:
     """Whether the lower row has names beside a merged one, and none of the wanted values."""
     pairs = list(zip_longest(upper, lower, fillvalue=""))
-    values = [below for above, below in pairs if header_matches([above], wanted)]
+    names = set(map(spelling_key, wanted))
+    values = [below for above, below in pairs if spelling_key(above) in names]
     fills_gap = any(below and not above for above, below in pairs[1:])
     has_numbers = looks_like_number(pd.Series(lower, dtype=str)).any()
     return bool(values) and not any(values) and fills_gap and not has_numbers
