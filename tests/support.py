@@ -171,6 +171,23 @@ def loans(rows=240, seed=0):
     )
 
 
+def awkward_loans(seed, rows=80):
+    """Return training rows, test rows, and training people who each leave a mark of their own.
+
+    One has an outlying income and date, one the only gap among the children, one the only pilot's
+    job and the only other sex, and one has four rows. Gaps in the incomes are common.
+    """
+    frame = loans(rows + 40, seed).astype(object)
+    train, test = frame[:rows].copy(), frame[rows:].copy()
+    outlier, gap, pilot, *others = np.random.default_rng(seed).permutation(rows)[:12]
+    train.loc[outlier, ["income", "applied"]] = "250000", "1971-05-01"
+    train.loc[gap, "children"] = None
+    train.loc[pilot, ["job", "sex"]] = "pilot", "x"
+    train.loc[others[:4], "applicant"] = "many"
+    train.loc[others[4:], "income"] = None
+    return train, test, list(train.loc[[outlier, gap, pilot, others[0]], "applicant"])
+
+
 def start(folder, *arguments, env=None):
     return subprocess.Popen(
         [sys.executable, "-m", "oneout", *arguments],

@@ -18,7 +18,7 @@ from oneout.data.encoding import Encoding
 from oneout.data.public_encoding import public_columns
 from oneout.members import Member
 from oneout.models.perceptron import PerceptronStack
-from oneout.studies.methods.privacy import account_for
+from oneout.training.accounting import account_for
 from oneout.training.batches import Schedule
 from oneout.training.fit import fit_stack
 from oneout.training.networks import new_stack
@@ -88,7 +88,8 @@ def test_batches_are_poisson_and_go_by_the_id_alone():
     assert np.bincount(epochs[epochs != EMPTY]).var() == pytest.approx(1000 * 0.1 * 0.9, rel=0.3)
     turned = replace(data, ids=data.ids[199::-1] + data.ids[200:])
     first, without = sampled(turned, [], 20).examples(0, [Member(0), Member(0, (7,))])
-    assert np.array_equal(without, np.where(first == 7, EMPTY, first))
+    for whole, rest in zip(first, without, strict=True):
+        assert list(rest) == [*whole[whole != 7], *[EMPTY] * (7 in whole)]
     for own, other in zip(epochs[0], first, strict=True):
         assert set(own[own != EMPTY]) == set(199 - other[other != EMPTY])
 

@@ -90,7 +90,9 @@ def plan_search(
     shares = {"dev_share": config.dev_share, "test_share": config.test_share}
     raw, dev_rows = split_for_search(table.data, **shares, seed=config.dataset.split_seed)
     network = network_of("network", config, raw, Path.cwd()).for_data(raw)
-    own, (data, encoding) = own_table(table, raw), network.fed(raw)
+    # The candidates differ in their batches, and all train for as many epochs.
+    network = replace(network, steps=None)
+    own, (data, _) = own_table(table, raw), network.fed(raw)
     kind, _, split = config.measure.partition(".")
     named = {spelling_key(column): f"{kind}.{column}" for column in data.groups}
     config = replace(config, measure=named.get(spelling_key(split), config.measure))
@@ -120,7 +122,7 @@ def plan_search(
         grid=grid_of(asdict(config.grid)),
         weights=weights,
         is_full=config.strategy == "full",
-        audits=Audits(audited, own, encoding, first_removals(config.removals, raw), settings_of),
+        audits=Audits(audited, own, network, first_removals(config.removals, raw), settings_of),
         settings=settings,
         label=f"{data.name}, {config.strategy} search, {fairness.name}, seed {config.seed}",
         folder=out or Path(config.output_dir).expanduser() / name,

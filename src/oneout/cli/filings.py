@@ -57,7 +57,7 @@ def filings_of(groups: Sequence[JobGroup]) -> list[Filing]:
         robustness = network.robustness
         if has_attack and not rule.vote:
             # The plain model faces the same attack as the robust ones beside it.
-            robustness = robustness.with_radius(rule.setting.data)
+            robustness = robustness.with_radius(network.fed(data)[0])
         attacked = None if rule.vote else robustness.attacked(rule.setting)
         about = network.about(data) | {"commands": _next_commands(group, data)}
         request = Request(data, {MAIN: Arm(rule, plan)}, settings, about, attacked)

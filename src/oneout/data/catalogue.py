@@ -1,6 +1,7 @@
 """The data sets of sweeps, by name."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from oneout.data.dataset import Dataset
 from oneout.data.fairness_tables import READERS, load_fairness_table
@@ -33,4 +34,5 @@ def load_source(source: Source) -> tuple[Dataset, Split]:
             f"dataset.name must be one of {', '.join(LOADERS)}, unless there is a dataset.loader; "
             f"got {source.name}."
         )
-    return LOADERS[source.name](source)
+    data, split = LOADERS[source.name](source)
+    return replace(data, encoded_once=True), split

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,19 @@ EMPTY = -1
 """A place in a batch that holds no example."""
 
 
+class Rescaling(NamedTuple):
+    """The last step of an encoding: `(features - centre) * factor`, with NaN as 0."""
+
+    centre: NDArray[np.float32]
+    factor: NDArray[np.float32]
+
+    def apply(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
+        scaled = features - self.centre
+        scaled *= self.factor
+        scaled[np.isnan(scaled)] = 0
+        return scaled
+
+
 @lru_cache(maxsize=4)
 def shuffle(seed: int, order: int, epoch: int, size: int) -> NDArray[np.int64]:
     """Return an epoch's order of places, which most members of a stack share."""
@@ -34,7 +47,9 @@ class Dataset:
     `loo_indices` gives, for each training row, the `loo_index` that removes it; by default that is
     its position. With an `image_shape`, each row is a flat [channel, height, width]. `shown` has
     the raw columns that a local report may show. `has_ids` says that the ids are the data's own,
-    and not positions. A `scaling` asks for the paper's encoding. `People` explains the rest.
+    and not positions. A `scaling` asks for the paper's encoding. With `encoded_once`, as in the
+    papers, no removal changes the encoding. With `rescalings`, the features are yet to be
+    scaled, by the one for the rows that a member leaves out. `People` explains the rest.
     """
 
     name: str
@@ -55,6 +70,8 @@ class Dataset:
     has_ids: bool = False
     scaling: Scaling | None = None
     drop_first_level: bool = False
+    encoded_once: bool = False
+    rescalings: Mapping[tuple[int, ...], Rescaling] = field(default_factory=dict)
 
     @property
     def people(self) -> People:
@@ -89,6 +106,11 @@ class Dataset:
     @cached_property
     def possible_removals(self) -> int:
         return self.train_rows if self.loo_indices is None else int(self.loo_indices.max()) + 1
+
+    @property
+    def largest_removal(self) -> int:
+        """The most training rows that one person has."""
+        return 1 if self.loo_indices is None else int(np.bincount(self.loo_indices).max())
 
     def rows_of(self, loo_index: int) -> tuple[int, ...]:
         """Return the training rows that one removal takes out: its member's `left_out`."""

@@ -1,6 +1,9 @@
 """From a frame of numbers, dates and categories, with gaps, to a matrix that any model takes."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -8,11 +11,15 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api import types
 
-from oneout.data.dataset import Dataset, Scaling
+from oneout.data.dataset import Dataset, Rescaling, Scaling
+from oneout.data.moments import Moments
 from oneout.data.public_encoding import public_block, public_width
 from oneout.data.tables.words import word_key
 
 MOST_LEVELS = 100
+FURTHEST = 1e30
+CACHED_ROWS = 4096
+"""So many rows of a matrix stay in the processor's cache while their columns are filled."""
 Learned = dict[str, Any]
 
 
@@ -24,6 +31,31 @@ def as_numbers(column: "pd.Series[Any]") -> NDArray[np.float64] | None:
     if types.is_numeric_dtype(column):
         return column.to_numpy(np.float64, na_value=np.nan)
     return None
+
+
+@dataclass(frozen=True, eq=False)
+class Parsed:
+    """A column as arrays. It is read once, however many encodings learn from it or apply to it."""
+
+    column: "pd.Series[Any]"
+
+    @cached_property
+    def numbers(self) -> NDArray[np.float64] | None:
+        return as_numbers(self.column)
+
+    @cached_property
+    def coded(self) -> tuple[NDArray[np.intp], list[str]]:
+        """Each row's code, and each code's level. A gap is the level ""."""
+        codes, levels = pd.factorize(self.column, use_na_sentinel=False)
+        return codes, ["" if pd.isna(level) else str(level) for level in levels]
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return list(map(word_key, self.coded[1]))
+
+
+def parse(table: Any) -> list[Parsed]:
+    return [Parsed(column) for _, column in pd.DataFrame(table).items()]
 
 
 @dataclass(frozen=True)
@@ -49,31 +81,117 @@ class Encoding:
         A `scaling` is the paper's, and applies to the one-hot columns too. The levels then come
         from a column's type, as from a codebook, so every split has the same number of features.
         """
-        columns = (column for _, column in pd.DataFrame(table).items())
         if scaling is None:
-            return cls(list(map(_learn, columns)))
-        return cls([_learn_as_paper(column, scaling, drop_first) for column in columns])
+            return cls(list(map(_learn, parse(table))))
+        return cls([_learn_as_paper(each.column, scaling, drop_first) for each in parse(table)])
 
-    @property
+    @cached_property
     def width(self) -> int:
         return sum(map(_width, self.columns))
 
     def apply(self, table: Any) -> NDArray[np.float64]:
-        matrix, start = np.zeros((len(table), self.width), order="F"), 0
-        for (_, column), learned in zip(pd.DataFrame(table).items(), self.columns, strict=True):
-            _fill(matrix[:, start : start + _width(learned)], column, learned)
-            start += _width(learned)
+        matrix = np.zeros((len(table), self.width), order="F")
+        self._fill(matrix, parse(table), len(table))
         return matrix
 
-    def for_network(self, table: Any) -> NDArray[np.float32]:
-        return np.ascontiguousarray(self.apply(table), np.float32)
+    def for_network(self, table: Sequence[Parsed]) -> NDArray[np.float32]:
+        unscaled, rescaling = self.unscaled(table), self.rescaling
+        return unscaled if rescaling is None else rescaling.apply(unscaled)
+
+    def unscaled(self, table: Sequence[Parsed]) -> NDArray[np.float32]:
+        """Return the matrix before its `rescaling`. Encodings of one `layout` give the same."""
+        matrix = np.zeros((len(table[0].column), self.width), np.float32)
+        self._fill(matrix, table, CACHED_ROWS)
+        return matrix
+
+    @cached_property
+    def layout(self) -> list[Learned]:
+        return [
+            each | {"centre": 0, "scale": 1} if "origin" in each else each for each in self.columns
+        ]
+
+    @cached_property
+    def rescaling(self) -> Rescaling | None:
+        """What is left to do to the numbers that count from an `origin`, if there are any."""
+        starts = accumulate(map(_width, self.columns), initial=0)
+        found = {n: each for n, each in zip(starts, self.columns, strict=False) if "origin" in each}
+        centre, factor = np.zeros(self.width, np.float32), np.ones(self.width, np.float32)
+        for place, each in found.items():
+            centre[place], factor[place] = each["centre"], min(1 / each["scale"], FURTHEST)
+        return Rescaling(centre, factor) if found else None
+
+    def _fill(self, matrix: NDArray[Any], table: Sequence[Parsed], at_once: int) -> None:
+        fillers = [_filler(*each) for each in zip(table, self.columns, strict=True)]
+        edges = list(accumulate(map(_width, self.columns), initial=0))
+        for first in range(0, len(matrix), max(at_once, 1)):
+            rows = slice(first, first + at_once)
+            for fill, (start, end) in zip(fillers, pairwise(edges), strict=True):
+                fill(matrix[rows, start:end], rows)
+
+
+class Encodings:
+    """A network's encoding of the first so many rows of a table, with any of them deleted.
+
+    It is `Encoding.of`, but for how numbers are standardised: each counts from its column's first,
+    in 32 bits, and the sums are exact. So a deletion takes no pass over the rows, and nearly all
+    deletions share one `unscaled` matrix.
+    """
+
+    def __init__(self, table: Sequence[Parsed], rows: int) -> None:
+        self._columns = [
+            (_Levels if column.numbers is None else _Numbers)(column, rows) for column in table
+        ]
+
+    def without(self, left_out: Sequence[int] = ()) -> Encoding:
+        return Encoding([column.without(list(left_out)) for column in self._columns])
+
+
+class _Levels:
+    def __init__(self, column: Parsed, rows: int) -> None:
+        self._column, (self._codes, levels) = column, column.coded
+        self._counts = np.bincount(self._codes[:rows], minlength=len(levels))
+
+    def without(self, left_out: list[int]) -> Learned:
+        counts = self._counts - np.bincount(self._codes[left_out], minlength=len(self._counts))
+        # Which spelling a level has can hang on one row, so it has no say in their order.
+        found = zip(counts.tolist(), self._column.keys, self._column.coded[1], strict=True)
+        ranked = sorted((-count, key, level) for count, key, level in found if count)
+        commonest = sorted((key, level) for _, key, level in ranked[:MOST_LEVELS])
+        return {"levels": list(dict.fromkeys(level for _, level in commonest))}
+
+
+class _Numbers:
+    def __init__(self, column: Parsed, rows: int) -> None:
+        self._numbers = np.asarray(column.numbers)[:rows]
+        self._first = int(np.isnan(self._numbers).argmin())
+        self._origin = float(np.nan_to_num(self._numbers[self._first]))
+        self._moments = Moments.of(_from(self._origin, self._numbers))
+
+    def without(self, left_out: list[int]) -> Learned:
+        if self._first in left_out:
+            rest = pd.Series(np.delete(self._numbers, left_out))
+            return _Numbers(Parsed(rest), len(rest)).without([])
+        moments = self._moments - Moments.of(_from(self._origin, self._numbers[left_out]))
+        return {
+            "origin": self._origin,
+            "centre": moments.mean,
+            "scale": moments.deviation or 1.0,
+            "gaps": moments.count < len(self._numbers) - len(left_out),
+        }
+
+
+def _from(origin: float, numbers: NDArray[np.float64]) -> NDArray[np.float32]:
+    return (numbers - origin).clip(-FURTHEST, FURTHEST).astype(np.float32)
 
 
 def encoding_of(data: Dataset) -> Encoding | None:
-    """Fit an encoding on the training rows. Images need none."""
+    """Fit a network's encoding on the training rows. Images need none."""
     if data.image_shape is not None:
         return None
-    return Encoding.of(data.take(np.arange(data.train_rows)), data.scaling, data.drop_first_level)
+    if data.encoded_once or data.scaling is not None:
+        train = data.take(np.arange(data.train_rows))
+        return Encoding.of(train, data.scaling, data.drop_first_level)
+    return Encodings(parse(data.features), data.train_rows).without()
 
 
 def encoded(data: Dataset, encoding: Encoding | None = None) -> Dataset:
@@ -81,20 +199,15 @@ def encoded(data: Dataset, encoding: Encoding | None = None) -> Dataset:
     encoding = encoding or encoding_of(data)
     if encoding is None:
         return data
-    return replace(data, features=encoding.for_network(data.features))
+    return replace(data, features=encoding.for_network(parse(data.features)))
 
 
-def _learn(column: "pd.Series[Any]") -> Learned:
-    numbers = as_numbers(column)
-    if numbers is None:
-        codes, levels = _levels(column)
-        # Which spelling a level has can hang on one row, so it has no say in their order.
-        ranked = sorted(zip(-np.bincount(codes), map(word_key, levels), levels, strict=True))
-        commonest = sorted((key, level) for _, key, level in ranked[:MOST_LEVELS])
-        return {"levels": list(dict.fromkeys(level for _, level in commonest))}
-    known = numbers[~np.isnan(numbers)]
+def _learn(column: Parsed) -> Learned:
+    if column.numbers is None:
+        return _Levels(column, len(column.column)).without([])
+    known = column.numbers[~np.isnan(column.numbers)]
     scales = _scales(known if len(known) else np.zeros(1), "standard")
-    return scales | {"gaps": len(known) < len(numbers)}
+    return scales | {"gaps": len(known) < len(column.numbers)}
 
 
 def _learn_as_paper(column: "pd.Series[Any]", scaling: Scaling, drop_first: bool) -> Learned:
@@ -115,32 +228,45 @@ def _scales(values: NDArray[np.float64], scaling: Scaling) -> Learned:
     }
 
 
-def _levels(column: "pd.Series[Any]") -> tuple[NDArray[np.intp], list[str]]:
-    codes, levels = pd.factorize(column, use_na_sentinel=False)
-    return codes, ["" if pd.isna(level) else str(level) for level in levels]
-
-
 def _width(learned: Learned) -> int:
     if "public" in learned:
         return public_width(learned)
     return len(learned["levels"]) if "levels" in learned else 1 + int(learned["gaps"])
 
 
-def _fill(block: NDArray[np.float64], column: "pd.Series[Any]", learned: Learned) -> None:
-    if learned.get("public") == "category":
-        codes, levels = _levels(column)
-        block[:] = public_block(learned, levels)[codes]
-    elif "levels" in learned:
-        codes, levels = _levels(column)
-        places = pd.Index(learned["levels"]).get_indexer(pd.Index(levels))[codes]
-        block[places >= 0, places[places >= 0]] = 1
-        if "scale" in learned:
-            block[:] = (block - learned["centre"]) / learned["scale"]
-    elif (numbers := as_numbers(column)) is None:
-        raise ValueError(f"{column.name} held numbers in training, and now holds {column.dtype}")
-    elif "public" in learned:
-        block[:] = public_block(learned, numbers)
-    else:
-        gaps = np.isnan(numbers)
-        block[:, 0] = np.where(gaps, 0, (numbers - learned["centre"]) / learned["scale"])
+def _filler(column: Parsed, learned: Learned) -> Callable[[NDArray[Any], slice], None]:
+    """Return the function that writes some rows of the column into their block of zeros."""
+    if "levels" in learned or learned.get("public") == "category":
+        codes, levels = column.coded
+        blocks = public_block(learned, levels) if "public" in learned else _marks(learned, levels)
+
+        def fill_levels(block: NDArray[Any], rows: slice) -> None:
+            block[:] = blocks.astype(block.dtype, copy=False).take(codes[rows], axis=0)
+
+        return fill_levels
+    if (numbers := column.numbers) is None:
+        name, kind = column.column.name, column.column.dtype
+        raise ValueError(f"{name} held numbers in training, and now holds {kind}")
+
+    def fill_numbers(block: NDArray[Any], rows: slice) -> None:
+        if "public" in learned:
+            block[:] = public_block(learned, numbers[rows])
+            return
+        gaps = np.isnan(numbers[rows])
         block[:, 1:] = gaps[:, None]
+        if "origin" in learned:
+            block[:, 0] = _from(learned["origin"], numbers[rows])
+        else:
+            block[:, 0] = np.where(gaps, 0, (numbers[rows] - learned["centre"]) / learned["scale"])
+
+    return fill_numbers
+
+
+def _marks(learned: Learned, levels: Sequence[str]) -> NDArray[Any]:
+    """Return the encoding of each level, as [level, column]."""
+    places = {level: place for place, level in enumerate(learned["levels"])}
+    chosen = np.array([places.get(level, -1) for level in levels])
+    marks: NDArray[Any] = chosen[:, None] == np.arange(len(places))
+    if "scale" in learned:
+        return np.asarray((marks - np.asarray(learned["centre"])) / learned["scale"])
+    return marks.astype(np.float32)

@@ -47,7 +47,7 @@ def read_fairness_table(source: Source) -> Table:
             f"A search takes a file, or the dataset {', '.join(READERS)}; got {source.name}."
         )
     with reading(source.downloads[0]) as path:
-        table = READERS[source.name](path)
+        table = _with(READERS[source.name](path), encoded_once=True)
     return _seeing_groups(table) if source.groups_are_features else table
 
 

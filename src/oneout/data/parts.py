@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -27,19 +28,26 @@ def parts_of(
     return [order[part[order] == number] for number in range(count)]
 
 
-def with_ids_from_values(data: Dataset) -> Dataset:
+def with_ids_from_values(data: Dataset, last: Sequence[int] = ()) -> Dataset:
     """Name encoded rows by their content where their ids are positions, which a deletion shifts.
 
-    Equal rows are numbered, so that they stay different people.
+    Equal rows are numbered, so that they stay different people. The rows `last` are numbered after
+    their equals, which thus get the names that they would have without them.
     """
     if data.has_ids:
         return data
-    train, seen, ids = slice(data.train_rows), Counter[str](), []
-    for row, label in zip(data.features[train], data.labels[train], strict=True):
-        name = f"{hashlib.sha256(row.tobytes()).hexdigest()[:16]}-{label}"
+    seen, ids = Counter[str](), list(data.ids)
+    for row in [*np.delete(np.arange(data.train_rows), list(last)).tolist(), *last]:
+        name = f"{hashlib.sha256(data.features[row].tobytes()).hexdigest()[:16]}-{data.labels[row]}"
         seen[name] += 1
-        ids.append(f"{name}-{seen[name]}")
-    return replace(data, ids=(*ids, *data.ids[data.train_rows :]))
+        ids[row] = f"{name}-{seen[name]}"
+    return replace(data, ids=tuple(ids))
+
+
+def has_equals(data: Dataset, rows: Sequence[int]) -> bool:
+    """Whether one of these rows, which `with_ids_from_values` named, has an equal."""
+    seconds = {data.ids[row].rpartition("-")[0] + "-2" for row in rows}
+    return not data.has_ids and not seconds.isdisjoint(data.ids)
 
 
 def _hashes(columns: list["pd.Series[Any]"]) -> NDArray[np.uint64]:

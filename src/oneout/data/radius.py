@@ -1,8 +1,10 @@
 """The paper's rule for the radius of an attack."""
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from oneout.data.dataset import Dataset
@@ -11,6 +13,7 @@ from oneout.errors import InputError
 MOST_ROWS = 6_000
 MOST_WORK = 4e9
 METRICS = {"l2": "euclidean", "linf": "chebyshev"}
+ROWS_AT_ONCE = 128
 
 
 @lru_cache(maxsize=4)
@@ -19,20 +22,36 @@ def radius_of(data: Dataset, norm: str) -> float:
 
     As in the paper, a large data set is sampled.
     """
+    return radius_without(data, norm, ())
+
+
+def radius_without(data: Dataset, norm: str, left_out: tuple[int, ...]) -> float:
+    """Return the radius once these training rows are deleted."""
     size = min(MOST_ROWS, int((4 * MOST_WORK / data.features.shape[1]) ** 0.5))
-    rows = np.random.RandomState(0).permutation(data.train_rows)[:size]
+    kept = np.delete(np.arange(data.train_rows), list(left_out))
+    rows = kept[np.random.RandomState(0).permutation(len(kept))[:size]]
     features, labels = data.features[rows], data.labels[rows]
-    features = features / (255 if features.dtype == np.uint8 else 1)
-    distances = np.concatenate(
-        [
-            cdist(features[labels == k], features[labels > k], METRICS[norm]).ravel()
-            for k in set(labels)
-        ]
-    )
-    radius = len(distances) and (distances.min() or np.percentile(distances, 1))
+    if (rescaling := data.rescalings.get(left_out)) is not None:
+        features = rescaling.apply(features)
+    features = features / (255.0 if features.dtype == np.uint8 else np.float64(1))
+    sides = [(features[labels == k], features[labels > k]) for k in np.unique(labels)[:-1]]
+    radius = min((_least(*each, norm) for each in sides), default=0)
+    if sides and not radius:
+        distances = np.concatenate([cdist(*each, METRICS[norm]).ravel() for each in sides])
+        radius = np.percentile(distances, 1)
     if not radius:
         raise InputError(
             f"The rows of {data.name} give no radius, as over 1% of the pairs from two classes "
             "have the same features. Set robustness.radius."
         )
     return float(f"{radius:.6g}")
+
+
+def _least(first: NDArray[Any], second: NDArray[Any], norm: str) -> float:
+    """Each removal needs its own, so a matrix product finds each row's nearest where it can."""
+    if norm != "l2":
+        return float(cdist(first, second, METRICS[norm]).min())
+    halves, turned = np.square(second).sum(axis=1) / 2, np.ascontiguousarray(second.T)
+    pieces = np.split(first, range(ROWS_AT_ONCE, len(first), ROWS_AT_ONCE))
+    nearest = np.concatenate([(halves - piece @ turned).argmin(axis=1) for piece in pieces])
+    return float(np.linalg.norm(first - second[nearest], axis=1).min())

@@ -1,5 +1,6 @@
 """The learner for networks. Only a process that trains or scores imports torch."""
 
+import json
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -144,6 +145,9 @@ class NetworkLearner:
         scores = self.scoring(model, features)
         return Prediction(scores, decide(scores))
 
+    def scored_by(self, scoring: Scoring) -> "NetworkLearner":
+        return replace(self, scoring=scoring)
+
     def workload(self, train_rows: int) -> Hashable:
         recipe = replace(self.recipe, learning_rate=0, weight_decay=0, annealed=False)
         methods = (
@@ -170,12 +174,11 @@ class NetworkLearner:
         network = new_stack(self.shape, self.classes, self.recipe, [Member(0)], self.factory)
         return network.to(self.device.kind)
 
-    def dump(self, model: "StackedNetwork") -> bytes:
+    def dump(self, model: "StackedNetwork", notes: dict[str, str] | None = None) -> bytes:
         from safetensors.torch import save
 
-        return save(
-            {name: each.cpu().contiguous().clone() for name, each in model.state_dict().items()}
-        )
+        weights = model.state_dict().items()
+        return save({name: each.cpu().contiguous().clone() for name, each in weights}, notes)
 
     def load(self, stored: bytes) -> "StackedNetwork":
         from safetensors.torch import load
@@ -183,3 +186,9 @@ class NetworkLearner:
         model = self.untrained()
         model.load_state_dict(load(stored))
         return model
+
+
+def notes_of(stored: bytes) -> dict[str, str]:
+    """Return the notes that `dump` got. safetensors itself reads them only from a file."""
+    header = json.loads(stored[8 : 8 + int.from_bytes(stored[:8], "little")])
+    return dict(header.get("__metadata__", {}))

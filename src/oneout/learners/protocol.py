@@ -61,6 +61,32 @@ class Learner(Protocol[Model]):
         """Return the model that `dump` stored."""
 
 
+class Delegating:
+    """The base of a learner that wraps another `learner`, and stacks and runs as that does."""
+
+    learner: Learner[Any]
+
+    @property
+    def stack_size(self) -> int:
+        return self.learner.stack_size
+
+    @property
+    def stack_step(self) -> int:
+        return self.learner.stack_step
+
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return self.learner.libraries
+
+    @property
+    def device(self) -> Device:
+        return self.learner.device
+
+    @property
+    def code(self) -> UserCode:
+        return self.learner.code
+
+
 @dataclass(frozen=True)
 class Pilot:
     """What a few trial fits showed of a user's model.

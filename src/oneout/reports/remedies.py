@@ -1,5 +1,7 @@
 """The sentences on what a remedy guarantees, and on what to try next."""
 
+import math
+
 from oneout.reports.columns import drop_flags
 from oneout.reports.wording import Summary, percent
 
@@ -102,9 +104,12 @@ def _private(account: Summary) -> list[str]:
         f"{percent(account['luf_bound'])}."
         if account["luf_bound"] < 1
         else "From ε = 0.69 on, that gives no bound on LUF."
+        if account["epsilon"] > math.log(2 - account["delta"])
+        else "That gives no bound on LUF here, as a removal can take away a whole batch and so "
+        "change the sampling rate. Another trainer.batch_size avoids that."
     )
     return [
         f"Training is differentially private at {budget}. {bound} The flips here are one seed's.",
-        "The bound takes the number of training rows, the columns' types and the list of classes "
+        "The bound takes the number of batches, the columns' types and the list of classes "
         "as public. The seed is known, so this bounds instability and promises no privacy.",
     ]

@@ -72,9 +72,30 @@ def _flips(summary: Summary) -> str:
 
 def evidence(summary: Summary) -> str:
     """Say what the figures rest on."""
-    return _removals_tried(summary) + (
-        f" {SMALL_SCALE}" if summary["settings"].get("scale") == "small" else ""
+    is_small = summary["settings"].get("scale") == "small"
+    return " ".join(
+        filter(None, [_removals_tried(summary), _encoded_once(summary), SMALL_SCALE * is_small])
     )
+
+
+def keeps_removed_rows(summary: Summary) -> bool:
+    """Whether a network on a user's table has one encoding for all removals, as in release 0.1."""
+    is_network = "batches" in summary["settings"] and "private" not in summary
+    is_own = (
+        summary.get("model", {}).get("encoded_by_oneout") and "scale" not in summary["settings"]
+    )
+    return bool(is_network and is_own and "encoded_once" not in summary)
+
+
+def _encoded_once(summary: Summary) -> str:
+    if keeps_removed_rows(summary):
+        return (
+            "That holds only with the columns encoded once, from all training rows. To really "
+            "delete each person, audit again."
+        )
+    if summary["removals"] and summary.get("encoded_once"):
+        return "As in the papers, the columns were encoded once, before any removal."
+    return ""
 
 
 def attack(under_attack: Summary) -> str:

@@ -107,17 +107,31 @@ class Schedule:
             features[examples == EMPTY] = 0
             return as_tensor(features, self.device)
         rows = self._table.index_select(0, on_device.flatten() - EMPTY)
-        return _from_bytes(rows).view(*examples.shape, -1)
+        rows = _from_bytes(rows).view(*examples.shape, -1)
+        if not self.data.rescalings:
+            return rows
+        centres, factors = self._rescalings
+        return rows.sub_(centres).mul_(factors).nan_to_num_(0)
+
+    @cached_property
+    def _rescalings(self) -> Tensor:
+        """Each member's centres and then each one's factors, as [2, member, 1, feature]."""
+        own = np.array([self.data.rescalings[member.left_out] for member in self.members])
+        return torch.from_numpy(own.swapaxes(0, 1)[:, :, None].copy()).to(self.device)
 
     @cached_property
     def _table(self) -> Tensor | None:
-        """The training rows on the device, after a row of zeros for an empty place.
+        """The training rows on the device, after a row that becomes zeros, for an empty place.
 
         Pairs of images are put together step by step instead.
         """
         if not isinstance(self.data.features, np.ndarray):
             return None
-        rows = np.pad(self.data.features[: self.data.train_rows], ((1, 0), (0, 0)))
+        rows, empty = (
+            self.data.features[: self.data.train_rows],
+            np.nan if self.data.rescalings else 0,
+        )
+        rows = np.pad(rows, ((1, 0), (0, 0)), constant_values=empty)
         return torch.from_numpy(rows).to(self.device)
 
 

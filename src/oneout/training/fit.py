@@ -126,7 +126,7 @@ class _Fit:
             data, slots, recipe.batch_size, places, recipe.batches, network.fewest_rows, device
         )
         if recipe.privacy is not None:
-            schedule = PoissonSchedule.like(schedule)
+            schedule = PoissonSchedule.like(schedule, recipe.privacy.rows)
         if is_compiled:
             from oneout.training.compiled.calls import CompiledDescent, compiled_loss
 

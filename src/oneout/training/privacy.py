@@ -33,26 +33,32 @@ CLIP_GUARD = 1e-6
 class PoissonSchedule(Schedule):
     """Each step takes each person, with all their rows, at the rate batch size / training rows.
 
-    Who is taken depends on their own id alone, so a removal changes nothing else.
+    Who is taken depends on their own id alone, so a removal changes nothing else. `public_rows`
+    stands for the number of training rows.
     """
 
+    public_rows: int = 0
+
     @classmethod
-    def like(cls, plain: Schedule) -> "PoissonSchedule":
-        schedule = cls(**vars(plain))
-        rows, exponent = schedule.rows_of_person, OVERFLOW_EXPONENT
+    def like(cls, plain: Schedule, public_rows: int | None = None) -> "PoissonSchedule":
+        schedule = cls(**vars(plain), public_rows=public_rows or plain.data.train_rows)
+        largest, exponent = schedule.rows_of_person.max(), OVERFLOW_EXPONENT
         # Bernstein's inequality.
-        slack, variance = exponent * rows.max() / 3, schedule.rate * rows.sum()
+        slack, variance = exponent * largest / 3, plain.batch_size * largest
         most = plain.batch_size + slack + math.sqrt(slack**2 + 2 * exponent * variance)
-        schedule.places = padded(min(math.ceil(most), len(rows)))
+        schedule.places = padded(min(math.ceil(most), schedule.public_rows))
         return schedule
+
+    def __len__(self) -> int:
+        return -(-self.public_rows // self.batch_size)
 
     @property
     def rate(self) -> float:
-        return sample_rate(self.batch_size, self.data.train_rows)
+        return sample_rate(self.batch_size, self.public_rows)
 
     @property
     def expected_rows(self) -> float:
-        return self.rate * self.data.train_rows
+        return self.rate * self.public_rows
 
     def bounds(self, privacy: Privacy) -> NDArray[np.float32]:
         """A person's rows share one bound, so the guarantee is for the person."""
@@ -73,7 +79,11 @@ class PoissonSchedule(Schedule):
         drawn = {key: self._drawn(member, epoch) for key, member in alike.items()}
         examples = np.array([drawn[member.seed, member.order] for member in members])
         for own, member in zip(examples, members, strict=True):
-            own[np.isin(own, member.left_out)] = EMPTY
+            is_out = np.isin(own, member.left_out)
+            # The rows behind move up, to the places and the dropout that a deletion gives them.
+            for step in np.flatnonzero(is_out.any(axis=1)):
+                kept = own[step, ~is_out[step]]
+                own[step, : len(kept)], own[step, len(kept) :] = kept, EMPTY
         return examples
 
     def steps(self, epoch: int) -> Callable[[int], Batch]:

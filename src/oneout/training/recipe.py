@@ -20,10 +20,14 @@ Norm = Literal["l2", "linf"]
 
 @dataclass(frozen=True)
 class Privacy:
-    """DP-SGD: a person's gradient is cut to the length `clip`, and noise is `noise` times that."""
+    """DP-SGD: a person's gradient is cut to the length `clip`, and noise is `noise` times that.
+
+    `rows` is the number of training rows that counts as public, by default the true one.
+    """
 
     clip: float
     noise: float
+    rows: int | None = None
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ class Estimator:
     def about(self, data: Dataset) -> dict[str, Any]:
         return {}
 
-    def voter(self, data: Dataset, keeping: Keeping) -> Voter:
+    def voter(self, data: Dataset, keeping: Keeping, is_part: bool = False) -> Voter:
         assert self.tried is not None
         return Voter(Setting.here(data, replace(self.tried, make=self._make(data)), keeping))
 

@@ -12,16 +12,18 @@ from oneout.data.public_encoding import public_columns
 from oneout.engine.pool import Resources, Workers
 from oneout.engine.setting import Keeping
 from oneout.errors import InputError
+from oneout.learners.automatic import Automatic
 from oneout.learners.network import NetworkLearner
 from oneout.learners.protocol import Pilot
+from oneout.learners.refitting import RefittingLearner
 from oneout.learners.user_code import UserCode
 from oneout.studies.audit.rule import Voter
 from oneout.studies.methods.fairness import Fairness
-from oneout.studies.methods.privacy import Account, account_for
 from oneout.studies.methods.remedy import Remedy
 from oneout.studies.methods.robustness import Robustness
+from oneout.training.accounting import Budget
 from oneout.training.devices import Device
-from oneout.training.recipe import Privacy, Recipe, epochs_for, sample_rate
+from oneout.training.recipe import Recipe
 
 Bounds = tuple[tuple[str, tuple[float, float]], ...]
 
@@ -30,8 +32,8 @@ Bounds = tuple[tuple[str, tuple[float, float]], ...]
 class Network:
     """A `factory` of torch modules takes the place of the recipe's layers.
 
-    With `steps`, the number of epochs is yet to be chosen to come near so many. `code` and `probe`
-    are what a pilot showed of a user's code.
+    With `steps`, the number of epochs is chosen to come near so many. `code` and `probe` are
+    what a pilot showed of a user's code.
     """
 
     name: str
@@ -75,22 +77,20 @@ class Network:
         self.remedy.check(data)
         if self.remedy.name == "partitioned":
             return self
-        recipe = self.recipe
-        if self.steps is not None:
-            epochs = epochs_for(data.train_rows, recipe.batch_size, self.steps)
-            recipe = replace(recipe, epochs=epochs)
-        if self.remedy.name == "private":
-            noise = self._account(recipe, data).noise_multiplier
-            recipe = replace(recipe, privacy=Privacy(self.remedy.options["clip"], noise))
         robustness = self.robustness.for_data(self.fed(data)[0])
-        return replace(self, recipe=recipe, robustness=robustness, steps=None)
+        recipe = self._automatic(data).recipe(self.recipe, data.train_rows)
+        return replace(self, recipe=recipe, robustness=robustness)
 
     def about(self, data: Dataset) -> dict[str, Any]:
         """Return the keys that it adds to a summary."""
-        if self.remedy.name != "private":
-            return {}
-        account = self._account(self.for_data(data).recipe, data)
-        return {"private": asdict(account) | {"luf_bound": account.luf_bound}}
+        about: dict[str, Any] = {} if data.image_shape else {"encoded_once": data.encoded_once}
+        if (budget := self._automatic(data).budget) is None:
+            return about
+        recipe, rows = self.for_data(data).recipe, data.train_rows
+        account, fewest = budget.account(recipe, rows), rows - data.largest_removal
+        # The bound compares two trainings at one sampling rate.
+        holds = data.encoded_once or recipe.steps(fewest) == recipe.steps(rows)
+        return {"private": asdict(account) | {"luf_bound": account.luf_bound if holds else 1.0}}
 
     def learner(self, data: Dataset) -> NetworkLearner:
         settled, (fed, _) = self.for_data(data), self.fed(data)
@@ -106,9 +106,19 @@ class Network:
             device=self.device,
         )
 
-    def voter(self, data: Dataset, keeping: Keeping) -> Voter:
+    def voter(self, data: Dataset, keeping: Keeping, is_part: bool = False) -> Voter:
+        return self.for_data(data).voter_of(self.learner(data), data, keeping, is_part)
+
+    def voter_of(
+        self, learner: NetworkLearner, data: Dataset, keeping: Keeping, is_part: bool = False
+    ) -> Voter:
+        """`learner` is the baseline's. A part must also encode the people outside it."""
         fed, encoding = self.fed(data)
-        return Voter(self.robustness.setting(fed, self.learner(data), keeping), encoding)
+        if data.encoded_once and not is_part:
+            return Voter(self.robustness.setting(fed, learner, keeping), encoding)
+        automatic = None if data.encoded_once else self._automatic(data)
+        refitting = RefittingLearner(learner, encoding, automatic)
+        return Voter(self.robustness.setting(data, refitting, keeping), encoding)
 
     def keeping(self, keeps_models: bool) -> Keeping:
         """An attack needs the baseline. Perceptrons are small, and smoothing can reuse them all."""
@@ -132,11 +142,14 @@ class Network:
             named = (f"with {self.robustness.name}", self.pilot(data, 0))
             return self.after(*workers.try_out([named]))
 
-    def _account(self, recipe: Recipe, data: Dataset) -> Account:
-        rate, options = sample_rate(recipe.batch_size, data.train_rows), self.remedy.options
-        return account_for(
-            options["epsilon"], options["delta"], rate, recipe.steps(data.train_rows)
-        )
+    def _automatic(self, data: Dataset) -> Automatic:
+        options, budget = self.remedy.options, None
+        if self.remedy.name == "private":
+            rounds_rows = not data.encoded_once
+            budget = Budget(options["epsilon"], options["delta"], options["clip"], rounds_rows)
+        groups = {} if self.fairness.name == "none" else data.groups
+        groups = {name: values[: data.train_rows] for name, values in groups.items()}
+        return Automatic(self.steps, budget, self.robustness.is_radius_found, groups)
 
 
 @lru_cache(maxsize=2)

@@ -8,11 +8,13 @@ from oneout.data.dataset import Dataset
 from oneout.data.radius import radius_of
 from oneout.engine.setting import Keeping, Setting
 from oneout.learners.network import Method, NetworkLearner
+from oneout.learners.refitting import RefittingLearner
 from oneout.learners.scoring import Attacked, Smoothed
 from oneout.learners.user_code import Factory
 from oneout.studies.audit.request import AttackTest
 from oneout.training.recipe import Attack, Norm
 
+AnyNetwork = NetworkLearner | RefittingLearner
 ATTACK_KEYS = ("norm", "radius", "steps", "step_size")
 OWN_KEYS = {
     "pgd": (*ATTACK_KEYS, "clean_share"),
@@ -26,7 +28,10 @@ TEST_STEPS, TEST_STEP_SIZE = 20, 0.125
 
 @dataclass(frozen=True)
 class Robustness:
-    """The keys of the config group, which conf/common.yaml explains."""
+    """The keys of the config group, which conf/common.yaml explains.
+
+    `is_radius_found` says that the radius came from the training rows.
+    """
 
     name: str
     norm: Norm
@@ -39,13 +44,16 @@ class Robustness:
     variance: float
     objective: Factory | None
     options: Mapping[str, Any]
+    is_radius_found: bool = False
 
     def for_data(self, data: Dataset) -> "Robustness":
         """Take a missing radius from the encoded training rows, unless nothing is robust."""
         return self.with_radius(data) if self.name in BUILT_IN else self
 
     def with_radius(self, data: Dataset) -> "Robustness":
-        return replace(self, radius=self.radius or radius_of(data, self.norm))
+        if self.radius:
+            return self
+        return replace(self, radius=radius_of(data, self.norm), is_radius_found=True)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -63,11 +71,11 @@ class Robustness:
             return Method(Factory("oneout.training.robust", self.name), self._own)
         return None
 
-    def setting(self, data: Dataset, learner: NetworkLearner, keeping: Keeping) -> Setting:
+    def setting(self, data: Dataset, learner: AnyNetwork, keeping: Keeping) -> Setting:
         """Return the setting to audit. Smoothing scores the models of the plain one."""
         if self.name != "smoothing":
             return Setting.here(data, learner, keeping)
-        smoothed = replace(learner, scoring=Smoothed(self.draws, self.variance))
+        smoothed = learner.scored_by(Smoothed(self.draws, self.variance))
         return Setting.here(data, smoothed, base=Setting.here(data, learner, "all models"))
 
     def attacked(self, setting: Setting) -> AttackTest | None:
@@ -75,13 +83,13 @@ class Robustness:
         data, learner = setting.data, setting.learner
         if self.radius is None or setting.trained.keeping == "no models":
             return None
-        assert isinstance(learner, NetworkLearner)
+        assert isinstance(learner, AnyNetwork)
         attack = Attack(self.norm, self.radius, TEST_STEPS, TEST_STEP_SIZE)
         rows = slice(data.train_rows, None)
         unseen = Dataset(
             data.name, data.features[rows], data.labels[rows], data.ids[rows], data.classes, 0
         )
-        attacker = replace(learner, scoring=Attacked(attack, unseen.labels, learner.scoring))
+        attacker = learner.scored_by(Attacked(attack, unseen.labels, learner.scoring))
         return AttackTest(Setting.here(unseen, attacker, base=setting.trained), attack)
 
     @property

@@ -65,14 +65,14 @@ def _part(model: Model, data: Dataset, rows: NDArray[np.intp], keeping: Keeping)
         return Voter(None, None, part)
     try:
         # The paper's scalings suit few rows badly, and its codebook comes from all of them.
-        own = model.voter(replace(data.split_anew(rows, rows[:0]), scaling=None), keeping)
+        own = model.voter(replace(data.split_anew(rows, rows[:0]), scaling=None), keeping, True)
     except InputError as error:
         raise InputError(f"In a part of {len(rows):,} rows: {error} Try fewer parts.") from error
 
     def on_everyone(setting: Setting | None) -> Setting | None:
         if setting is None:
             return None
-        learner = PartLearner(setting.learner, rows, own.encoding)
+        learner = PartLearner(setting.learner, rows)
         return Setting.here(data, learner, setting.keeping, on_everyone(setting.base))
 
     return Voter(on_everyone(own.setting), own.encoding, part)

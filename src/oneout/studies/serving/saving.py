@@ -10,8 +10,7 @@ from oneout.engine.store import Store
 from oneout.files import write_json
 from oneout.learners.estimator import EstimatorLearner
 from oneout.learners.network import NetworkLearner
-from oneout.learners.part import PartLearner
-from oneout.learners.protocol import Learner
+from oneout.learners.protocol import Delegating, Learner
 from oneout.learners.scoring import Smoothed
 from oneout.measures.decisions import is_nearly_constant
 from oneout.reports.remedies import SCORE
@@ -69,7 +68,8 @@ def score_command(model: Model) -> str:
 
 
 def _whole(learner: Learner[Any]) -> NetworkLearner | EstimatorLearner:
-    learner = learner.learner if isinstance(learner, PartLearner) else learner
+    while isinstance(learner, Delegating):
+        learner = learner.learner
     assert isinstance(learner, NetworkLearner | EstimatorLearner)
     return learner
 

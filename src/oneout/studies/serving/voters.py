@@ -13,6 +13,7 @@ from oneout.errors import FitError, InputError
 from oneout.learners.estimator import EstimatorLearner
 from oneout.learners.network import NetworkLearner
 from oneout.learners.protocol import Learner
+from oneout.learners.refitting import RefittingLearner
 from oneout.learners.scoring import Plain, Smoothed
 from oneout.learners.user_code import Factory
 from oneout.measures.decisions import Prediction, Threshold
@@ -25,16 +26,16 @@ class StoredVoters:
     def __init__(self, folder: Path, manifest: Mapping[str, Any], features: Features) -> None:
         self._folder, self._manifest, self._features = folder, manifest, features
         self.threshold = manifest["threshold"] and Threshold(**manifest["threshold"])
-        self._last: tuple[int, Learner[Any], Features] | None = None
+        self._last: tuple[int, Learner[Any]] | None = None
 
     def predict(self, voter: int, name: str) -> Prediction:
         # Voters that differ only in their seeds share one description.
         voter %= len(self._manifest["voters"])
         if self._last is None or self._last[0] != voter:
-            self._last = voter, *self._learner(self._manifest["voters"][voter])
-        (_, learner, features), file = self._last, self._folder / name
+            self._last = voter, self._learner(self._manifest["voters"][voter])
+        (_, learner), file = self._last, self._folder / name
         try:
-            prediction = learner.predict(learner.load(file.read_bytes()), features)
+            prediction = learner.predict(learner.load(file.read_bytes()), self._features)
         except Exception as error:
             versions = ", ".join(map(" ".join, self._manifest["libraries"].items()))
             raise InputError(
@@ -46,22 +47,21 @@ class StoredVoters:
             raise FitError(f"{file} gives row {row} a score that is not finite.")
         return self.threshold.apply(prediction) if self.threshold else prediction
 
-    def _learner(self, described: Mapping[str, Any]) -> tuple[Learner[Any], Features]:
-        """Return the learner that loads the models, and the features in the form that it takes."""
-        inputs, features = self._manifest["inputs"], self._features
+    def _learner(self, described: Mapping[str, Any]) -> Learner[Any]:
+        """Return the learner that loads the models."""
+        inputs = self._manifest["inputs"]
         classes, are_pixels = len(self._manifest["classes"]), inputs["kind"] == "images"
         if described["kind"] == "estimator":
             targets = tuple(range(classes))
-            return EstimatorLearner(object, targets, described["encodes"], are_pixels), features
-        if not are_pixels:
-            features = Encoding(described["encoding"]).for_network(features)
+            return EstimatorLearner(object, targets, described["encodes"], are_pixels)
+        encoding = None if are_pixels else Encoding(described["encoding"])
         pretrained = described["recipe"]["pretrained"]
         for_scoring = {"pretrained": pretrained and Download(**pretrained), "privacy": None}
         learner = NetworkLearner(
             Recipe(**described["recipe"] | for_scoring),
-            tuple(inputs["shape"]) if are_pixels else features.shape[1:],
+            tuple(inputs["shape"]),
             classes,
             described["factory"] and Factory(*described["factory"].split(":")),
             scoring=Smoothed(**described["smoothing"]) if described["smoothing"] else Plain(),
         )
-        return learner, features
+        return RefittingLearner(learner, encoding)

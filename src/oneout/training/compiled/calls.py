@@ -1,6 +1,6 @@
 """From torch's side to the compiled functions, whose machine code is kept on disk."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from oneout.data.dataset import Rescaling
 from oneout.fingerprints import code_fingerprint
 from oneout.members import Member
 from oneout.models.blocks import SIDE
@@ -28,8 +29,8 @@ from oneout.training.privacy import PoissonSchedule
 from oneout.training.recipe import Recipe
 from oneout.training.robust import TRADES_START, Pgd, Trades
 
-STRETCH_ROWS = 16_384
-"""About so many rows of each member lie between two of Lightning's steps."""
+STRETCH_ROWS, MEMBER_ROWS = 262_144, 16_384
+"""About so many rows lie between two of Lightning's steps: in all, and at least of each member."""
 NOISY_STEPS = 16
 """The weights' noise is held for so many."""
 SPARSE_SHARE = 1 / 3
@@ -94,14 +95,18 @@ class CompiledDescent:
         self, network: PerceptronStack, schedule: Schedule, recipe: Recipe, loss: Loss
     ) -> None:
         self._schedule, self._loss, self._architecture = schedule, loss, network.architecture
-        longest = STRETCH_ROWS // schedule.batch_size // (1 + 2 * loss.steps)
+        rows = max(STRETCH_ROWS // len(schedule.members), MEMBER_ROWS)
+        longest = rows // schedule.batch_size // (1 + 2 * loss.steps)
         self._length = max(min(longest, NOISY_STEPS) if recipe.privacy else longest, 1)
         data, has_hidden = schedule.data, len(network.architecture.widths) > 2
         features = np.require(data.features[: data.train_rows], requirements=["C", "W"])
         self._table = Table(features, np.array(data.labels[: data.train_rows], np.int64))
         is_plain = loss.kind == losses.CROSS_ENTROPY and recipe.privacy is None
         self._privacy = recipe.privacy
-        self._sparse = sparse_form(features) if has_hidden and is_plain else None
+        rescalings = [data.rescalings.get(member.left_out) for member in schedule.members]
+        spare = ((0, 0), (0, network.architecture.stored[0] - features.shape[1]))
+        self._rescalings = [each and np.pad(np.array(each), spare) for each in rescalings]
+        self._sparse = sparse_form(features, rescalings) if has_hidden and is_plain else None
         weights = network.weights.detach()
         means, squares = torch.zeros(2, *weights.shape).numpy()
         self._adams = [
@@ -131,9 +136,10 @@ class CompiledDescent:
         def noise_of(seed: int) -> tuple[Any, ...]:
             return self._starts(stretch, seed), self._private(stretch, seed)
 
-        for member, adam, examples in zip(members, self._adams, stretch.examples, strict=True):
+        own = zip(members, self._adams, self._rescalings, stretch.examples, strict=True)
+        for member, adam, rescaling, examples in own:
             slowed = adam._replace(rate=adam.rate * rate_factor)
-            _take_steps(slowed, *shared, examples, self._loss, *noise_of(member.seed))
+            _take_steps(slowed, *shared, rescaling, examples, self._loss, *noise_of(member.seed))
         return int(stretch.examples.shape[1])
 
     def _starts(self, stretch: Stretch, seed: int) -> NDArray[np.float32] | None:
@@ -154,15 +160,19 @@ class CompiledDescent:
         return Private(schedule.bounds(privacy), noise.numpy(), schedule.expected_rows)
 
 
-def sparse_form(features: NDArray[np.float32]) -> Sparse | None:
+def sparse_form(
+    features: NDArray[np.float32], rescalings: Sequence[Rescaling | None] = ()
+) -> Sparse | None:
     """One-hot columns are mostly zeros, and the first layer then skips those."""
-    counts = np.count_nonzero(features, axis=1)
+    is_filled = features != 0
+    is_filled |= np.any([each.centre != 0 for each in rescalings if each], axis=0)
+    counts = is_filled.sum(axis=1, dtype=np.uint32)
     if counts.max() > SPARSE_SHARE * features.shape[1]:
         return None
-    is_entry, where = np.arange(counts.max()) < counts[:, None], features.nonzero()
+    is_entry, where = np.arange(counts.max()) < counts[:, None], np.flatnonzero(is_filled)
     columns, values = np.zeros(is_entry.shape, np.uint32), np.zeros(is_entry.shape, np.float32)
-    columns[is_entry], values[is_entry] = where[1], features[where]
-    return Sparse(columns, values, counts.astype(np.uint32))
+    columns[is_entry], values[is_entry] = where % features.shape[1], features.take(where)
+    return Sparse(columns, values, counts)
 
 
 def smoothed_votes(network: PerceptronStack, people: Tensor, noise: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneout.data.dataset import EMPTY
-from oneout.models.blocks import SIDE
+from oneout.models.blocks import LANES, SIDE
 from oneout.training.compiled import losses
 from oneout.training.compiled.layers import (
     Layout,
@@ -26,7 +26,7 @@ from oneout.training.compiled.products import (
     sparse_product,
     transpose_sparse,
 )
-from oneout.training.compiled.vectors import Floats, compiled, variable
+from oneout.training.compiled.vectors import Floats, compiled, load, rescaled, store, variable
 from oneout.training.optimisers import BETAS
 
 Examples = NDArray[np.int64]
@@ -66,6 +66,7 @@ def take_steps(
     leak: float,
     table: Table,
     sparse: Sparse | None,
+    rescaling: Floats | None,
     examples: Examples,
     loss: Loss,
     starts: Floats | None,
@@ -73,7 +74,8 @@ def take_steps(
 ) -> None:
     """`examples` is [step, place]. `sparse` holds the table's features again, if most are zeros.
 
-    Only an attack has `starts`, as [step, place, feature]. Numba leaves out the code for a None.
+    A `rescaling` has the member's centres and factors, as [2, stored feature]. Only an attack has
+    `starts`, as [step, place, feature]. Numba leaves out the code for a None.
     """
     places = examples.shape[1]
     passes = passes_of(adam.weights, layout, 2 * places + SIDE, leak)
@@ -93,10 +95,14 @@ def take_steps(
         turn(passes, variable(starts is None))
         if sparse is not None:
             entries = _gather_sparse(batch, sparse, chosen, filled[:rows])
+            if rescaling is not None:
+                _rescale_sparse(entries, rescaling)
             first, bias = passes.matrices[0], passes.biases[0]
             sparse_product(passes.units[1], entries, first, bias, passes.leak)
         else:
             _gather(passes.units[0], table.features, chosen, filled[:rows])
+            if rescaling is not None:
+                _rescale(passes.units[0], rows, rescaling)
         if starts is not None:
             losses.attack(passes, labels[:rows], loss, starts[step], filled)
             forward(passes, 2 * rows, variable(0))
@@ -145,6 +151,23 @@ def _gather_sparse(out: Sparse, features: Sparse, examples: Examples, places: Pl
             out.columns[row, n] = features.columns[example, n]
             out.values[row, n] = features.values[example, n]
     return Sparse(out.columns, out.values, out.counts[: len(places)])
+
+
+@compiled
+def _rescale(features: Floats, rows: int, rescaling: Floats) -> None:
+    for j in range(0, features.shape[1], LANES):
+        centre, factor = load(rescaling, 0, j, LANES), load(rescaling, 1, j, LANES)
+        for row in range(rows):
+            store(features, row, j, rescaled(load(features, row, j, LANES), centre, factor))
+
+
+@compiled
+def _rescale_sparse(features: Sparse, rescaling: Floats) -> None:
+    columns, values = features.columns, features.values
+    for row in range(len(features.counts)):
+        for n in range(values.shape[1]):
+            value = (values[row, n] - rescaling[0, columns[row, n]]) * rescaling[1, columns[row, n]]
+            values[row, n] = value if value == value else 0
 
 
 @compiled

@@ -84,6 +84,18 @@ def rectified(_: Any, vector: Any, leak: Any) -> Any:
 
 
 @_operation
+def rescaled(_: Any, vector: Any, centre: Any, factor: Any) -> Any:
+    """Return `(vector - centre) * factor`, with NaN as 0."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        scaled = builder.fmul(builder.fsub(values[0], values[1]), values[2])
+        is_number = builder.fcmp_ordered("==", scaled, scaled)
+        return builder.select(is_number, scaled, ir.Constant(vector.llvm, None))
+
+    return vector(vector, centre, factor), code
+
+
+@_operation
 def zeros(_: Any, lanes: Any) -> Any:
     vector = Vector(lanes.literal_value)
     return vector(lanes), lambda *_: ir.Constant(vector.llvm, None)

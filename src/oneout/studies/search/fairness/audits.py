@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from oneout.data.dataset import Dataset
-from oneout.data.encoding import Encoding, encoded
 from oneout.engine.plan import plan_audit
 from oneout.engine.store import Store
 from oneout.learners.network import NetworkLearner
 from oneout.studies.audit.request import MAIN, Arm, Request
-from oneout.studies.audit.rule import Rule, Voter
+from oneout.studies.audit.rule import Rule
+from oneout.studies.methods.network import Network
 from oneout.studies.own.data import OwnData
 from oneout.studies.search.fairness.candidates import Candidate, Space
 from oneout.studies.serving.saving import save_models
@@ -22,11 +22,14 @@ from oneout.studies.sweep.filing import Filing
 
 @dataclass(frozen=True)
 class Audits:
-    """`data` has the training and test rows. `settings_of` gives a learner's keys."""
+    """`data` has the training and test rows, and `network` what all candidates share.
+
+    `settings_of` gives a learner's keys.
+    """
 
     data: Dataset
     own: OwnData
-    encoding: Encoding | None
+    network: Network
     loo_indices: Sequence[int]
     settings_of: Callable[[NetworkLearner], dict[str, Any]]
 
@@ -39,12 +42,14 @@ class Audits:
 
     def _filing(self, space: Space, name: str, candidate: Candidate, folder: Path) -> Filing:
         learner = space.learner_of(candidate)
-        setting = space.robustness.setting(encoded(self.data, self.encoding), learner, "all models")
+        voter = self.network.voter_of(learner, self.data, "all models")
+        rule = Rule((voter,))
         plan = plan_audit(self.data, space.seed, self.loo_indices)
         about = {**self.own.about, "model": {"has_randomness": True, "encoded_by_oneout": True}}
+        about |= self.network.about(self.data)
         settings = {"dataset": self.data.name, "model": "network", **self.settings_of(learner)}
-        arms = {MAIN: Arm(Rule((Voter(setting, self.encoding),)), plan)}
-        request = Request(self.data, arms, settings, about, space.robustness.attacked(setting))
+        arms = {MAIN: Arm(rule, plan)}
+        request = Request(self.data, arms, settings, about, space.robustness.attacked(rule.setting))
 
         def attach(store: Store, staged: Path) -> None:
             save_models(staged / MODELS, self.own.inputs, request, store)

@@ -7,6 +7,7 @@ from functools import cache
 from importlib.util import find_spec
 
 from oneout.errors import InputError
+from oneout.training.recipe import Privacy, Recipe, sample_rate
 
 # The PRV accountant is tighter, but for a large epsilon it needs gigabytes and minutes.
 ORDERS = (
@@ -30,6 +31,31 @@ class Account:
     def luf_bound(self) -> float:
         """Black and Fredrikson's Proposition 3.3. At 1 it says nothing."""
         return min(math.expm1(min(self.epsilon, 1)) + self.delta, 1.0)
+
+
+@dataclass(frozen=True)
+class Budget:
+    """What a user asks of DP-SGD.
+
+    With `rounds_rows`, the public number of rows is the true one rounded up to whole batches. Then
+    deleting someone from the table changes the sampling rate only where it takes a batch away.
+    """
+
+    epsilon: float
+    delta: float
+    clip: float
+    rounds_rows: bool
+
+    def public_rows(self, recipe: Recipe, rows: int) -> int:
+        return -(-rows // recipe.batch_size) * recipe.batch_size if self.rounds_rows else rows
+
+    def account(self, recipe: Recipe, rows: int) -> Account:
+        rate = sample_rate(recipe.batch_size, self.public_rows(recipe, rows))
+        return account_for(self.epsilon, self.delta, rate, recipe.steps(rows))
+
+    def privacy(self, recipe: Recipe, rows: int) -> Privacy:
+        noise = self.account(recipe, rows).noise_multiplier
+        return Privacy(self.clip, noise, self.public_rows(recipe, rows))
 
 
 @cache

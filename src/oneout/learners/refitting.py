@@ -1,0 +1,193 @@
+"""The learner for a network on a user's rows as they are, before any encoding."""
+
+import json
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from oneout.data.dataset import Dataset, Features, Rescaling
+from oneout.data.encoding import Encoding, Encodings, Parsed, encoded, parse
+from oneout.data.parts import has_equals, with_ids_from_values
+from oneout.fingerprints import code_fingerprint
+from oneout.learners.automatic import Automatic
+from oneout.learners.network import NetworkLearner, notes_of
+from oneout.learners.protocol import Advance, Delegating
+from oneout.learners.scoring import Scoring
+from oneout.measures.decisions import Prediction
+from oneout.members import Member
+
+if TYPE_CHECKING:
+    from oneout.models.stack import StackedNetwork
+
+CODE = (
+    "data/encoding",
+    "data/moments",
+    "data/parts",
+    "data/public_encoding",
+    "data/radius",
+    "data/tables/spelling",
+    "data/tables/words",
+    "learners/automatic",
+    "learners/refitting",
+    "measures/fairness",
+)
+
+LeftOut = tuple[int, ...]
+
+
+class EncodedNetwork(NamedTuple):
+    network: "StackedNetwork"
+    encoding: Encoding | None
+
+
+class _Refit(NamedTuple):
+    """What one removal trains. Its `ids` key the draws of DP-SGD."""
+
+    learner: NetworkLearner
+    encoding: Encoding | None
+    ids: tuple[str, ...]
+
+    def stacks_with(self, other: "_Refit") -> bool:
+        layouts = [each.encoding and each.encoding.layout for each in (self, other)]
+        return self.learner == other.learner and self.ids is other.ids and layouts[0] == layouts[1]
+
+
+class _Rows:
+    """Some people's features, which are read once however many encodings meet them."""
+
+    def __init__(self, features: Features) -> None:
+        self.features = features
+        self._last: tuple[Any, Features] = (None, features)
+
+    @cached_property
+    def parsed(self) -> list[Parsed]:
+        return parse(self.features)
+
+    def unscaled(self, encoding: Encoding | None) -> Features:
+        if encoding is not None and encoding.layout != self._last[0]:
+            self._last = encoding.layout, encoding.unscaled(self.parsed)
+        return self._last[1]
+
+    def encoded(self, encoding: Encoding | None) -> Features:
+        rescaling = encoding.rescaling if encoding else None
+        unscaled = self.unscaled(encoding)
+        return unscaled if rescaling is None else _Rescaled(unscaled, rescaling)
+
+
+class _Rescaled:
+    """A matrix whose rows are rescaled as they are asked for, while they are in the cache."""
+
+    def __init__(self, unscaled: Features, rescaling: Rescaling) -> None:
+        self._unscaled, self._rescaling = unscaled, rescaling
+        self.shape, self.dtype = unscaled.shape, unscaled.dtype
+
+    def __len__(self) -> int:
+        return len(self._unscaled)
+
+    def __getitem__(self, rows: slice) -> Features:
+        return self._rescaling.apply(self._unscaled[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class RefittingLearner(Delegating):
+    """Gives each removal the network that the same command trains on the table without its rows.
+
+    `learner` and `encoding` are the baseline's, and images have no encoding. With no `automatic`
+    settings to find again, as in a part of a paper's data set, every member gets those two.
+    """
+
+    learner: NetworkLearner
+    encoding: Encoding | None
+    automatic: Automatic | None = None
+    _last_rows: list[_Rows] = field(default_factory=list, init=False)
+
+    @property
+    def scoring(self) -> Scoring:
+        return self.learner.scoring
+
+    def scored_by(self, scoring: Scoring) -> "RefittingLearner":
+        return replace(self, learner=self.learner.scored_by(scoring))
+
+    def identity(self) -> Any:
+        own = [
+            self.encoding and self.encoding.columns,
+            self.automatic and self.automatic.identity(),
+        ]
+        return [self.learner.identity(), *own, code_fingerprint(*CODE)]
+
+    def fit(
+        self, data: Dataset, members: Sequence[Member], advance: Advance
+    ) -> list[EncodedNetwork]:
+        refits, models = self._refits(data, {member.left_out for member in members}), {}
+        for member in members:
+            if member not in models:
+                own = refits[member.left_out]
+                alike = [each for each in members if refits[each.left_out].stacks_with(own)]
+                encodings = {each.left_out: refits[each.left_out].encoding for each in alike}
+                stacked = replace(self._unscaled(data, encodings), ids=own.ids)
+                for each, network in zip(
+                    alike, own.learner.fit(stacked, alike, advance), strict=True
+                ):
+                    models[each] = EncodedNetwork(network, encodings[each.left_out])
+        return [models[member] for member in members]
+
+    def predict(self, model: EncodedNetwork, features: Features) -> Prediction:
+        return self.learner.predict(model.network, self._rows(features).encoded(model.encoding))
+
+    def workload(self, train_rows: int) -> Hashable:
+        return self.learner.workload(train_rows)
+
+    def seconds(self, data: Dataset, stack: int) -> float:
+        return self.learner.seconds(encoded(data, self.encoding), stack)
+
+    def dump(self, model: EncodedNetwork) -> bytes:
+        notes = {"encoding": json.dumps(model.encoding.columns)} if model.encoding else None
+        return self.learner.dump(model.network, notes)
+
+    def load(self, stored: bytes) -> EncodedNetwork:
+        """A file of format 1 has no encoding of its own."""
+        if self.encoding is None:
+            return EncodedNetwork(self.learner.load(stored), None)
+        own = notes_of(stored).get("encoding")
+        encoding = self.encoding if own is None else Encoding(json.loads(own))
+        return EncodedNetwork(replace(self.learner, shape=(encoding.width,)).load(stored), encoding)
+
+    def _refits(self, data: Dataset, removals: Iterable[LeftOut]) -> dict[LeftOut, _Refit]:
+        is_private = self.learner.recipe.privacy is not None
+        named = (
+            with_ids_from_values(self._unscaled(data, {(): self.encoding})) if is_private else data
+        )
+        whole, automatic = _Refit(self.learner, self.encoding, named.ids), self.automatic
+        if automatic is None:
+            return dict.fromkeys(removals, whole)
+
+        @cache
+        def encodings() -> Encodings:
+            return Encodings(self._rows(data.features).parsed, data.train_rows)
+
+        def without(rows: LeftOut) -> _Refit:
+            encoding, ids = self.encoding, named.ids
+            # DP-SGD's encoding learns nothing from any row.
+            if encoding is not None and not is_private:
+                encoding = encodings().without(rows)
+            if is_private and has_equals(named, rows):
+                ids = with_ids_from_values(named, last=rows).ids
+            unscaled = self._unscaled(data, {rows: encoding})
+            return _Refit(automatic.without(self.learner, unscaled, rows), encoding, ids)
+
+        return {rows: without(rows) if rows else whole for rows in removals}
+
+    def _unscaled(self, data: Dataset, encodings: Mapping[LeftOut, Encoding | None]) -> Dataset:
+        """Return the data under some removals' encodings, which have one layout."""
+        rescalings = {rows: each.rescaling for rows, each in encodings.items() if each}
+        return replace(
+            data,
+            features=self._rows(data.features).unscaled(next(iter(encodings.values()))),
+            rescalings={rows: each for rows, each in rescalings.items() if each},
+        )
+
+    def _rows(self, features: Features) -> _Rows:
+        if not self._last_rows or self._last_rows[0].features is not features:
+            self._last_rows[:] = [_Rows(features)]
+        return self._last_rows[0]
