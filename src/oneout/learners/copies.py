@@ -1,5 +1,8 @@
 """A fresh copy of a scikit-learn estimator that repeats itself."""
 
+import inspect
+from functools import cache
+from numbers import Integral
 from typing import Any
 
 from sklearn.base import clone
@@ -7,26 +10,60 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 
 from oneout.members import Member
 
-SEED_PARAMETERS = ("random_state", "random_seed", "seed")
+SEED_PARAMETERS = ("random_state", "seed")
+"""What the name of a seed ends in."""
 FOR_UNKNOWN: dict[type, dict[str, Any]] = {
     OneHotEncoder: {"handle_unknown": "ignore"},
     OrdinalEncoder: {"handle_unknown": "use_encoded_value", "unknown_value": -1},
 }
+# By default CatBoost takes every core, and each fit writes its logs to the working folder.
+QUIET = {"thread_count": 1, "allow_writing_files": False}
 
 
 def fresh_copy(template: Any, member: Member) -> Any:
     """Return an unfitted copy on one thread. A seed of its own stands, unless it is reseeded."""
     estimator = clone(template)
     changes = {}
-    for key, value in estimator.get_params().items():
+    for key, value in parameters_of(estimator).items():
         name = key.rpartition("__")[2]
         # A removal can take a category's last row. For known categories this changes nothing.
         if type(value) in FOR_UNKNOWN and value.handle_unknown == "error":
             value.set_params(**FOR_UNKNOWN[type(value)])
-        unset = name == "random_state" and value is None
-        if unset or (name in SEED_PARAMETERS and value is not None and member.reseeded):
+        # A splitter of folds has a seed, but no parameters to set it by.
+        if hasattr(value, "get_n_splits") and hasattr(value, "random_state") and member.reseeded:
+            value.random_state = member.seed
+        if _is_seed(name, value) and (value is None or member.reseeded):
             changes[key] = member.seed
         # Threads sum in any order, which changes the last bit from one run to the next.
         elif name == "n_jobs" and value not in (None, 1):
             changes[key] = 1
+        elif name in QUIET:
+            changes[key] = QUIET[name]
     return estimator.set_params(**changes)
+
+
+def parameters_of(estimator: Any) -> dict[str, Any]:
+    """Return `get_params()`, with what CatBoost leaves out of it for being unset: its seed too."""
+    parameters: dict[str, Any] = estimator.get_params()
+    steps = {f"{key}__": each for key, each in parameters.items() if hasattr(each, "get_params")}
+    for prefix, step in {"": estimator, **steps}.items():
+        if isinstance(step, type):
+            continue
+        own, accepted = step.get_params(deep=False), _accepted(type(step).__init__)
+        unset = [name for name in QUIET if name in accepted]
+        # It takes its seed under one of two names, and not under both.
+        if not any(name.endswith(SEED_PARAMETERS) for name in own):
+            unset += [name for name in accepted if name in ("random_seed", "random_state")][:1]
+        parameters = dict.fromkeys(prefix + name for name in unset) | parameters
+    return parameters
+
+
+def _is_seed(name: str, value: object) -> bool:
+    is_number = isinstance(value, Integral) and not isinstance(value, bool)
+    is_named = name.rpartition("_")[2] == "seed" and (is_number or value is None)
+    return name == "random_state" or is_named
+
+
+@cache
+def _accepted(constructor: Any) -> tuple[str, ...]:
+    return tuple(inspect.signature(constructor).parameters)

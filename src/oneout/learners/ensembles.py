@@ -2,12 +2,13 @@
 
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.dummy import DummyClassifier
 from sklearn.utils import get_tags
 from sklearn.utils.multiclass import check_classification_targets
@@ -21,22 +22,29 @@ from sklearn.utils.validation import (
 from oneout.data.arrays import one_for_each
 from oneout.data.parts import parts_of
 from oneout.errors import InputError
-from oneout.learners.copies import SEED_PARAMETERS, fresh_copy
+from oneout.learners.copies import SEED_PARAMETERS, fresh_copy, parameters_of
+from oneout.learners.frozen import IGNORES_ROWS, frozen_steps, other_rows, refuse_frozen
+from oneout.learners.labels import renumbered
 from oneout.learners.voting import check_models, check_parts
 from oneout.measures.votes import Votes, certified_radius, is_referred
-from oneout.members import Member
+from oneout.members import Member, seeded
+
+COMPARED_ROWS = 200
 
 
 class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     estimator: Any
+    frozen_unseen: bool
 
     def votes(self, X: Any) -> Votes:
         """Return how many models give each person each of `classes_`, as [person, class]."""
         check_is_fitted(self)
         X = self._features(X, reset=False)
         votes = np.zeros((len(X), len(self.classes_)), np.int64)
-        for model, classes in zip(self.estimators_, self.model_classes_, strict=True):
-            votes[np.arange(len(X)), classes[np.ravel(model.predict(X)).astype(np.intp)]] += 1
+        for model, labels, classes in self._models():
+            with seeded(0):
+                predicted = np.ravel(model.predict(X)).astype(labels.dtype)
+            votes[np.arange(len(X)), classes[np.searchsorted(labels, predicted)]] += 1
         return votes
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -52,6 +60,16 @@ class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ig
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = get_tags(self.estimator).input_tags.allow_nan
         return tags
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """In a pickle of format 1, every model learned its labels as 0, 1, …."""
+        numbered = [np.arange(len(classes)) for classes in state.get("model_classes_", ())]
+        earlier = {"frozen_unseen": False} | ({"model_labels_": numbered} if numbered else {})
+        super().__setstate__(earlier | state)
+
+    def _models(self) -> Iterable[tuple[Any, NDArray[Any], NDArray[np.intp]]]:
+        """Each model, the labels that it gives, and their positions in `classes_`."""
+        return zip(self.estimators_, self.model_labels_, self.model_classes_, strict=True)
 
     def _features(self, X: Any, reset: bool) -> Any:
         """A data frame reaches the estimator as it is, and the estimator judges the values."""
@@ -71,23 +89,63 @@ class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ig
     def _fit_each(
         self, X: Any, y: NDArray[Any], fits: Iterable[tuple[NDArray[np.intp], Member]]
     ) -> Self:
-        self.classes_ = np.unique(y)
-        self.estimators_, self.model_classes_ = [], []
-        for rows, member in fits:
-            # Each model numbers its own classes, so that no other rows have a say in its labels.
-            classes, labels = np.unique(y[rows], return_inverse=True)
-            model = fresh_copy(self.estimator, member) if len(classes) > 1 else DummyClassifier()
-            own = X.iloc[rows].reset_index(drop=True) if isinstance(X, pd.DataFrame) else X[rows]
-            self.estimators_.append(model.fit(own, labels))
-            self.model_classes_.append(np.searchsorted(self.classes_, classes))
+        refuse_frozen(frozen_steps(clone(self.estimator)), self.frozen_unseen, "frozen_unseen=True")
+        self.classes_, fits = np.unique(y), list(fits)
+        models = [self._fit_one(_rows(X, rows), y[rows], member) for rows, member in fits]
+        self.estimators_, self.model_labels_ = map(list, zip(*models, strict=True))
+        self.model_classes_ = [np.searchsorted(self.classes_, np.unique(y[r])) for r, _ in fits]
+        self._check_learning(X, y, fits)
         return self
+
+    def _fit_one(self, X: Any, y: NDArray[Any], member: Member) -> tuple[Any, NDArray[Any]]:
+        """Return a model of these rows alone, and the labels that it gives."""
+        labels, codes = np.unique(y, return_inverse=True)
+        if len(labels) == 1:
+            return DummyClassifier().fit(X, y), labels
+        try:
+            with seeded(member.seed):
+                return fresh_copy(self.estimator, member).fit(X, y), labels
+        except Exception as error:
+            model = fresh_copy(self.estimator, member)
+            with suppress(Exception), seeded(member.seed):
+                model = renumbered(model, labels.tolist(), self.classes_.tolist())
+                return model.fit(X, codes), np.arange(len(labels))
+            raise error
+
+    def _check_learning(
+        self, X: Any, y: NDArray[Any], fits: list[tuple[NDArray[np.intp], Member]]
+    ) -> None:
+        """Models that agree exactly, though not on one class, may have learned nothing."""
+        sample = _rows(X, np.arange(len(y))[:: len(y) // COMPARED_ROWS + 1])
+
+        def scores(model: Any) -> NDArray[Any]:
+            with seeded(0):
+                return np.asarray(getattr(model, "predict_proba", model.predict)(sample))
+
+        real = [n for n, labels in enumerate(self.model_labels_) if len(labels) > 1]
+        found = [scores(self.estimators_[n]) for n in real[:2]]
+        if found and np.array_equal(found[0], found[-1]) and (found[0] != found[0][0]).any():
+            rows, member = fits[real[0]]
+            half, labels = other_rows(y[rows])
+            try:
+                other, _ = self._fit_one(_rows(X, rows[half]), labels[half], member)
+                is_same = np.array_equal(found[0], scores(other))
+            except Exception:
+                return
+            if is_same:
+                raise InputError(IGNORES_ROWS)
+
+
+def _rows(X: Any, rows: NDArray[np.intp]) -> Any:
+    return X.iloc[rows].reset_index(drop=True) if isinstance(X, pd.DataFrame) else X[rows]
 
 
 class PartitionedClassifier(_Ensemble):
     """Trains `estimator` on each of `n_parts` disjoint parts of the rows, and takes a vote.
 
     A removal changes one part, and so at most one vote (Levine and Feizi). Any scaling or encoding
-    must be inside `estimator`, as a pipeline.
+    must be inside `estimator`, as a pipeline. A step of it that is fitted already is refused,
+    unless `frozen_unseen` states that it never saw these rows.
 
     >>> from sklearn.linear_model import LogisticRegression
     >>> X = np.arange(100.0)[:, None]
@@ -96,9 +154,10 @@ class PartitionedClassifier(_Ensemble):
     array([2, 2])
     """
 
-    def __init__(self, estimator: Any, n_parts: int = 11) -> None:
+    def __init__(self, estimator: Any, n_parts: int = 11, frozen_unseen: bool = False) -> None:
         self.estimator = estimator
         self.n_parts = n_parts
+        self.frozen_unseen = frozen_unseen
 
     def fit(self, X: Any, y: Any, ids: Any = None) -> Self:
         """With `ids`, the rows of one person share a part, and count as one removal."""
@@ -119,6 +178,7 @@ class SelectiveClassifier(_Ensemble):
 
     `decide` answers only where a two-sided binomial test on the top two vote counts gives
     p ≤ `alpha` (Black, Leino and Fredrikson). `predict` gives everyone the majority's class.
+    `frozen_unseen` is as in `PartitionedClassifier`.
 
     >>> from sklearn.tree import ExtraTreeClassifier
     >>> X, y = [[0], [1], [9], [10]], ["no", "no", "yes", "yes"]
@@ -127,16 +187,22 @@ class SelectiveClassifier(_Ensemble):
     """
 
     def __init__(
-        self, estimator: Any, n_models: int = 10, alpha: float = 0.05, random_state: int = 0
+        self,
+        estimator: Any,
+        n_models: int = 10,
+        alpha: float = 0.05,
+        random_state: int = 0,
+        frozen_unseen: bool = False,
     ) -> None:
         self.estimator = estimator
         self.n_models = n_models
         self.alpha = alpha
         self.random_state = random_state
+        self.frozen_unseen = frozen_unseen
 
     def fit(self, X: Any, y: Any) -> Self:
         check_models(self.n_models, self.alpha)
-        if not any(key.endswith(SEED_PARAMETERS) for key in self.estimator.get_params()):
+        if not any(key.endswith(SEED_PARAMETERS) for key in parameters_of(self.estimator)):
             warnings.warn(
                 f"{self.estimator!r:.80} takes no seed, so its models all agree and refer nobody.",
                 stacklevel=2,

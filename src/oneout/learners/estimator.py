@@ -10,18 +10,18 @@ from typing import Any
 
 import cloudpickle
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import make_pipeline
 
 from oneout.data.dataset import Dataset, Features
 from oneout.fingerprints import code_fingerprint
 from oneout.learners.copies import fresh_copy
+from oneout.learners.labels import renumbered
 from oneout.learners.protocol import SHARED_CODE, Advance
 from oneout.learners.table_encoder import TableEncoder
 from oneout.learners.user_code import UserCode
 from oneout.measures.decisions import Prediction
-from oneout.members import Member, Stream, seed_globally
+from oneout.members import Member, Stream, seed_globally, seeded
 from oneout.training.devices import CPU
 
 STACK_SECONDS = 2
@@ -35,6 +35,7 @@ CODE = (
     "learners/copies",
     "learners/ensembles",
     "learners/estimator",
+    "learners/labels",
     "learners/table_encoder",
     "measures/votes",
 )
@@ -53,15 +54,17 @@ class EstimatorLearner:
     """`make` returns the estimator, and `targets` gives the label that it gets for each class.
 
     With `encodes`, a TableEncoder goes before it, and is refitted for each member too. With
-    `takes_pixels`, the features are bytes, and it gets them from 0 to 1.
+    `takes_pixels`, the features are bytes, and it gets them from 0 to 1. With `takes_width`, `make`
+    gets the number of features.
     `description` stands for the estimator and its parameters in the store's key, and
     `fit_seconds` is the time that its pilot took to fit one member on `fit_rows`, and score it.
     """
 
-    make: Callable[[], Any]
+    make: Callable[..., Any]
     targets: tuple[Any, ...]
     encodes: bool = False
     takes_pixels: bool = False
+    takes_width: bool = False
     description: str = ""
     code: UserCode = field(default_factory=UserCode)
     fit_seconds: float = STACK_SECONDS
@@ -102,40 +105,41 @@ class EstimatorLearner:
         rows = np.delete(np.arange(data.train_rows), member.left_out)
         if member.order:
             rows = member.random(Stream.ORDER, member.order).permutation(rows)
-        features, labels = self._scaled(data.take(rows)), data.labels[rows]
-        present = np.unique(labels).tolist()
+        raw, labels = data.take(rows), data.labels[rows]
+        features, present = self._scaled(raw), np.unique(labels).tolist()
+        steps = [TableEncoder().fit(features)] if self.encodes else []
+        features = steps[0].transform(features) if steps else features
         seed_globally(member.seed)
+        template = self.template(features.shape[1] if self.takes_width else 0)
+
+        def fitted(estimator: Any, class_of: dict[Any, int]) -> Fitted:
+            targets = np.array(list(class_of))[np.searchsorted(list(class_of.values()), labels)]
+            estimator.fit(features, targets)
+            return Fitted(make_pipeline(*steps, estimator) if steps else estimator, class_of)
+
         own = {target: k for k, target in enumerate(self.targets)}
         if len(present) == len(self.targets):
-            return self._fit(member, self.make(), features, labels, own)
+            return fitted(fresh_copy(template, member), own)
         # The removal took a class's last row.
         with suppress(Exception):
-            fitted = self._fit(member, self.make(), features, labels, own)
-            self.predict(fitted, data.take(rows[:1]))
-            return fitted
+            model = fitted(fresh_copy(template, member), own)
+            self.predict(model, raw[:1])
+            return model
         # Many models refuse a single class, and XGBoost allows no gap in its labels.
-        template = self.make() if len(present) > 1 else DummyClassifier()
-        return self._fit(member, template, features, labels, dict(enumerate(present)))
+        if len(present) == 1:
+            return fitted(DummyClassifier(), dict(enumerate(present)))
+        left = [self.targets[k] for k in present]
+        estimator = renumbered(fresh_copy(template, member), left, self.targets)
+        return fitted(estimator, dict(enumerate(present)))
 
-    def _fit(
-        self,
-        member: Member,
-        template: Any,
-        features: Features,
-        labels: NDArray[np.int64],
-        class_of: dict[Any, int],
-    ) -> Fitted:
-        estimator = fresh_copy(template, member)
-        if self.encodes:
-            estimator = make_pipeline(TableEncoder(), estimator)
-        targets = np.array(list(class_of))[np.searchsorted(list(class_of.values()), labels)]
-        estimator.fit(features, targets)
-        return Fitted(estimator, class_of)
+    def template(self, width: int = 0) -> Any:
+        return self.make(width) if self.takes_width else self.make()
 
     def predict(self, model: Fitted, features: Features) -> Prediction:
         """Take decisions from `predict`, since a model may have a threshold of its own."""
         estimator, last, features = model.estimator, model.estimator, self._scaled(features)
-        with warnings.catch_warnings(action="ignore"):
+        # All members get the same draws, so that a model's own noise passes for no flip.
+        with warnings.catch_warnings(action="ignore"), seeded(0):
             if self.encodes:
                 features, last = estimator[0].transform(features), estimator[-1]
             labels, position = np.unique(np.ravel(last.predict(features)), return_inverse=True)

@@ -3,36 +3,74 @@
 import sys
 import time
 import warnings
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from numbers import Real
+from typing import Any
 
 import joblib
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 
 from oneout.data.dataset import Dataset
 from oneout.errors import InputError
 from oneout.fingerprints import fingerprint, table_fingerprint
 from oneout.learners.estimator import EstimatorLearner, Fitted
+from oneout.learners.frozen import (
+    IGNORES_ROWS,
+    final_step,
+    frozen_steps,
+    is_fitted,
+    other_rows,
+    refuse_frozen,
+    unmoved_steps,
+)
+from oneout.learners.labels import labels_for
 from oneout.learners.protocol import Pilot
 from oneout.learners.user_code import code_loaded_since
-from oneout.measures.decisions import Prediction
+from oneout.measures.agreement import Refits
+from oneout.measures.decisions import Prediction, cut_off_of
 from oneout.members import Control, Member, seed_globally
 
 CONTROLS = (Control.ORDER, Control.SEED)
+COMPARED_SEEDS = 5
 
 
-def pilot_estimator(learner: EstimatorLearner, data: Dataset, seed: int) -> Pilot:
+@dataclass(frozen=True)
+class Given:
+    """What comes with a user's recipe: the `estimator` itself, which may be fitted, and their word
+    that its frozen steps never saw these rows. `chooses_labels` lets its parameters say which
+    labels a file's classes get.
+    """
+
+    estimator: Any = None
+    frozen_unseen: bool = False
+    chooses_labels: bool = False
+
+
+def pilot_estimator(
+    learner: EstimatorLearner, data: Dataset, seed: int, given: Given | None = None
+) -> Pilot:
     """Fit the baseline twice, and once with each control, to see what moves its scores.
 
     An estimator that cannot take the columns as they are gets them encoded.
     """
-    loaded, baseline = set(sys.modules), Member(seed)
-    description = _describe(learner)
+    loaded, baseline, given = set(sys.modules), Member(seed), given or Given()
+    seed_globally(0)
+    template = learner.template()
+    description, frozen = _describe(template), frozen_steps(clone(template))
+    refuse_frozen(frozen, given.frozen_unseen)
+    if given.chooses_labels:
+        learner = replace(learner, targets=labels_for(template, data.classes))
     with warnings.catch_warnings(record=True) as warned:
-        learner, model, notes = _first_fit(learner, data, baseline)
-    first = learner.predict(model, data.features)
+        tried, model, notes = _first_fit(learner, data, baseline)
+    gap_of = _gap_of(learner, data, baseline) if tried.encodes != learner.encodes else None
+    learner, first = tried, tried.predict(model, data.features)
     notes += list(dict.fromkeys(f"The model warns: {_first_line(w.message)}" for w in warned))
 
+    @cache
     def predict(member: Member) -> Prediction:
         return learner.predict(learner.fit(data, [member], lambda _: None)[0], data.features)
 
@@ -45,7 +83,11 @@ def pilot_estimator(learner: EstimatorLearner, data: Dataset, seed: int) -> Pilo
             "be due to the removals. It has randomness that no random_state controls, uses "
             "threads of its own, or keeps state between fits."
         )
-    is_random = not _same(first.scores, predict(baseline.disturbed(Control.SEED, 0)).scores) or (
+    if not learner.takes_width:
+        frozen = sorted({*frozen, *_unmoved(learner, data, baseline, model, first)})
+        refuse_frozen(frozen, given.frozen_unseen)
+    is_seeded = not _same(first.scores, predict(baseline.disturbed(Control.SEED, 0)).scores)
+    is_random = is_seeded or (
         not _same(first.decisions, predict(baseline.disturbed(Control.ORDER, 0)).decisions)
     )
     ready = replace(
@@ -57,14 +99,74 @@ def pilot_estimator(learner: EstimatorLearner, data: Dataset, seed: int) -> Pilo
         fit_rows=data.train_rows,
     )
     size, has_probabilities = len(learner.dump(model)), hasattr(model.estimator, "predict_proba")
-    return Pilot(ready, size, CONTROLS, is_random, has_probabilities, notes)
+    cut_off = cut_off_of(first, _declared_cut_offs(model)) if has_probabilities else None
+    fitted, refits = template if given.estimator is None else given.estimator, None
+    if is_fitted(final_step(fitted)):
+        seeds = [baseline.disturbed(Control.SEED, n) for n in range(COMPARED_SEEDS * is_seeded)]
+        refits = _refits(learner, data, fitted, first, list(map(predict, seeds)))
+    found = (frozen, cut_off, gap_of, refits)
+    return Pilot(ready, size, CONTROLS, is_random, has_probabilities, notes, *found)
 
 
-def _describe(learner: EstimatorLearner) -> str:
+def _unmoved(
+    learner: EstimatorLearner, data: Dataset, member: Member, model: Fitted, first: Prediction
+) -> list[str]:
+    """Refuse a model that ignores its rows, and name any step inside it that does.
+
+    One that gives everyone one decision goes on, and its audit says that first.
+    """
+    half, labels = other_rows(data.labels[: data.train_rows])
+    changed = replace(data, labels=np.concatenate([labels, data.labels[data.train_rows :]]))
+    try:
+        other = learner.fit(changed.split_anew(half, half[:0]), [member], lambda _: None)[0]
+        scores = learner.predict(other, data.features).scores
+    except Exception:
+        # To fail on other rows, it has to look at them.
+        return []
+    if _same(first.scores, scores) and len(set(first.decisions.tolist())) > 1:
+        raise InputError(IGNORES_ROWS)
+    return unmoved_steps(model.estimator, other.estimator)
+
+
+def _refits(
+    learner: EstimatorLearner,
+    data: Dataset,
+    fitted: Any,
+    baseline: Prediction,
+    reseeded: list[Prediction],
+) -> Refits:
+    """The fitted model may know the classes by their words, and takes the columns as they are."""
+    class_of = {label: k for k, label in enumerate(learner.targets)}
+    labels = np.ravel(getattr(fitted, "classes_", ())).tolist()
+    if labels and set(map(str, labels)) <= set(data.classes):
+        class_of = {label: data.classes.index(str(label)) for label in labels}
+    unseen, own = np.arange(data.train_rows, len(data.labels)), None
+    with suppress(Exception):
+        own = replace(learner, encodes=False).predict(Fitted(fitted, class_of), data.take(unseen))
+    first, *others = (Prediction(s[unseen], d[unseen]) for s, d in (baseline, *reseeded))
+    return Refits(own if own and np.isfinite(own.scores).all() else None, first, others)
+
+
+def _declared_cut_offs(model: Fitted) -> list[float]:
+    step = final_step(model.estimator)
+    values = (getattr(step, name, None) for name in ("best_threshold_", "threshold"))
+    return [float(value) for value in values if isinstance(value, Real)]
+
+
+def _gap_of(raw: EstimatorLearner, data: Dataset, member: Member) -> str | None:
+    """Return the id of the one person without whom the model takes the columns as they are."""
+    rows = np.flatnonzero(pd.DataFrame(data.features).isna().any(axis=1)).tolist()
+    if len({data.ids[row] for row in rows}) == 1 and rows[0] < data.train_rows:
+        with suppress(Exception):
+            raw.fit(data, [replace(member, left_out=tuple(rows))], lambda _: None)
+            return data.ids[rows[0]]
+    return None
+
+
+def _describe(estimator: Any) -> str:
     """Hash the parameters, which a factory may read from anywhere. Code counts by its source."""
-    seed_globally(0)
-    estimator = learner.make()
-    if not all(hasattr(estimator, method) for method in ("get_params", "fit", "predict")):
+    # Some estimators hide `predict` until they are fitted.
+    if not {"get_params", "fit", "predict"} <= {*dir(estimator), *dir(type(estimator))}:
         raise InputError(f"The model must be a scikit-learn classifier, got {estimator!r:.80}.")
     parameters = clone(estimator).get_params()
     return str(joblib.hash([_plain(estimator), {k: _plain(v) for k, v in parameters.items()}]))

@@ -1,11 +1,14 @@
 """A few steps of a network, to time it and to check a user's code. This module imports torch."""
 
+import math
 import sys
 import time
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+import torch
+from torch.nn.parameter import is_lazy
 
 import oneout.training.fit  # noqa: F401 (what it imports must not count as the user's)
 from oneout.data.dataset import Dataset
@@ -14,7 +17,8 @@ from oneout.fingerprints import table_fingerprint
 from oneout.learners.network import NetworkLearner
 from oneout.learners.protocol import Pilot
 from oneout.learners.user_code import code_loaded_since
-from oneout.members import Control, Member
+from oneout.members import Control, Member, seed_globally
+from oneout.models.modules import ModuleFactory
 from oneout.training.scoring import chunk_rows
 
 PILOT_STEPS = 4
@@ -37,7 +41,28 @@ def pilot_network(learner: NetworkLearner, data: Dataset, seed: int) -> Pilot:
     factories = (learner.factory, learner.method and learner.method.factory)
     code = learner.code or code_loaded_since(loaded, *factories)
     ready = replace(learner, code=code, probe=table_fingerprint(first) if code else "")
-    return Pilot(ready, len(learner.dump(alone)), tuple(Control), is_random=True)
+    frozen = [] if learner.factory is None else _loaded_weights(learner.factory, learner)
+    return Pilot(ready, len(learner.dump(alone)), tuple(Control), is_random=True, frozen=frozen)
+
+
+def _loaded_weights(factory: ModuleFactory, learner: NetworkLearner) -> list[str]:
+    """Name the layers whose first weights are no seed's doing, and so may have been learned.
+
+    Of a factory that sets a seed of its own, only those that it does not train can be told.
+    """
+    built, draws = [], set()
+    for seed in (1, 2):
+        seed_globally(seed)
+        built.append(factory(math.prod(learner.shape), learner.classes).named_parameters())
+        draws.add(torch.rand(()).item())
+    return sorted(
+        {
+            f"the layer {name.rpartition('.')[0] or name}"
+            for (name, first), (_, second) in zip(*built, strict=True)
+            if not is_lazy(first) and (len(draws) > 1 or not first.requires_grad)
+            if first.ndim > 1 and len(first.unique()) > 2 and torch.equal(first, second)
+        }
+    )
 
 
 class _TimedError(Exception):

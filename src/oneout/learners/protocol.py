@@ -6,7 +6,8 @@ from typing import Any, Protocol, TypeVar
 
 from oneout.data.dataset import Dataset, Features
 from oneout.learners.user_code import UserCode
-from oneout.measures.decisions import Prediction
+from oneout.measures.agreement import Refits
+from oneout.measures.decisions import Prediction, Threshold
 from oneout.members import Control, Member
 from oneout.training.devices import Device
 
@@ -92,7 +93,10 @@ class Pilot:
     """What a few trial fits showed of a user's model.
 
     `learner` is ready to audit. `model_bytes` is for one member. `controls` are those
-    that apply to it, and `is_random` says whether they are worth running unasked.
+    that apply to it, and `is_random` says whether they are worth running unasked. `frozen` names
+    the steps that no refit changes, and `cut_off` is one that the model applies itself. `gap_of` is
+    the id of someone whose gaps alone make oneout encode the columns. `fitted` compares a fitted
+    model that the user handed over.
     """
 
     learner: Learner[Any]
@@ -101,3 +105,7 @@ class Pilot:
     is_random: bool
     has_probabilities: bool = True
     notes: list[str] = field(default_factory=list)
+    frozen: list[str] = field(default_factory=list)
+    cut_off: Threshold | None = None
+    gap_of: str | None = None
+    fitted: Refits | None = None

@@ -118,10 +118,16 @@ def place_in_users_code(error: BaseException) -> str:
     """Return " in FILE, line N" for the last of their lines that the error passed, or nothing."""
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         file = Path(frame.filename)
-        is_ours = file.is_relative_to(Path(__file__).parents[1])
-        if file.is_file() and not is_ours and not _is_installed(file):
+        if file.is_file() and is_users(file):
             return f" in {file.name}, line {frame.lineno}"
     return ""
+
+
+def is_users(file: Path | None) -> bool:
+    """Whether code in this file is neither oneout's nor an installed library's."""
+    return not (
+        file is None or file.is_relative_to(Path(__file__).parents[1]) or _is_installed(file)
+    )
 
 
 def _is_installed(file: Path) -> bool:

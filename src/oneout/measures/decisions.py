@@ -44,8 +44,34 @@ class Threshold:
         >>> Threshold(1, 0.7).apply(Prediction(scores, decide(scores))).decisions
         array([1, 0])
         """
-        reaches = prediction.scores[:, self.outcome] >= np.float32(self.probability)
+        reaches = prediction.scores[:, self.outcome] >= prediction.scores.dtype.type(
+            self.probability
+        )
         return Prediction(prediction.scores, np.where(reaches, self.outcome, 1 - self.outcome))
+
+
+def cut_off_of(prediction: Prediction, declared: Sequence[float] = ()) -> Threshold | None:
+    """Return the threshold other than ½ that a model's own decisions follow, if there is one.
+
+    It is the first of those `declared` that fits, or else the roundest number that does.
+
+    >>> scores = np.array([[0.9, 0.1], [0.87, 0.13]], np.float32)
+    >>> cut_off_of(Prediction(scores, np.array([0, 1])), [0.3, 0.12])
+    Threshold(outcome=1, probability=0.12)
+    """
+    scores, decisions = prediction
+    if scores.shape[1] != 2:
+        return None
+    low = float(scores[decisions == 0, 1].max(initial=0))
+    high = float(scores[decisions == 1, 1].min(initial=1))
+    rounded = [round((low + high) / 2, digits) for digits in range(1, 9)]
+    for each in [*declared, 0.5, *(rounded if len(set(decisions.tolist())) > 1 else [])]:
+        for outcome in (1, 0):
+            # Which side takes a score that equals a declared cut-off is the model's own affair.
+            place, slack = each if outcome else 1 - each, 1e-6 * (each in (*declared, 0.5))
+            if low - slack < place <= high + slack and 0 < each < 1:
+                return None if each == 0.5 else Threshold(outcome, each)
+    return None
 
 
 def decide(scores: NDArray[np.number[Any]]) -> Decisions:

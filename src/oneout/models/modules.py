@@ -74,7 +74,6 @@ def _build(
 ) -> nn.Module:
     seed = int(member.random(Stream.WEIGHTS).integers(2**32))
     seed_globally(seed)
-    torch.default_generator.manual_seed(seed)
     module = factory(math.prod(shape), classes)
     if not isinstance(module, nn.Module):
         raise TypeError(f"the factory must return a torch.nn.Module, got {type(module).__name__}")

@@ -6,13 +6,13 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
 from oneout.data.dataset import Dataset
-from oneout.data.encoding import encoding_of
 from oneout.engine.setting import Keeping, Setting
 from oneout.errors import InputError
 from oneout.learners.protocol import Pilot
 from oneout.learners.user_code import UserCode
 from oneout.studies.audit.rule import Voter
 from oneout.studies.methods.remedy import Remedy
+from oneout.training.devices import CPU
 
 if TYPE_CHECKING:
     from oneout.learners.estimator import EstimatorLearner
@@ -22,15 +22,19 @@ if TYPE_CHECKING:
 class Estimator:
     """With no `factory`, the built-in one of that name. `targets` replace the labels 0, 1, ….
 
-    `tried` is the learner as its pilot left it.
+    `given` is the user's own object, which may be fitted. `tried` is the learner that the trial
+    fits made ready.
     """
 
     name: str
     factory: Callable[[], Any] | None = None
     targets: tuple[Any, ...] | None = None
     remedy: Remedy = field(default_factory=Remedy)
+    frozen_unseen: bool = False
+    given: Any = None
     tried: "EstimatorLearner | None" = None
 
+    device = CPU
     preload = ("oneout.learners.estimator_pilot", "oneout.learners.built_in")
     """The slow imports, which a worker can make before it has a task."""
 
@@ -52,30 +56,27 @@ class Estimator:
 
     def voter(self, data: Dataset, keeping: Keeping, is_part: bool = False) -> Voter:
         assert self.tried is not None
-        return Voter(Setting.here(data, replace(self.tried, make=self._make(data)), keeping))
+        return Voter(Setting.here(data, self.tried, keeping))
 
     def keeping(self, keeps_models: bool) -> Keeping:
         return "all but controls" if keeps_models else "no models"
 
     def pilot(self, data: Dataset, seed: int) -> Callable[[], Pilot]:
+        from oneout.learners.built_in import built_in_estimator
         from oneout.learners.estimator import EstimatorLearner
-        from oneout.learners.estimator_pilot import pilot_estimator
+        from oneout.learners.estimator_pilot import Given, pilot_estimator
 
-        are_pixels = data.image_shape is not None
-        encodes = self.factory is None and not are_pixels
-        targets = self.targets or tuple(range(len(data.classes)))
-        code = self.tried.code if self.tried else UserCode()
-        learner = EstimatorLearner(self._make(data), targets, encodes, are_pixels, code=code)
-        return partial(pilot_estimator, learner, data.bare, seed)
+        are_pixels, is_built_in = data.image_shape is not None, self.factory is None
+        learner = EstimatorLearner(
+            self.factory or partial(built_in_estimator, self.name, classes=len(data.classes)),
+            self.targets or tuple(range(len(data.classes))),
+            encodes=is_built_in and not are_pixels,
+            takes_pixels=are_pixels,
+            takes_width=is_built_in,
+            code=self.tried.code if self.tried else UserCode(),
+        )
+        given = Given(self.given, self.frozen_unseen, chooses_labels=self.targets is None)
+        return partial(pilot_estimator, learner, data.bare, seed, given)
 
     def after(self, pilot: Pilot) -> "Estimator":
         return replace(self, tried=cast("EstimatorLearner", pilot.learner))
-
-    def _make(self, data: Dataset) -> Callable[[], Any]:
-        from oneout.learners.built_in import built_in_estimator
-
-        if self.factory is not None:
-            return self.factory
-        encoding = encoding_of(data)
-        width = data.features.shape[1] if encoding is None else encoding.width
-        return partial(built_in_estimator, self.name, width, len(data.classes))

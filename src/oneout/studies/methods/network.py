@@ -44,6 +44,7 @@ class Network:
     device: Device
     factory: Callable[[int, int], Any] | None = None
     steps: int | None = None
+    frozen_unseen: bool = False
     code: UserCode = field(default_factory=UserCode)
     probe: str = ""
 

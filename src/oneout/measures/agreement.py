@@ -1,0 +1,51 @@
+"""Whether a refit is the model that a user handed over."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from oneout.measures.decisions import Prediction, Threshold
+
+ROUNDING = 1e-4
+SEED_SLACK = 1.5
+
+
+@dataclass(frozen=True)
+class Refits:
+    """Predictions for the test rows, by the user's model and by refits of its recipe.
+
+    `fitted` is None if their model cannot score these rows.
+    """
+
+    fitted: Prediction | None
+    baseline: Prediction
+    reseeded: Sequence[Prediction]
+
+    def agreement(self, threshold: Threshold | None) -> dict[str, Any]:
+        """Return the summary's `fitted`.
+
+        The fitted model may be one more seed, so it may differ a little more than those tried did.
+        """
+        gaps = [self._gap(each, threshold) for each in self.reseeded]
+        by_seed, seed_gap = map(max, zip((0, 0.0), *gaps, strict=True))
+        differ, gap, agrees = None, None, False
+        if self.fitted is not None:
+            differ, gap = self._gap(self.fitted, threshold)
+            allowed = by_seed + 2 * math.sqrt(by_seed + (seed_gap > 0))
+            agrees = differ <= allowed and gap <= SEED_SLACK * seed_gap + ROUNDING
+        return {
+            "agrees": agrees,
+            "differ": differ,
+            "score_gap": gap,
+            "differ_by_seed": by_seed,
+            "score_gap_by_seed": seed_gap,
+        }
+
+    def _gap(self, other: Prediction, threshold: Threshold | None) -> tuple[int, float]:
+        """Return how many decisions differ from the baseline's, and the mean gap in the scores."""
+        first, second = (threshold.apply(p) if threshold else p for p in (self.baseline, other))
+        gap = np.abs(first.scores - second.scores).max(axis=1).mean()
+        return int(np.sum(first.decisions != second.decisions)), float(gap)
