@@ -43,7 +43,7 @@ def test_a_published_table_is_split_by_group_and_leaks_nothing(
         favourable,
     )
     assert not (barred | set(data.groups)) & set(data.features)
-    assert not giveaways(data.features, data.labels)
+    assert not giveaways(data)
     dev = found.counts(np.arange(data.train_rows, data.train_rows + dev_rows))
     np.testing.assert_allclose(dev, 0.16 * found.counts(np.arange(rows)), atol=1)
     assert data.train_rows == pytest.approx(0.64 * rows, abs=groups)

@@ -305,14 +305,14 @@ def test_columns_that_give_away_the_target_are_found(load):
         "recovered": frame["children"].where(defaulted, ""),
     }
     data = load(frame.assign(**leaks)).data
-    assert list(giveaways(data.features, data.labels)) == ["recovered", "status"]
+    assert list(giveaways(data)) == ["recovered", "status"]
 
 
 def test_compas_names_its_leaks(published):
     path = published / "compas/compas-scores-two-years.csv"
     table = load_file(path, Roles("two_year_recid", id="id"), favourable="0")
     assert {"name", "first", "last", "c_case_number"} <= set(table.columns.left_out)
-    found = giveaways(table.data.features, table.data.labels)
+    found = giveaways(table.data)
     assert {"is_recid", "r_charge_degree", "r_jail_in", "is_violent_recid"} <= set(found)
     assert not {"age", "priors_count", "decile_score"} & set(found)
 

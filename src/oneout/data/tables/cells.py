@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oneout.data.tables import limits
-from oneout.data.tables.margins import MARGIN_ROWS, end_of_data, find_header
+from oneout.data.tables.margins import MARGIN_ROWS, end_of_data, find_header, lacks_header
 from oneout.data.tables.spelling import spelling_key
 from oneout.data.text import Rows
 from oneout.errors import InputError
@@ -62,8 +62,13 @@ def cells_of_rows(source: str, rows: Rows, wanted: Sequence[str], separator: str
     head = list(islice(rows, MARGIN_ROWS))
     if not head:
         raise InputError(f"{source} is empty.")
-    header, start = find_header([row for _, row in head], wanted)
-    limits.check_shape(source, 0, len(header))
+    limits.check_shape(source, 0, max(len(row) for _, row in head))
+    header, start = find_header(top := [row for _, row in head], wanted)
+    if lacks_header(top, start, wanted):
+        raise InputError(
+            f"{source} seems to have no header: row {head[start - 1][0]} is like the rows below "
+            "it. Add a first row that names the columns."
+        )
     data, lines = chain(head[start:], rows), []
     pieces: list[list[pa.Array]] = [[] for _ in header]
     while chunk := list(islice(data, CHUNK_CELLS // len(header))):

@@ -11,7 +11,7 @@ from oneout.data.tables import dates, numbers
 from oneout.data.tables.cells import Cells
 from oneout.data.tables.form import Form, Precedent
 from oneout.data.tables.kinds import Column
-from oneout.data.tables.words import NUMBER_BLANKS, as_category, is_blank
+from oneout.data.tables.words import NUMBER_BLANKS, as_category, is_blank, is_no_code
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,15 @@ def read_features(
         values[name] = as_category(cells.table[name], column.levels)
     frame = pd.DataFrame({name: values[found] for name, found in names.items()}, copy=False)
     return frame.reset_index(drop=True), Precedent(cells.separator, usual["number"], usual["date"])
+
+
+def evidence(cells: "pd.Series[str]", kind: str) -> list["pd.Series[bool]"]:
+    """Mark each set of cells that speaks for one reading of a column, against another."""
+    if kind == "category":
+        return [is_no_code(cells)] if is_blank(cells, ["na"]).any() else []
+    filled = ~is_blank(cells, NUMBER_BLANKS)
+    misfits = [filled & ~fit for fit in _GRAMMARS[kind].fits(cells).values()]
+    return [*misfits, cells.str.contains(",", regex=False)]
 
 
 def _settled(possible: Iterable[list[str]]) -> str | None:

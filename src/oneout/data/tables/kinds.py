@@ -6,8 +6,10 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from oneout.data.tables import dates, limits, numbers
+from oneout.data.tables.census import Census
 from oneout.data.tables.words import NUMBER_BLANKS, WORD_BLANKS, is_blank, unify
 
 Kind = Literal["number", "date", "category"]
@@ -31,50 +33,75 @@ class Column:
 
 def kind_of(cells: "pd.Series[str]") -> Kind:
     """Call a column numbers or dates even if a few cells are not: those are then faults."""
-    filled = cells[~is_blank(cells, NUMBER_BLANKS)]
-    if filled.empty:
-        return "category"
-    if _mostly(filled, numbers.looks_like_number(filled)):
-        is_code = filled.str.fullmatch(r"0\d+").any() and filled.str.fullmatch(r"\d+").all()
-        return "category" if is_code else "number"
-    return "date" if _mostly(filled, dates.looks_like_date(filled)) else "category"
-
-
-def _mostly(filled: "pd.Series[str]", fitting: "pd.Series[bool]") -> bool:
-    others = filled[~fitting]
-    if others.empty or 2 * len(others) >= len(filled):
-        return others.empty
-    if len(others) == 1:
-        return True
-    # Words that recur among a few numbers, as in 0, 1, 2, 3+, are levels and not slips.
-    if filled.nunique() <= FEW_LEVELS:
-        return bool(others.is_unique and len(others) <= RARE * len(filled))
-    return len(others) <= RARE * len(filled) or others.nunique() <= FEW_SLIPS
+    kind: Kind = kinds_of(cells, Census())[0]
+    return kind
 
 
 def reason_to_leave_out(name: str, cells: "pd.Series[str]", kind: Kind) -> str | None:
     """Say why a column that nobody asked for should not be a feature. The reason quotes no cell."""
-    filled = cells[~is_blank(cells, WORD_BLANKS)]
-    distinct = filled.nunique()
-    if distinct == 0:
-        return "it is empty"
-    if distinct == 1 and len(filled) == len(cells):
-        return "it has one value"
-    if distinct > FEW_LEVELS and _NAMES_SOMEONE.search(name):
-        return "its title says that it is an id or a name"
-    if kind == "number" and distinct == len(cells) > FEW_LEVELS and _counts_rows(filled):
-        return "it looks like a row number or an id"
-    if kind == "category" and distinct > FEW_LEVELS:
-        levels = distinct if distinct > 10 * limits.CATEGORIES else unify(filled, ()).nunique()
-        if levels > min(limits.CATEGORIES, max(0.3 * len(filled), FEW_LEVELS)):
-            return f"its {levels:,} different values look like ids, names or free text"
-    return None
+    reasons = reasons_to_leave_out(name, cells, np.array([kind], object), Census())
+    return next((reason for reason, applies in reasons.items() if applies[0]), None)
 
 
-def _counts_rows(cells: "pd.Series[str]") -> bool:
+def kinds_of(cells: "pd.Series[str]", census: Census) -> NDArray[np.object_]:
+    """Return the kind for all rows, and then without each person of the census."""
+    filled = ~is_blank(cells, NUMBER_BLANKS)
+    kinds = np.full(1 + census.people, "category", object)
+    are_numbers = _mostly(cells, filled, numbers.looks_like_number(cells), census)
+    if not are_numbers.all():
+        kinds[_mostly(cells, filled, dates.looks_like_date(cells), census) & ~are_numbers] = "date"
+    if are_numbers.any():
+        are_codes = census.count(cells.str.fullmatch(r"0\d+")) > 0
+        if are_codes.any():
+            are_codes &= census.count(filled & ~cells.str.fullmatch(r"\d+")) == 0
+        kinds[are_numbers & ~are_codes] = "number"
+    return kinds
+
+
+def _mostly(
+    cells: "pd.Series[str]", filled: "pd.Series[bool]", fitting: "pd.Series[bool]", census: Census
+) -> NDArray[np.bool_]:
+    size, others = census.count(filled), census.count(is_other := filled & ~fitting)
+    is_likely: NDArray[np.bool_] = 2 * others < size
+    if (is_likely & (others > 1)).any():
+        kinds, are_rare = census.distinct(cells, is_other), others <= RARE * size
+        # Words that recur among a few numbers, as in 0, 1, 2, 3+, are levels and not slips.
+        has_few = census.distinct(cells, filled) <= FEW_LEVELS
+        are_slips = np.where(has_few, (kinds == others) & are_rare, are_rare | (kinds <= FEW_SLIPS))
+        is_likely &= (others <= 1) | are_slips
+    return is_likely
+
+
+def reasons_to_leave_out(
+    name: str, cells: "pd.Series[str]", kinds: NDArray[np.object_], census: Census
+) -> dict[str, NDArray[np.bool_]]:
+    """Say whether each reason applies: for all rows, and then without each person of the census."""
+    filled, rows = ~is_blank(cells, WORD_BLANKS), census.count(np.ones(len(cells), bool))
+    size, distinct = census.count(filled), census.distinct(cells, filled)
+    are_many = distinct > FEW_LEVELS
+    reasons = {
+        "it is empty": distinct == 0,
+        "it has one value": (distinct == 1) & (size == rows),
+        "its title says that it is an id or a name": are_many & bool(_NAMES_SOMEONE.search(name)),
+    }
+    if (are_unique := (kinds == "number") & (distinct == rows) & are_many).any():
+        reasons["it looks like a row number or an id"] = are_unique & _count_rows(cells, census)
+    if (are_words := (kinds == "category") & are_many).any():
+        is_vast = distinct[0] > 10 * limits.CATEGORIES
+        levels = distinct if is_vast else census.distinct(unify(cells, ()), filled)
+        most = np.minimum(limits.CATEGORIES, np.maximum(0.3 * size, FEW_LEVELS))
+        reason = f"its {levels[0]:,} different values look like ids, names or free text"
+        reasons[reason] = are_words & (levels > most)
+    return reasons
+
+
+def _count_rows(cells: "pd.Series[str]", census: Census) -> NDArray[np.bool_]:
     """Whether cells are whole numbers that lie close together, or long and of one length."""
-    if not cells.str.fullmatch(r"\d+").all():
-        return False
-    lengths = cells.str.len()
-    dense = np.ptp(cells.astype(float)) < 2 * len(cells)
-    return bool(dense or lengths.min() == lengths.max() >= 7)
+    is_whole = cells.str.fullmatch(r"\d+")
+    are_whole: NDArray[np.bool_] = census.count(~is_whole) == 0
+    if not are_whole.any():
+        return are_whole
+    lengths, values = cells.str.len(), cells.where(is_whole).astype(float).to_numpy()
+    are_dense = census.span(values) < 2 * census.count(is_whole)
+    are_long = (census.distinct(lengths, is_whole) == 1) & (census.count(lengths < 7) == 0)
+    return np.asarray(are_whole & (are_dense | are_long))

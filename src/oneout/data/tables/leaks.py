@@ -1,5 +1,6 @@
 """Finding the columns that all but give away the target."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.tree import DecisionTreeClassifier
 
+from oneout.data.dataset import Dataset
 from oneout.data.encoding import as_numbers
 
 GIVEAWAY = 0.85
@@ -15,17 +17,22 @@ SAMPLE_ROWS = 20_000
 FEWEST_ROWS = 40
 
 
-def giveaways(features: pd.DataFrame, labels: NDArray[np.int64]) -> dict[str, float]:
+def giveaways(data: Dataset, kept: Collection[str] = ()) -> dict[str, float]:
     """Return the suspect columns, each with the balanced accuracy that it reaches alone.
 
     That is the accuracy of a small tree, which learns from one half of the rows and is tested on
-    the other, both ways round. A column is suspect if it reaches GIVEAWAY, or marks one class.
+    the other, both ways round. A column is suspect if it reaches GIVEAWAY, or marks one class,
+    unless it is `kept`. Only the training rows have a say.
     """
+    features, labels = (
+        pd.DataFrame(data.features).rename(columns=str),
+        data.labels[: data.train_rows],
+    )
     common = np.flatnonzero(np.bincount(labels)[labels] >= FEWEST_ROWS // 4)
     if len(common) < FEWEST_ROWS or len(set(labels[common])) < 2:
         return {}
     rows = np.random.RandomState(0).permutation(common)[:SAMPLE_ROWS]
-    sample, labels = features.iloc[rows], labels[rows]
+    sample, labels = features.iloc[rows].drop(columns=list(kept), errors="ignore"), labels[rows]
     scores = {str(name): _score(column, labels) for name, column in sample.items()}
     return {
         name: scores[name]

@@ -37,6 +37,7 @@ class Table:
     """A data set whose features are a frame of raw values, and what was done to make it.
 
     As it is read, its rows are in the file's order, and all train that are not from a test file.
+    A user's table has its `source`.
     """
 
     data: Dataset
@@ -44,12 +45,28 @@ class Table:
     columns: Columns
     precedent: Precedent
     notes: list[str]
+    source: TableSource | None = None
 
 
 def read_table(source: TableSource) -> Table:
+    return replace(table_from(source, *cells_of(source)), source=source)
+
+
+def cells_of(source: TableSource) -> tuple[Cells, Cells | None]:
+    """Return the file's cells, and any test file's."""
     cells = read_cells(source.path, source.roles.named, source.form)
     test = None if source.test is None else read_cells(source.test, source.roles.named, source.form)
+    return cells, test
+
+
+def table_from(source: TableSource, cells: Cells, test: Cells | None) -> Table:
     return table_of(source.path.stem, cells, source.roles, source.favourable, source.form, test)
+
+
+def with_target(cells: Cells, roles: Roles) -> tuple[Cells, NDArray[np.object_]]:
+    """Return the rows that become a table's, and their ids."""
+    file = _labelled(_numbered(cells, ""), roles)
+    return file.cells, _ids([file], roles)
 
 
 def table_of(

@@ -4,8 +4,10 @@ import re
 from collections.abc import Sequence
 from itertools import zip_longest
 
+import numpy as np
 import pandas as pd
 
+from oneout.data.tables.dates import looks_like_date
 from oneout.data.tables.numbers import looks_like_number
 from oneout.data.tables.spelling import spelling_key
 
@@ -31,12 +33,61 @@ def find_header(head: Sequence[Row], wanted: Sequence[str]) -> tuple[list[str], 
     # A title is narrower than the table. Of the wide rows the first wins, as data may echo a name.
     widest = max(map(_filled, head))
     ranks = [(header_matches(row, wanted), 2 * _filled(row) > widest) for row in head]
-    best = ranks.index(max(ranks))
+    best, first = ranks.index(max(ranks)), [is_wide for _, is_wide in ranks].index(True)
+    if best > first and _is_data(head, best, wanted):
+        best = first
     if best + 1 < len(head) and _continues(head[best], head[best + 1], wanted):
         return _joined(head[best], head[best + 1]), best + 2
     if best and _filled(head[best - 1]) > 1:
         return _joined(head[best - 1], head[best])[: len(head[best])], best + 1
     return list(head[best]), best + 1
+
+
+def lacks_header(head: Sequence[Row], start: int, wanted: Sequence[str]) -> bool:
+    """Whether the row before `start`, which should be the header, is like those below it.
+
+    Numbers may name columns: as 0, 1, 2 and so on, or beside a target whose name is no value.
+
+    >>> below = [["2", "no"], ["3", "yes"]]
+    >>> [lacks_header([top, *below], 1, ["y"]) for top in (["1", "no"], ["1", "y"])]
+    [True, False]
+    """
+    row = [cell.strip() for cell in head[start - 1]]
+    numbered = [cell for cell in row if cell]
+    if any(numbered == [str(n + first) for n in range(len(numbered))] for first in (0, 1)):
+        return False
+    named = _places(row, wanted[:1])
+    alike, recurs = _likeness(head, start - 1)
+    return 2 * sum(alike) > _filled(row) and all(recurs[place] for place in named)
+
+
+def _is_data(head: Sequence[Row], position: int, wanted: Sequence[str]) -> bool:
+    """Whether a row that holds a wanted name, below a row as wide, holds it as a mere value."""
+    row, (alike, recurs) = head[position], _likeness(head, position)
+    above = [each for each in head[:position] if _filled(each) >= _filled(row)]
+    is_value = any(recurs[place] for place in _places(row, wanted))
+    return bool(above) and (is_value or 2 * sum(alike) > _filled(row))
+
+
+def _places(row: Row, wanted: Sequence[str]) -> list[int]:
+    names = set(map(spelling_key, wanted))
+    return [place for place, cell in enumerate(row) if spelling_key(cell) in names]
+
+
+def _likeness(head: Sequence[Row], position: int) -> tuple[list[bool], list[bool]]:
+    """Say which of a row's cells are like those below them, and which recur in their column."""
+    row = head[position]
+    # A table that was pasted in twice repeats its header.
+    others = [each for each in head if each != row]
+    below = [each for each in head[position + 1 :] if each != row]
+    grid = np.array([[*each, *[""] * len(row)][: len(row)] for each in (row, *below)], object)
+    cells = pd.Series(grid.ravel(), dtype=str).str.strip()
+    is_value = (looks_like_number(cells) | looks_like_date(cells)).to_numpy().reshape(grid.shape)
+    recurs = [
+        bool(cell) and any(each[place : place + 1] == [cell] for each in others)
+        for place, cell in enumerate(row)
+    ]
+    return ((is_value[0] & is_value[1:].any(axis=0)) | recurs).tolist(), recurs
 
 
 def _filled(row: Row) -> int:

@@ -1,6 +1,5 @@
 """Which column plays which part in an audit."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from oneout.data.tables import limits
@@ -12,7 +11,10 @@ from oneout.errors import InputError
 
 @dataclass(frozen=True)
 class Roles:
-    """The columns that a user names. With any `features`, no other column is one."""
+    """The columns that a user names. With any `features`, no other column is one.
+
+    Those to `keep` are features whatever they look like, and no leak of the target.
+    """
 
     target: str
     id: str | None = None
@@ -20,6 +22,7 @@ class Roles:
     features: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
     categories: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
 
     @property
     def named(self) -> list[str]:
@@ -38,13 +41,29 @@ class Roles:
             find(self.features, "--feature"),
             find(self.drop, "--drop"),
             find(self.categories, "--category"),
+            find(self.keep, "--keep"),
         )
-        if found.target in (found.id, *found.groups, *found.features):
+        if found.target in (found.id, *found.groups, *found.features, *found.keep):
             raise InputError(f"{found.target} is the target, so it can play no other part.")
-        if both := sorted(set(found.features) & set(found.drop)):
-            raise InputError(f"{both[0]} is named by both --feature and --drop.")
+        for flag, names in (("--feature", found.features), ("--keep", found.keep)):
+            if both := sorted(set(names) & set(found.drop)):
+                raise InputError(f"{both[0]} is named by both {flag} and --drop.")
         limits.check("The command", len(found.groups), limits.GROUP_COLUMNS, "--group columns")
         return found
+
+    def excludes(self, name: str) -> str | None:
+        """Say which of the user's flags keeps a column from being a feature, if one does."""
+        reasons: dict[str | None, str] = {
+            **dict.fromkeys(self.drop, "--drop names it"),
+            **dict.fromkeys(self.groups, "it is a --group"),
+            self.id: "it is the --id",
+        }
+        if name in self.features:
+            return None
+        return reasons.get(name, "--feature does not name it" if self.features else None)
+
+    def insists_on(self, name: str) -> bool:
+        return name in self.features + self.categories + self.keep
 
 
 @dataclass(frozen=True)
@@ -58,13 +77,10 @@ class Columns:
 def choose_columns(cells: Cells, roles: Roles) -> Columns:
     columns = Columns()
     for name in cells.table.columns.drop(roles.target):
-        reason = _excluded(roles).get(name)
-        if roles.features:
-            reason = None if name in roles.features else reason or "--feature does not name it"
-        if reason is None:
+        if (reason := roles.excludes(name)) is None:
             column = cells.table[name]
             kind = "category" if name in roles.categories else kind_of(column)
-            if name not in roles.features + roles.categories:
+            if not roles.insists_on(name):
                 reason = reason_to_leave_out(name, column, kind)
         if reason is not None:
             columns.left_out[name] = reason
@@ -78,11 +94,3 @@ def choose_columns(cells: Cells, roles: Roles) -> Columns:
         reasons = "; ".join(f"{name}: {reason}" for name, reason in columns.left_out.items())
         raise InputError(f"{cells.source} has no column to learn from ({reasons or 'no others'}).")
     return columns
-
-
-def _excluded(roles: Roles) -> Mapping[str | None, str]:
-    return {
-        **dict.fromkeys(roles.drop, "--drop names it"),
-        **dict.fromkeys(roles.groups, "it is a --group"),
-        roles.id: "it is the --id",
-    }

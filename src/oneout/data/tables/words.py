@@ -25,6 +25,9 @@ NUMBER_BLANKS = WORD_BLANKS | {
 }
 
 
+CODE = "[A-Z]{2,5}"
+
+
 def is_blank(cells: "pd.Series[str]", blanks: Iterable[str]) -> "pd.Series[bool]":
     return cells.str.lower().isin(list(blanks))
 
@@ -61,8 +64,13 @@ def as_category(cells: "pd.Series[str]", known: Sequence[str] = ()) -> "pd.Serie
     (['EU', 'NA'], ['F', nan])
     """
     others = known or [word for word in cells.unique() if word.lower() not in WORD_BLANKS]
-    are_codes = len(others) > 0 and all(re.fullmatch("[A-Z]{2,5}", word) for word in others)
+    are_codes = len(others) > 0 and all(re.fullmatch(CODE, word) for word in others)
     return unify(cells, BLANKS if are_codes else WORD_BLANKS, known)
+
+
+def is_no_code(cells: "pd.Series[str]") -> "pd.Series[bool]":
+    """Mark the words that make NA a gap in their column."""
+    return ~is_blank(cells, WORD_BLANKS) & ~cells.str.fullmatch(CODE)
 
 
 def in_order(words: "pd.Series[str]") -> tuple[str, ...]:

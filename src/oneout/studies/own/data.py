@@ -9,12 +9,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from oneout.data.copies import check_copies
 from oneout.data.dataset import Dataset
 from oneout.data.encoding import as_numbers
+from oneout.data.tables.deciders import check_reading
 from oneout.data.tables.form import Precedent
 from oneout.data.tables.kinds import Column
 from oneout.data.tables.leaks import giveaways
-from oneout.data.tables.loading import Table
+from oneout.data.tables.loading import Table, TableSource
 from oneout.reports.columns import column_lines, giveaway_sentence
 
 LISTED_GROUPS = 12
@@ -24,7 +26,7 @@ LISTED_GROUPS = 12
 class OwnData:
     """`lines` are said before training. `settings` and `about` go into the summary.
 
-    `inputs` tells the saved models how to read new people.
+    `inputs` tells the saved models how to read new people. A user's table has its `source`.
     """
 
     data: Dataset
@@ -32,16 +34,25 @@ class OwnData:
     settings: dict[str, Any]
     about: dict[str, Any]
     inputs: dict[str, Any]
+    source: TableSource | None = None
+
+    def check(self, has_natural_repeats: bool, claims_proof: bool) -> None:
+        """Refuse a user's table whose audit would miss flips."""
+        if self.source is not None and not has_natural_repeats:
+            check_copies(self.data)
+        if self.source is not None and claims_proof:
+            check_reading(self.source, self.data)
 
 
 def own_table(table: Table, data: Dataset) -> OwnData:
     """`data` is the table's, once it is split."""
-    roles, train = table.roles, np.arange(data.train_rows)
+    roles = table.roles
     columns = {
         "target": roles.target,
         "features": {column.name: column.kind for column in table.columns.features},
         "left_out": table.columns.left_out,
-        "giveaways": giveaways(data.take(train), data.labels[train]),
+        "giveaways": giveaways(data, roles.keep),
+        **({"kept": list(roles.keep)} if roles.keep else {}),
         "notes": table.notes,
     }
     lines = [_sizes(data, "rows", roles.target), *column_lines(columns)]
@@ -49,7 +60,7 @@ def own_table(table: Table, data: Dataset) -> OwnData:
     lines += [giveaway_sentence(columns)] if columns["giveaways"] else []
     settings = {"target": roles.target, "id": roles.id, "groups": list(roles.groups) or None}
     inputs = _table_inputs(data, roles.id, table.columns.features, table.precedent)
-    return OwnData(data, lines, settings, {"columns": columns}, inputs)
+    return OwnData(data, lines, settings, {"columns": columns}, inputs, table.source)
 
 
 def own_images(data: Dataset) -> OwnData:

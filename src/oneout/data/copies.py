@@ -1,0 +1,87 @@
+"""Test rows that are copies of training rows, more often than chance explains.
+
+A removal leaves the copies of a row behind, and a test row that the model has trained on is no
+new person. Both hide flips. A coarse table repeats rows by nature, and each sign allows for that.
+"""
+
+import math
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from oneout.data.dataset import Dataset
+from oneout.errors import InputError
+
+FEWEST_COPIES = 10
+LEAST_SHARE = 0.02
+"""Of the test rows. Fewer copies cannot lower LUF by much."""
+DEVIATIONS = 3
+UNLIKELY = 1e-3
+SAME_LABEL = 0.95
+
+Codes = NDArray[np.intp]
+
+
+def check_copies(data: Dataset) -> None:
+    table, train = pd.DataFrame(data.features), slice(data.train_rows)
+    values = pd.factorize(pd.util.hash_pandas_object(table, index=False))[0]
+    keys = pd.factorize(values * len(data.classes) + data.labels)[0]
+    is_test = np.arange(len(keys)) >= data.train_rows
+    is_copy = is_test & np.isin(keys, keys[train])
+    if is_copy.sum() < (fewest := max(FEWEST_COPIES, LEAST_SHARE * is_test.sum())):
+        return
+    # One person's equal rows stay on one side and leave together, so they count once.
+    is_first = ~pd.DataFrame({"key": keys, "id": data.ids}).duplicated().to_numpy()
+    first, unseen = keys[is_first], is_test[is_first]
+    if (
+        _pasted_rows(first) * is_test.mean() >= fewest
+        or _missing_novelty(first[~unseen], first[unseen]) >= fewest
+        or _unlikely_copies(table, values, is_test & np.isin(values, values[train]), is_copy)
+        >= fewest
+    ):
+        raise InputError(
+            f"{is_copy.sum():,} of the {is_test.sum():,} test rows are copies of a training row, "
+            "which is more than chance explains. A removal leaves the copies behind, so flips "
+            "would be missed. Take the copies out, or give each person's rows one --id. If they "
+            "really are different people, say so with dataset.natural_repeats=true."
+        )
+
+
+def _pasted_rows(keys: Codes) -> float:
+    """Count the rows that occur just k times, beyond what any population gives.
+
+    Of independent draws, the numbers f of values seen k times have k! × f log-convex in k. So a
+    peak, such as many values seen three times and none twice, comes from pasting.
+    """
+    seen = np.pad(np.bincount(np.bincount(keys)), (0, 2)).astype(float)
+    times, noise = np.arange(2, len(seen) - 1), DEVIATIONS * np.sqrt(seen + 1)
+    high = seen + noise
+    most = np.sqrt((times + 1) / times * high[times - 1] * high[times + 1])
+    return float(times @ np.maximum(seen[times] - noise[times] - most, 0))
+
+
+def _missing_novelty(train: Codes, test: Codes) -> float:
+    """Count how far the test rows unlike all training rows fall below half of those expected.
+
+    They should be as common as training rows that are unlike all others (Good and Turing).
+    """
+    alone = float(np.sum(np.bincount(train) == 1))
+    expected = max(alone - DEVIATIONS * math.sqrt(alone), 0) / len(train) * len(test)
+    return expected / 2 - float(np.sum(~np.isin(test, train)))
+
+
+def _unlikely_copies(
+    table: pd.DataFrame, values: Codes, is_alike: NDArray[np.bool_], is_copy: NDArray[np.bool_]
+) -> int:
+    """Count the different test rows whose values are too rare to meet a training row by chance.
+
+    Columns that go together meet more often than that, but then the labels differ at times.
+    """
+    rows = np.flatnonzero(is_alike)
+    equals, chance = np.bincount(values)[values[rows]], np.full(len(rows), math.log(len(values)))
+    for _, column in table.items():
+        codes = pd.factorize(pd.util.hash_pandas_object(column, index=False))[0]
+        chance += np.log((np.bincount(codes)[codes[rows]] - equals + 0.5) / len(values))
+    rare = rows[chance < math.log(UNLIKELY)]
+    return len(np.unique(values[rare])) if len(rare) and is_copy[rare].mean() >= SAME_LABEL else 0

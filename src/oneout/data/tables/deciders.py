@@ -1,0 +1,105 @@
+"""Finding a person whose rows alone decide how a column is read, or whether it is used.
+
+A table is read once, before any removal. Without such a person it would be read otherwise, so the
+audit of their removal would not be that of the file without them.
+"""
+
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from oneout.data.dataset import Dataset
+from oneout.data.tables.cells import Cells
+from oneout.data.tables.census import Census
+from oneout.data.tables.features import evidence
+from oneout.data.tables.kinds import Column, kinds_of, reasons_to_leave_out
+from oneout.data.tables.loading import TableSource, cells_of, table_from, with_target
+from oneout.data.tables.roles import Roles
+from oneout.errors import InputError
+
+MOST_LISTED = 20
+
+
+@dataclass(frozen=True)
+class Decider:
+    """The `person` of a census decides this `matter` of a `column`, and a `flag` settles it."""
+
+    column: str
+    person: int
+    matter: str
+    flag: str
+
+
+def check_reading(source: TableSource, data: Dataset) -> None:
+    """Stop if one of the training people in `data` decides how the source is read."""
+    cells, test = cells_of(source)
+    cells, ids = with_target(cells, roles := source.roles.found_in(cells))
+    trained = pd.Index(pd.unique(np.array(data.ids[: data.train_rows], object)))
+    census = Census(owners := trained.get_indexer(pd.Index(ids)), len(trained))
+    deciders = list(_of_kinds(cells, roles, census)) or list(_of_cells(source, cells, test, census))
+    if not deciders:
+        return
+    found = [
+        f"row {cells.table.index[int(np.argmax(owners == each.person))]} decides {each.matter}"
+        for each in deciders[:MOST_LISTED]
+    ]
+    flags = " ".join(dict.fromkeys(each.flag for each in deciders))
+    raise InputError(
+        f"In {cells.source}, one person alone at {'; '.join(found)}. An exact or certified audit "
+        f"cannot leave that to one person. Settle it with {flags}, or correct the cell."
+    )
+
+
+def _of_kinds(cells: Cells, roles: Roles, census: Census) -> Iterator[Decider]:
+    for name in cells.table.columns.drop([roles.target, *roles.categories], errors="ignore"):
+        if roles.excludes(name) is not None:
+            continue
+        column, quoted = cells.table[name], shlex.quote(name)
+        kinds, is_used = kinds_of(column, census), np.ones(1 + census.people, bool)
+        if not roles.insists_on(name):
+            is_used = ~np.any([*reasons_to_leave_out(name, column, kinds, census).values()], axis=0)
+        if (is_used != is_used[0]).any():
+            flag = "--drop" if not is_used[0] or (kinds != kinds[0]).any() else "--keep"
+            person = int(np.argmax(is_used != is_used[0])) - 1
+            yield Decider(name, person, f"whether {name} is used", f"{flag} {quoted}")
+        elif is_used[0] and (kinds != kinds[0]).any():
+            other = int(np.argmax(kinds != kinds[0]))
+            matter = f"whether {name} is a {kinds[0]} or a {kinds[other]}"
+            yield Decider(name, other - 1, matter, f"--category {quoted}")
+
+
+def _of_cells(
+    source: TableSource, cells: Cells, test: Cells | None, census: Census
+) -> Iterator[Decider]:
+    """Read the table again without each person who has all the evidence for some reading."""
+    whole = table_from(source, cells, test)
+    for column in whole.columns.features:
+        marks = evidence(cells.table[column.name], column.kind)
+        counts = [census.count(each) for each in marks]
+        for person in {int(n) - 1 for c in counts if c[0] for n in np.flatnonzero(c == 0)}:
+            is_own = np.asarray(census.owners == person)
+            expected = whole.data.features.drop(np.flatnonzero(is_own)).reset_index(drop=True)
+            try:
+                rest = table_from(source, replace(cells, table=cells.table[~is_own]), test)
+                is_same = _read_alike(rest.data.features, expected)
+            except InputError:
+                is_same = False
+            if not is_same:
+                flag = _flag(column, source, whole.precedent.decimal, whole.precedent.dates)
+                yield Decider(column.name, person, f"how the cells of {column.name} are read", flag)
+
+
+def _read_alike(first: pd.DataFrame, second: pd.DataFrame) -> bool:
+    values = [each.select_dtypes(["number", "datetime"]) for each in (first, second)]
+    return first.isna().equals(second.isna()) and values[0].equals(values[1])
+
+
+def _flag(column: Column, source: TableSource, decimal: str | None, dates: str | None) -> str:
+    if column.kind == "number" and source.form.decimal is None:
+        return f"--decimal {decimal or 'point'}"
+    if column.kind == "date" and source.form.dates is None and dates is not None:
+        return f"--dates {dates}"
+    return f"--drop {shlex.quote(column.name)}"
