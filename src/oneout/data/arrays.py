@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
+from oneout.data.alignment import Order
 from oneout.data.dataset import Dataset, Features
 from oneout.data.people import MISSING_GROUP, class_named, noun_for
 from oneout.data.splits import shuffled_loo_indices
@@ -15,8 +16,10 @@ from oneout.data.tables import limits
 from oneout.data.tables.words import as_category
 from oneout.errors import InputError
 
+UNNAMED = "group"
 Pair = tuple[Any, Any]
 """Something of the training rows, and the same of the test rows."""
+Orders = tuple[Order, Order]
 
 
 def dataset_of(
@@ -30,13 +33,14 @@ def dataset_of(
     """Return the data set, with its rows in the order given, and each class's own label."""
     joined = _join_features(*features)
     sizes = (len(features[0]), len(features[1]))
-    for side, rows, outcomes in zip(("train", "test"), features, labels, strict=True):
-        _check_aligned(side, rows, outcomes)
-    values = _join_columns(labels, sizes, "y")
+    orders = (Order(features[0], "X_train"), Order(features[1], "X_test"))
+    values = _join_columns(labels, orders, sizes, "y")
     targets, classes = classes_of(values)
     if len(set(values[: sizes[0]])) < 2:
         raise InputError(f"y_train has one class, {values[0]!r}, and needs two.")
-    names = _default_ids(joined) if ids is None else as_words(_join_columns(ids, sizes, "ids"))
+    names = (
+        _default_ids(joined) if ids is None else as_words(_join_columns(ids, orders, sizes, "ids"))
+    )
     if shared := sorted(set(names[: sizes[0]]) & set(names[sizes[0] :])):
         raise InputError(f"The id {shared[0]!r} is among both the training and the test rows.")
     data = Dataset(
@@ -48,7 +52,7 @@ def dataset_of(
         train_rows=sizes[0],
         noun=noun_for(names),
         loo_indices=shuffled_loo_indices(names[: sizes[0]], split_seed),
-        groups=group_columns(_join_groups(groups, joined, sizes), sum(sizes)),
+        groups=group_columns(_join_groups(groups, joined, orders, sizes), sum(sizes)),
         favourable=class_named(favourable, classes),
         has_ids=ids is not None,
     )
@@ -95,11 +99,11 @@ def group_columns(groups: Any, rows: int) -> dict[str, NDArray[np.object_]]:
 
 def _group_frame(groups: Any) -> pd.DataFrame:
     if isinstance(groups, Mapping):
+        if len({len(column) for column in groups.values()}) > 1:
+            raise InputError("The columns of groups differ in length.")
         return pd.DataFrame({name: list(column) for name, column in groups.items()})
     frame = pd.DataFrame(groups)
-    return (
-        frame.set_axis(["group"], axis="columns") if frame.columns.equals(pd.Index([0])) else frame
-    )
+    return frame.set_axis([UNNAMED], axis="columns") if list(frame) == [0] else frame
 
 
 def _join_features(train: Any, test: Any) -> Features:
@@ -120,27 +124,21 @@ def _join_features(train: Any, test: Any) -> Features:
     return np.concatenate(arrays)
 
 
-def _check_aligned(side: str, features: Any, labels: Any) -> None:
-    """Rows are matched by position, which is wrong if the indexes show another order."""
-    if isinstance(features, pd.DataFrame) and isinstance(labels, pd.Series | pd.DataFrame):
-        first, second = features.index, labels.index
-        # After reset_index on one of them, the indexes say nothing about the order.
-        both_kept = not any(index.equals(pd.RangeIndex(len(index))) for index in (first, second))
-        if both_kept and not first.equals(second) and set(first) == set(second):
-            raise InputError(
-                f"X_{side} and y_{side} have the same index in different orders. "
-                f"Pass y_{side}.loc[X_{side}.index]."
-            )
-
-
-def _join_columns(pair: Pair, sizes: tuple[int, int], name: str) -> NDArray[Any]:
+def _join_columns(pair: Pair, orders: Orders, sizes: tuple[int, int], name: str) -> NDArray[Any]:
     if not isinstance(pair, tuple | list) or len(pair) != 2:
         raise InputError(f"{name} must be a pair: the training rows' values, and the test rows'.")
-    train = one_for_each(pair[0], sizes[0], f"{name} of the training rows")
-    return np.concatenate([train, one_for_each(pair[1], sizes[1], f"{name} of the test rows")])
+    sides = zip(pair, orders, sizes, ("training", "test"), ("train", "test"), strict=True)
+    return np.concatenate(
+        [
+            one_for_each(order.of(values, f"{name}_{suffix}"), size, f"{name} of the {side} rows")
+            for values, order, size, side, suffix in sides
+        ]
+    )
 
 
-def _join_groups(groups: Any, features: Features, sizes: tuple[int, int]) -> pd.DataFrame | None:
+def _join_groups(
+    groups: Any, features: Features, orders: Orders, sizes: tuple[int, int]
+) -> pd.DataFrame | None:
     if groups is None:
         return None
     names = [groups] if isinstance(groups, str) else list(groups)
@@ -148,11 +146,21 @@ def _join_groups(groups: Any, features: Features, sizes: tuple[int, int]) -> pd.
         if absent := [name for name in names if name not in getattr(features, "columns", ())]:
             raise InputError(f"groups names {absent[0]!r}, which is no column of X.")
         return pd.DataFrame(features[names])
-    frames = list(map(_group_frame, groups)) if isinstance(groups, list | tuple) else []
+    is_pair = isinstance(groups, list | tuple) and len(groups) == 2
+    sides = zip(groups, orders, ("groups_train", "groups_test"), strict=True) if is_pair else ()
+    frames = [_group_frame(order.of(each, name)) for each, order, name in sides]
     if tuple(map(len, frames)) != sizes:
         raise InputError(
             "groups must name columns of X, or be a pair: the groups of the "
             f"{sizes[0]:,} training rows, and of the {sizes[1]:,} test rows."
+        )
+    train, test = (list(frame) for frame in frames)
+    if len(train) == len(test) == 1 and UNNAMED in train + test:
+        named = test if train == [UNNAMED] else train
+        frames = [frame.set_axis(named, axis="columns") for frame in frames]
+    elif set(train) != set(test):
+        raise InputError(
+            f"The groups are {train} for the training rows, and {test} for the test rows."
         )
     return pd.concat(frames)
 

@@ -1,6 +1,6 @@
 """Trials from the predictions of models that were trained elsewhere."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,11 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from oneout.data.alignment import Labelled, Order, is_positions, places_of
 from oneout.data.arrays import as_words, group_columns, one_for_each
 from oneout.data.people import People, Removal, class_named, noun_for
 from oneout.errors import InputError
 from oneout.measures.decisions import Prediction, Scores, Threshold, decide
 from oneout.studies.audit.trials import Trials
+
+ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -29,40 +32,82 @@ class Described:
     exhaustive: bool
 
 
-def by_labels(baseline: Any, without: Any, described: Described) -> tuple[Any, Described]:
-    """Put labelled scores in the baseline's order, and take ids and classes from its labels."""
-    if not isinstance(baseline, pd.Series | pd.DataFrame):
-        return without, described
-    if isinstance(without, pd.DataFrame):
-        # With one column for each removal, the people are in the index, as in the baseline.
-        has_people = set(without.index) == set(baseline.index) != set(without.columns)
-        without = [each for _, each in (without.items() if has_people else without.iterrows())]
-    if described.ids is None and baseline.index.is_unique:
+def by_labels(baseline: Any, without: Any, described: Described) -> tuple[Any, Any, Described]:
+    """Put all that is labelled in one order. The baseline's labels give the ids and classes."""
+    if isinstance(baseline, pd.DataFrame) and baseline.shape[1] > 1:
+        baseline, described = _with_classes(baseline, described)
+    if described.ids is None and isinstance(baseline, Labelled) and baseline.index.is_unique:
         described = replace(described, ids=baseline.index)
-    if described.classes is None and _names_classes(baseline, described.labels):
-        described = replace(described, classes=list(baseline.columns))
-    return [_ordered_like(baseline, each) for each in without], described
+    first, removed = _first_labelled(baseline, without, described), described.removed
+    order = Order(first, "baseline" if first is baseline else "ids", first is baseline)
+    described = replace(described, ids=order.of(described.ids, "ids"))
+    if isinstance(without, pd.DataFrame):
+        without = without.T if _has_a_row_for_each_person(without, first) else without
+        removed = Order(without, "without", trusts_positions=True).of(removed, "removed")
+        without = [each for _, each in without.iterrows()]
+    if isinstance(without, list | tuple):
+        without = [_like(baseline, order.of(s, f"without[{n}]")) for n, s in enumerate(without)]
+    own = {
+        name: order.of(getattr(described, name), name) for name in ("labels", "is_train", "groups")
+    }
+    return baseline, without, replace(described, removed=removed, **own)
 
 
-def _names_classes(baseline: Any, labels: Any) -> bool:
-    if baseline.ndim == 1 or baseline.shape[1] == 1:
+def _first_labelled(baseline: Any, without: Any, described: Described) -> Any:
+    """Return the baseline, or if that has no labels and something else has the ids, those."""
+    is_labelled = isinstance(baseline, Labelled) and not is_positions(baseline.index)
+    if is_labelled or np.ndim(described.ids) != 1:
+        return baseline
+    given = [described.labels, described.is_train, described.groups]
+    given += described.groups.values() if isinstance(described.groups, Mapping) else ()
+    given += without[:1] if isinstance(without, list | tuple) else ()
+    indexes = [each.index for each in given if isinstance(each, Labelled)]
+    indexes += without.axes if isinstance(without, pd.DataFrame) else ()
+    ids = pd.Index(described.ids)
+    has_ids = any(not is_positions(each) and places_of(ids, each) is not None for each in indexes)
+    return pd.Series(0, ids) if has_ids else baseline
+
+
+def _has_a_row_for_each_person(without: pd.DataFrame, people: Any) -> bool:
+    if not isinstance(people, Labelled):
         return False
-    return labels is None or set(np.ravel(labels)) <= set(baseline.columns)
+    rows, columns = (
+        len(axis) == len(people) and places_of(people.index, axis) is not None
+        for axis in without.axes
+    )
+    return rows and not columns
 
 
-def _ordered_like(baseline: Any, scores: Any) -> Any:
-    if type(scores) is not type(baseline):
-        return scores
-    for axis, (ours, theirs) in enumerate(zip(baseline.axes, scores.axes, strict=True)):
-        if not ours.equals(theirs) and ours.is_unique and set(ours) == set(theirs):
-            scores = scores.reindex(ours, axis=axis)
+def _with_classes(baseline: pd.DataFrame, described: Described) -> tuple[pd.DataFrame, Described]:
+    if described.classes is not None:
+        places = places_of(pd.Index(list(described.classes)), baseline.columns)
+        is_named = places is not None and len(places) == baseline.shape[1]
+        return baseline.iloc[:, places] if is_named else baseline, described
+    if described.labels is None or set(np.ravel(described.labels)) <= set(baseline.columns):
+        described = replace(described, classes=list(baseline.columns))
+    return baseline, described
+
+
+def _like(baseline: Any, scores: Any) -> Any:
+    """Put a removal's classes in the baseline's order."""
+    if (
+        isinstance(baseline, pd.DataFrame)
+        and isinstance(scores, pd.DataFrame)
+        and scores.shape[1] > 1
+    ):
+        return (
+            Order(baseline.T, "the baseline's classes", True).of(scores.T, "a removal's classes").T
+        )
     return scores
 
 
 def probabilities_of(baseline: Any, without: Any) -> tuple[Scores, Scores]:
-    """Return [person, class] and [removal, person, class]."""
+    """Return [person, class] and [removal, person, class], in as many bits as they were given."""
     try:
-        first, others = np.asarray(baseline, np.float64), np.asarray(without, np.float64)
+        is_single = np.asarray(baseline).dtype == np.asarray(without).dtype == np.float32
+        first, others = (
+            np.asarray(s, np.float32 if is_single else float) for s in (baseline, without)
+        )
     except (TypeError, ValueError) as error:
         raise InputError(f"The scores must be arrays of numbers ({error}).") from error
     if first.ndim not in (1, 2) or others.shape[1:] != first.shape or not others.size:
@@ -71,18 +116,19 @@ def probabilities_of(baseline: Any, without: Any) -> tuple[Scores, Scores]:
             f"removal; got {first.shape} and {others.shape}."
         )
     scores = np.concatenate([first[None], others])
-    if (bad := np.argwhere(~((scores >= 0) & (scores <= 1)))).size:
+    if (bad := np.argwhere(~((scores >= -ROUNDING) & (scores <= 1 + ROUNDING)))).size:
         where = "baseline" if bad[0][0] == 0 else f"without[{bad[0][0] - 1}]"
         value = scores[tuple(bad[0])]
         raise InputError(
             f"Scores must be from 0 to 1, but {where} has {value} for person {bad[0][1]}."
         )
+    scores = scores.clip(0, 1)
     if scores.ndim == 2 or scores.shape[2] == 1:
         second = scores.reshape(scores.shape[:2])
         scores = np.stack([1 - second, second], axis=2)
     if not np.allclose(scores.sum(axis=2), 1, atol=0.02):
         raise InputError("Each person's probabilities must add up to 1.")
-    return scores[0].astype(np.float32), scores[1:].astype(np.float32)
+    return scores[0], scores[1:]
 
 
 def people_of(scores: Scores, described: Described) -> People:
