@@ -1,24 +1,48 @@
-"""Writing files so that a kill at any moment leaves the old content or the new."""
+"""Where oneout's own files lie, and writing so that a kill leaves the old content or the new."""
 
 import json
 import os
-import tempfile
+import shutil
+import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
 from oneout.errors import InputError
 
+PACKAGE = Path(__file__).resolve().parent
+# A wheel carries conf/ inside the package. A checkout has it at its root.
+CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parents[1] / "conf"
 STAGING_PREFIX = ".oneout-partial-"
 
 
 @contextmanager
 def staging_folder(inside: Path) -> Iterator[Path]:
-    """Yield a scratch folder whose content can be renamed into `inside`."""
+    """Yield a scratch folder whose content can be renamed into `inside`.
+
+    It is locked while in use. So what a killed run left can be told apart, and is removed here.
+    """
     inside.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=STAGING_PREFIX, dir=inside) as folder:
-        yield Path(folder)
+    remove_leftovers(inside)
+    folder = inside / f"{STAGING_PREFIX}{uuid.uuid4().hex[:12]}"
+    try:
+        # Taking the lock creates the folder.
+        with FileLock(folder / "lock"):
+            ignore_in_git(folder)
+            (folder / "staged").mkdir()
+            yield folder / "staged"
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def remove_leftovers(inside: Path) -> None:
+    for folder in inside.glob(f"{STAGING_PREFIX}*"):
+        if not folder.is_symlink():
+            with suppress(OSError), FileLock(folder / "lock", blocking=False):
+                shutil.rmtree(folder)
 
 
 @contextmanager

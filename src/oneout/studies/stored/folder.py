@@ -1,18 +1,21 @@
 """An audit's folder: writing it, reading it, and never writing over anything else."""
 
 import json
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from oneout.errors import InputError
-from oneout.files import check_replaceable, ignore_in_git, read_json, staging_folder, write_json
+from oneout.files import check_replaceable, ignore_in_git, read_json, write_json
 from oneout.reports.page import render_report
 from oneout.studies.audit.findings import FORMAT, KIND, Findings
 from oneout.studies.stored.score_arrays import write_scores
-from oneout.studies.stored.spreadsheets import csv_bytes, read_csv
+from oneout.studies.stored.spreadsheets import check_columns, csv_bytes, read_csv
+from oneout.studies.stored.swap import entries, finish_swap, staged_for, swap
 
 SUMMARY = "summary.json"
 REPORT = "report.html"
@@ -21,11 +24,20 @@ EXHIBITS = "oneout-exhibits.json"
 ORIGIN = "oneout-command.json"
 MODELS = "models"
 MANIFEST = "oneout-models.json"
-FILES = (MODELS, ORIGIN, EXHIBITS, REPORT, SCORES, "people.csv", "removals.csv", SUMMARY)
+CODE = "code"
+FILES = (ORIGIN, EXHIBITS, REPORT, SCORES, "people.csv", "removals.csv", SUMMARY)
+COLUMNS = {
+    "people.csv": re.compile(
+        r"id|split|label|decision|confidence|((self|order|rounding|seed)_)?flips|luf|flipped_without"
+        r"|score(_low|_high)?|largest_change|certified_radius|referral_moves|caused_by|bound|group:.*"
+    ),
+    "removals.csv": re.compile("loo_index|id|flips|test_flips"),
+}
 
 
 def stored_summary(folder: Path) -> dict[str, Any] | None:
     """Return the folder's summary, or None if it has none that this release can read."""
+    finish_swap(folder)
     return read_json(folder / SUMMARY, KIND, FORMAT)
 
 
@@ -36,6 +48,8 @@ def check_free(folder: Path) -> None:
         raise InputError(f"{folder} is the working folder. An audit needs a folder of its own.")
     if (folder / MODELS).exists() and not (folder / MODELS / MANIFEST).exists():
         raise InputError(f"{folder / MODELS} is not an audit's. Move it, or choose another place.")
+    for name, columns in COLUMNS.items():
+        check_columns(folder / name, columns.fullmatch)
 
 
 def write_folder(
@@ -44,8 +58,7 @@ def write_folder(
     """Write the audit's files, and any that `attach` adds. A user's own files in it stay."""
     check_free(folder)
     summary, people, removals = findings.summary, findings.people, findings.removals
-    with staging_folder(folder if folder.exists() else folder.parent) as scratch:
-        staged = scratch / "audit"
+    with staged_for(folder) as staged:
         ignore_in_git(staged)
         write_json(staged / SUMMARY, summary)
         (staged / "people.csv").write_bytes(csv_bytes(people))
@@ -56,35 +69,34 @@ def write_folder(
         write_scores(findings, staged / SCORES)
         if attach is not None:
             attach(staged)
-        move_audit(staged, folder)
+        swap(staged, folder, audit_files(folder))
 
 
-def move_audit(staged: Path, folder: Path) -> None:
-    """Put a finished audit in the place of any earlier one."""
-    if not folder.exists():
-        staged.rename(folder)
-        return
-    if (folder / ".gitignore").exists():
-        (staged / ".gitignore").unlink()
-    # An earlier audit's models must not outlive it.
-    _remove(folder, (MODELS, ORIGIN, EXHIBITS))
-    # The summary goes first, as it is what marks the folder as an audit's.
-    for file in sorted(staged.iterdir(), key=lambda file: file.name != SUMMARY):
-        file.replace(folder / file.name)
+def audit_files(folder: Path) -> set[str]:
+    """List the files of the audit in a folder, by their relative paths. The rest are a user's."""
+    if stored_summary(folder) is None:
+        return set()
+    compiled = (name for name in entries(folder / MODELS / CODE) if name.endswith(".pyc"))
+    models = [*model_files(folder / MODELS), *(f"{CODE}/{name}" for name in compiled)]
+    files = {*FILES, *(f"{MODELS}/{name}" for name in models)}
+    # While the folder holds a user's notes, it goes on keeping them out of git.
+    return files | {".gitignore"} if set(entries(folder)) - files == {".gitignore"} else files
 
 
-def remove_audit(folder: Path) -> None:
-    """Delete an audit's files, and its folder unless that holds a user's own too."""
-    if stored_summary(folder) is not None:
-        _remove(folder, FILES)
-        if {file.name for file in folder.iterdir()} <= {".gitignore"}:
-            _remove(folder.parent, [folder.name])
-
-
-def _remove(folder: Path, names: Iterable[str]) -> None:
-    with staging_folder(folder) as scratch:
-        for earlier in filter(Path.exists, (folder / name for name in names)):
-            earlier.rename(scratch / earlier.name)
+def model_files(models: Path) -> list[str]:
+    """List the files in a folder of models that its manifest names, and the manifest."""
+    named, present = {MANIFEST}, entries(models)
+    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+        manifest = json.loads((models / MANIFEST).read_bytes())
+        named |= {
+            *manifest["baseline"],
+            *(f for each in manifest["removals"] for f in each.values()),
+        }
+        if manifest["format"] == 1:
+            # It does not list its code.
+            named |= {name for name in present if re.fullmatch(rf"{CODE}/.*\.(py|txt)", name)}
+        named |= {f"{CODE}/{name}" for name in manifest.get("code", ())}
+    return sorted(name for name in present if name in named)
 
 
 def read_folder(folder: Path) -> tuple[dict[str, Any], pd.DataFrame, pd.DataFrame]:

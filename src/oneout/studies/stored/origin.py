@@ -1,6 +1,7 @@
 """The command that made an audit of a user's file, as its folder keeps it."""
 
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -37,7 +38,13 @@ def can_replay(folder: Path, summary: Summary) -> bool:
     return read_origin(folder) is not None or ("dataset.train_rows" in keys and not has_users_code)
 
 
-def runs_users_code(folder: Path) -> bool:
-    origin = read_origin(folder) or {}
-    overrides = [each for each in origin.get("overrides", []) if not each.startswith("cluster=")]
-    return ":" in str([origin.get("model"), origin.get("network"), overrides])
+def runs_users_code(folder: Path, summary: Summary) -> bool:
+    """Whether a replay would import, read or fetch something that the folder names."""
+    if (origin := read_origin(folder)) is None:
+        named = [f"{key}={value}" for key, value in summary["settings"].items()]
+    else:
+        keys = [
+            k for k in origin.get("overrides", []) if not k.startswith(("cluster=", "output_dir="))
+        ]
+        named = [str(origin.get("model")), str(origin.get("network")), *keys]
+    return any(re.search(r"[:/\\]|hydra|pretrained|downloads", each) for each in named)

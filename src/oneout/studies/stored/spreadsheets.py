@@ -1,19 +1,26 @@
 """CSV files in which text stays text when a spreadsheet opens them."""
 
+import csv
 import gzip
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import pandas as pd
 import pyarrow.csv
 
+from oneout.errors import InputError
+
+LONGEST_HEADER = 100_000
 _NUMBER = r"[+-]?\d+(?:\.\d+)?$"
+# A spreadsheet may start a cell at any of these, whatever the quotes around them.
+_BREAK = r"[;\t\r\n]"
+_SIGN = r"""[ '"]*[=+\-@\t\r]"""
 # An apostrophe goes before a formula's first sign. Text that already has some gets one more, so
 # that reading can always take one away.
-_FORMULA = re.compile(rf"^(?!{_NUMBER})(?='*[=+\-@\t\r])")
-_GUARDED = re.compile(r"^'(?='*[=+\-@\t\r])")
+_FORMULA = re.compile(rf"(?:^(?!{_NUMBER})|(?<={_BREAK}))(?={_SIGN})")
+_GUARDED = re.compile(rf"(?:^|(?<={_BREAK}))'(?={_SIGN})")
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
@@ -39,6 +46,29 @@ def read_csv(path: Path, texts: Iterable[str]) -> pd.DataFrame:
     return table.assign(**{c: table[c].str.replace(_GUARDED, "", regex=True) for c in types})
 
 
+def header_of(path: Path) -> list[str]:
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        return next(csv.reader([file.readline(LONGEST_HEADER)]), [])
+
+
+def check_columns(path: Path, is_ours: Callable[[str], object]) -> None:
+    """Refuse to replace a table of ours to which someone has added a column."""
+    if not path.is_file():
+        return
+    header = header_of(path)
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        try:
+            is_wider = any(any(row[len(header) :]) for row in csv.reader(file))
+        except csv.Error:
+            is_wider = True
+    if added := [name for name in header if not is_ours(name)] + [""] * is_wider:
+        which = f"the column {added[0]!r:.60}" if added[0] else "a column with no name"
+        raise InputError(
+            f"{path} has {which}, which oneout did not write, and is left as it is. Move it, or "
+            "choose another place."
+        )
+
+
 def _guarded(table: pd.DataFrame) -> pd.DataFrame:
     texts = table.select_dtypes(exclude=["number", "bool"]).columns
     guarded = table.assign(**{column: _guard(table[column]) for column in texts})
@@ -46,6 +76,6 @@ def _guarded(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _guard(column: "pd.Series[str]") -> "pd.Series[str]":
-    suspects = column[column.astype(str).str.match(r"['=+\-@\t\r]")].unique().tolist()
-    formulas = {text: f"'{text}" for text in suspects if _FORMULA.match(text)}
+    suspects = column[column.astype(str).str.contains(rf"(?:^|{_BREAK}){_SIGN}")].unique().tolist()
+    formulas = {text: _FORMULA.sub("'", text) for text in suspects if isinstance(text, str)}
     return column.map(lambda text: formulas.get(text, text)) if formulas else column
