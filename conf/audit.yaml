@@ -1,6 +1,6 @@
 # The keys of `oneout audit` and `oneout.audit`.
 defaults:
-  - audit_schema
+  - oneout_audit_schema
   - common
   - model: deep
   - trainer: default
@@ -14,9 +14,13 @@ dataset:
   # For a folder of images: the side in pixels. null takes their own, up to 32.
   image_size: null
 
-# null runs the noise controls if the model has randomness.
+# The noise controls, and a logistic model on the same removals. null runs the first if the model
+# has randomness and the second always, except where a gate has chosen over 100 removals.
 controls: null
-# Audit a logistic model on the same removals, for comparison.
-reference: true
+reference: null
+# With no number of removals given, a gate tries at most so many.
+max_refits: 10000
+# true states that the model's frozen or pretrained steps never saw these rows.
+frozen_unseen: false
 # Keep the baseline and each removal's model in the audit's folder, for `oneout score`.
 keep_models: true

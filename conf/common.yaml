@@ -13,6 +13,8 @@ output_dir: audits
 
 dataset:
   split_seed: 0
+  # For your own data: true states that equal rows are different people, however many there are.
+  natural_repeats: false
   # The data set's own network. With no number of epochs, it is chosen for the number of rows.
   recipe:
     hidden: [64, 32]

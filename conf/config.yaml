@@ -1,5 +1,5 @@
 defaults:
-  - schema
+  - oneout_schema
   - common
   - source
   - dataset: german

@@ -1,6 +1,6 @@
 # The keys of `oneout search goal=fairness`.
 defaults:
-  - search_schema
+  - oneout_search_schema
   - common
   - source
   - dataset: null

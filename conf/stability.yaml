@@ -1,6 +1,6 @@
 # The keys of `oneout search goal=stability`. All others are those of the audit or sweep it improves.
 defaults:
-  - stability_schema
+  - oneout_stability_schema
   - _self_
 
 goal: stability

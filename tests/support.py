@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from itertools import pairwise
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -110,10 +111,18 @@ def toy_filing(workspace, removals, data=None, learner=None, seed=0, controls=Fa
 
 def sweep(workspace, *filings, workers=1, stack_size=None, cluster=None):
     from oneout.engine.pool import Resources, Workers
-    from oneout.studies.sweep.run import run_sweep
+    from oneout.engine.store import Store
+    from oneout.studies.audit.training import Trainer
+    from oneout.studies.sweep.run import Runner, run_sweep
+    from oneout.tracking.tracker import Tracker
 
-    with Workers(Resources(workers, stack_size, cluster), Silent().advance) as pool:
-        return run_sweep(filings, pool, workspace, Silent())
+    resources = Resources(workers, stack_size, cluster)
+    with Tracker(workspace) as tracker, Workers(resources, Silent().advance) as pool:
+        trainer = Trainer(pool, Silent(), Store.of(workspace))
+        swept = run_sweep(filings, Runner(trainer, tracker))
+    if tracker.failure:
+        raise tracker.failure
+    return SimpleNamespace(**vars(swept), trained=trainer.trained, reused=trainer.reused)
 
 
 def start_toy_sweep(folder, removals, seed=0):

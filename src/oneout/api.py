@@ -5,22 +5,24 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from markupsafe import escape
 from sklearn.base import clone
 
-from oneout.cli.audit_config import audit_config, model_settings, named_model, options_of
+from oneout.cli.audit_config import Scope, audit_config, model_settings, named_model, options_of
 from oneout.cli.overrides import overrides_of
 from oneout.cli.progress import progress_bar
 from oneout.cli.recipes import network_of, remedy_of, resources_of
 from oneout.cli.schema import AuditConfig
 from oneout.data.arrays import Pair, dataset_of
+from oneout.data.copies import check_copies
 from oneout.data.dataset import Dataset
+from oneout.data.tables.leaks import giveaways
 from oneout.engine.pool import Workers
 from oneout.errors import InputError
 from oneout.reports.page import render_report
 from oneout.reports.wording import headline
 from oneout.studies.audit.findings import Findings, findings_of
-from oneout.studies.audit.in_memory import run_in_memory
 from oneout.studies.audit.outside import (
     Described,
     by_labels,
@@ -28,11 +30,11 @@ from oneout.studies.audit.outside import (
     people_of,
     probabilities_of,
 )
+from oneout.studies.audit.training import Trainer
 from oneout.studies.methods.estimator import Estimator
-from oneout.studies.methods.network import Network
 from oneout.studies.methods.remedy import OWN_KEYS
 from oneout.studies.methods.rules import Model
-from oneout.studies.own.model import first_removals, prepare, threshold_for
+from oneout.studies.own.model import prepare, threshold_for
 from oneout.studies.stored.folder import write_folder
 
 FILE_KEYS = ("keep_models", "output_dir", "dataset.test_share", "dataset.image_size")
@@ -67,21 +69,28 @@ def audit(
     y_train: Any,
     X_test: Any,
     y_test: Any,
-    removals: int | str = 100,
+    removals: int | str | None = None,
     *,
     ids: Pair | None = None,
     groups: Any = None,
     favourable: object = None,
     threshold: float | None = None,
+    max_luf: float | None = None,
+    max_flip_rate: float | None = None,
+    keep: str | Sequence[str] = (),
     settings: Mapping[str, Any] | None = None,
     **keys: Any,
 ) -> Audit:
-    """Refit a model without each of `removals` training rows, or "all", and see who flips.
+    """Refit a model without each of `removals` training rows (100), or "all", and see who flips.
 
     `estimator` is a scikit-learn classifier, a built-in model's name, or a function of the numbers
     of features and classes that returns a `torch.nn.Module`. X is [row, feature], as an array or a
     data frame. `ids` is a pair, for the training and the test rows; rows with one id are removed
-    together. `groups` is such a pair too, or names columns of X.
+    together. `groups` is such a pair too, or names columns of X. Series and data frames are
+    matched by their labels. If the estimator is fitted, the baseline is held against it.
+
+    `max_luf` and `max_flip_rate` are a gate, whose verdict is in `summary["gate"]`. With no
+    `removals`, it tries as many as it needs. `keep` names columns that are no leak of the target.
 
     Other keywords are the keys of `oneout audit`, such as `seed`, `controls`, `remedy` and
     `workers`. `settings` takes those with dots, as in `{"trainer.max_epochs": 5}`.
@@ -103,11 +112,23 @@ def audit(
     )
     model = _model(estimator, targets, config, data)
     described = model_settings(model, config, data, keys)
-    options = options_of(config, first_removals(removals, data), threshold, keeps_models=False)
-    resources = resources_of(config, isinstance(model, Network))
+    scope, kept = Scope(removals, max_luf, max_flip_rate), _columns(keep, data)
+    leaks = giveaways(data, kept) if scope.is_gated else ()
+    options = options_of(config, scope, data, threshold, giveaways=leaks)
+    if not config.dataset.natural_repeats:
+        check_copies(data)
+    resources = resources_of(config, [model.device])
     with progress_bar() as bar, Workers(resources, bar.advance, model.preload) as workers:
-        prepared = prepare(data, model, options, described, workers, bar)
-        return Audit(**vars(run_in_memory(prepared.request, workers, bar)))
+        trainer = Trainer(workers, bar)
+        return Audit(**vars(prepare(data, model, options, described, trainer).run(trainer)))
+
+
+def _columns(names: str | Sequence[str], data: Dataset) -> list[str]:
+    """An array's columns are named by their positions."""
+    named = [str(name) for name in ([names] if isinstance(names, str | int) else names)]
+    if absent := set(named) - set(map(str, pd.DataFrame(data.features[:1]))):
+        raise InputError(f"keep names {min(absent)!r}, which is no column of X.")
+    return named
 
 
 def _model(estimator: Any, targets: tuple[Any, ...], config: AuditConfig, data: Dataset) -> Model:
@@ -115,7 +136,8 @@ def _model(estimator: Any, targets: tuple[Any, ...], config: AuditConfig, data: 
         return named_model(estimator, config, data, Path.cwd())
     if hasattr(estimator, "get_params") and not isinstance(estimator, type):
         make = partial(clone, clone(estimator))
-        return Estimator(type(estimator).__name__, make, targets, remedy_of(config))
+        name = type(estimator).__name__
+        return Estimator(name, make, targets, remedy_of(config), config.frozen_unseen, estimator)
     if callable(estimator) and not hasattr(estimator, "fit") and not hasattr(estimator, "_modules"):
         return network_of(
             getattr(estimator, "__name__", "network"), config, data, Path.cwd(), estimator
@@ -151,7 +173,7 @@ def from_scores(
     [0, 1, 0]
     """
     described = Described(labels, ids, is_train, removed, groups, classes, favourable, exhaustive)
-    without, described = by_labels(baseline, without, described)
+    baseline, without, described = by_labels(baseline, without, described)
     scores = probabilities_of(baseline, without)
     people = people_of(scores[0], described)
     rule = threshold_for(threshold, people.classes, people.favourable)

@@ -19,7 +19,20 @@ class FitError(OneoutError, RuntimeError):
 
 
 class GateError(OneoutError):
-    """An audit that ended well, but did not pass --max-luf."""
+    """An audit that ended well, but is over a limit of its gate."""
 
     heading = "Gate failed"
     exit_status = 3
+
+
+class UndecidedError(OneoutError):
+    """An audit that ended well, but neither passes nor fails its gate."""
+
+    heading = "Gate undecided"
+    exit_status = 4
+
+
+class TrackingError(OneoutError):
+    """Results that are written, but not all logged."""
+
+    heading = "Logging to MLflow failed"

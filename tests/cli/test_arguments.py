@@ -2,9 +2,10 @@
 
 import pytest
 
-from oneout.cli.configs import CONF, compose
+from oneout.cli.configs import compose
 from oneout.cli.recipes import recipe_of
 from oneout.errors import OneoutError
+from oneout.files import CONF
 
 from support import make_data
 

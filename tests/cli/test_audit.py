@@ -66,7 +66,7 @@ def assert_scores_agree(command, folder, *more):
     scored = pd.read_csv("scored.csv", dtype={"id": str}).set_index("id").loc[unseen.index]
     columns = ["decision", "confidence", "flips"]
     pd.testing.assert_frame_equal(scored[columns], unseen[columns])
-    assert list(scored["stable"]) == list(unseen["flips"] == 0)
+    assert list(scored["status"] == "no flip found") == list(unseen["flips"] == 0)
     return scored
 
 
@@ -113,7 +113,7 @@ def test_the_default_network_from_audit_to_served_model(audit, command, workspac
     subprocess.run([sys.executable, "-c", script], check=True)
     served = pd.read_csv("served.csv")[::-1]
     assert list(served["decision"]) == list(scored["decision"])
-    assert list(served["stable"]) == list(scored["stable"])
+    assert list(served["status"]) == list(scored["status"])
 
 
 def test_a_users_pipeline_is_retrained_when_its_code_changes(audit, command, workspace):
@@ -197,7 +197,8 @@ def test_the_gate(audit, command):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("--max-luf 0.1 --removals 99", "at least 100 removals"),
+        ("--max-flip-rate -1", "--max-flip-rate is a share"),
+        ("--keep job --drop job", "both --keep and --drop"),
         ("--max-luf 5", "a share from 0 to 1"),
         ("--drop first name", "needs quotes"),
         ("robustness.options.scale=1", "objective of your own"),

@@ -53,10 +53,13 @@ def scored(command, folder):
 @pytest.mark.parametrize(
     ("keys", "statuses"),
     [
-        ("remedy=partitioned remedy.n_parts=5 robustness=smoothing", "certified stable unstable"),
-        ("remedy=partitioned remedy.n_parts=100 --model logistic", "certified stable"),
-        ("remedy=selective --model forest --threshold 0.6 --removals 2", "referred stable"),
-        ("remedy=private remedy.epsilon=8 remedy.bounds=[[income,0,5000]]", "stable"),
+        (
+            "remedy=partitioned remedy.n_parts=5 robustness=smoothing",
+            "certified,no flip found,unstable",
+        ),
+        ("remedy=partitioned remedy.n_parts=100 --model logistic", "certified,no flip found"),
+        ("remedy=selective --model forest --threshold 0.6 --removals 2", "referred,no flip found"),
+        ("remedy=private remedy.epsilon=8 remedy.bounds=[[income,0,5000]]", "no flip found"),
     ],
 )
 def test_a_remedy_from_audit_to_served_model(command, workspace, keys, statuses):
@@ -65,8 +68,8 @@ def test_a_remedy_from_audit_to_served_model(command, workspace, keys, statuses)
     assert (status, err) == (0, "")
     summary, new = stored("out/summary.json"), scored(command, "out")
     assert summary["accuracy"]["test"] > 0.65
-    assert set(statuses.split()) <= set(new["status"])
-    assert list(new["stable"]) == list(new["status"].isin(["stable", "certified"]))
+    assert set(statuses.split(",")) <= set(new["status"])
+    assert list(new["stable"].eq(True)) == list(new["status"] == "certified")
     if "certified" in summary:
         assert list(new["status"] == "certified") == list(new["certified_radius"] > 0)
         assert "as fixed beforehand" in Path("out/report.html").read_text()

@@ -18,9 +18,10 @@ from sklearn.tree import ExtraTreeClassifier
 from oneout.cli.audit_config import audit_config, named_model
 from oneout.data.arrays import dataset_of
 from oneout.engine.plan import plan_audit
+from oneout.engine.setting import pooled
 from oneout.measures.decisions import REFERRED, Threshold, is_nearly_constant
 from oneout.members import Member
-from oneout.studies.audit.request import MAIN, Arm, Request, pooled
+from oneout.studies.audit.request import MAIN, Arm, Request
 from oneout.studies.audit.rule import Decider
 from oneout.studies.methods.estimator import Estimator
 from oneout.studies.methods.remedy import Remedy

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from oneout.engine.plan import plan_one_model
-from oneout.errors import FitError, InputError
+from oneout.errors import FitError, InputError, TrackingError
 from oneout.studies.audit.request import MAIN, Arm, Request
 from oneout.studies.sweep import records
 
@@ -152,7 +152,7 @@ def test_the_tracking_uri_is_honoured(workspace, tmp_path, monkeypatch):
 
 def test_a_damaged_database_is_named_and_kept(workspace):
     (workspace / "mlflow.db").write_text("not a database, but someone's")
-    with pytest.raises(InputError, match=r"mlflow\.db: file is not a database"):
+    with pytest.raises(TrackingError, match=r"mlflow\.db cannot be used: file is not a database"):
         sweep(workspace, toy_filing(workspace, range(2)))
     assert (workspace / "mlflow.db").read_text() == "not a database, but someone's"
 

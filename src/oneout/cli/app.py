@@ -46,15 +46,24 @@ def audit(
     id_column: flags.Id = None,
     group: flags.Group = None,
     drop: flags.Drop = None,
+    keep: flags.Keep = None,
     feature: flags.Feature = None,
     category: flags.Category = None,
     test: flags.Test = None,
     model: flags.Model = None,
     network: flags.Network = None,
-    removals: Annotated[str, typer.Option(metavar="N|all", help="People to leave out.")] = "100",
+    removals: Annotated[
+        str | None,
+        typer.Option(metavar="N|all", help="People to leave out: 100, or as many as a gate needs."),
+    ] = None,
     threshold: flags.Threshold = None,
     max_luf: Annotated[
-        float | None, typer.Option(help="Exit with status 3 if more of the test rows flip: 0.05.")
+        float | None,
+        typer.Option(help="Pass only on proof that no more of the test rows can flip: 0.05."),
+    ] = None,
+    max_flip_rate: Annotated[
+        float | None,
+        typer.Option(help="Pass only if one removal flips no more of them on average: 0.01."),
     ] = None,
     out: Annotated[Path | None, typer.Option(help="The audit's folder.")] = None,
     log_model: flags.LogModel = False,
@@ -65,16 +74,20 @@ def audit(
 ) -> None:
     """Audit your own table or images, and your own model.
 
-    Keys: seed, controls, reference, keep_models, workers, stack_size, cluster, output_dir,
-    dataset.split_seed, dataset.test_share, dataset.image_size, and remedy with remedy.n_parts,
-    remedy.n_models, remedy.alpha or remedy.epsilon. For a network also batches, robustness,
-    fairness, model.hidden, trainer.max_epochs, trainer.batch_size and trainer.learning_rate.
+    A gate ends with status 0 if it is passed, 3 if it is failed and 4 if it is undecided.
+
+    Keys: seed, controls, reference, keep_models, max_refits, frozen_unseen, workers, stack_size,
+    cluster, output_dir, dataset.split_seed, dataset.test_share, dataset.image_size,
+    dataset.natural_repeats, and remedy with remedy.n_parts, remedy.n_models, remedy.alpha or
+    remedy.epsilon. For a network also batches, robustness, fairness, model.hidden,
+    trainer.max_epochs, trainer.batch_size and trainer.learning_rate.
     """
     from oneout.cli.audit import run_audit
     from oneout.cli.audit_command import AuditCommand
+    from oneout.cli.audit_config import Scope
 
     command = AuditCommand.of(file, overrides or [], context.params)
-    run_audit(command, removals, max_luf, out, log_model)
+    run_audit(command, Scope(removals, max_luf, max_flip_rate), out, log_model)
 
 
 @app.command()
@@ -86,6 +99,7 @@ def search(
     id_column: flags.Id = None,
     group: flags.Group = None,
     drop: flags.Drop = None,
+    keep: flags.Keep = None,
     feature: flags.Feature = None,
     category: flags.Category = None,
     test: flags.Test = None,
@@ -148,7 +162,7 @@ def score(
     decimal: flags.Decimal = None,
     dates: flags.Dates = None,
 ) -> None:
-    """Decide about new people, and mark each as certified, stable, unstable or referred."""
+    """Decide about new people, and say whose decision flips, and whose provably does not."""
     from oneout.data.tables.form import Form
     from oneout.studies.serving.files import score_file
 

@@ -1,7 +1,7 @@
 """The arguments that name a user's data and model, which audits, searches and replays share."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +43,7 @@ class AuditCommand:
     threshold: float | None
     form: dict[str, str | None]
     overrides: list[str]
+    keep: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, file: Path, overrides: list[str], flags: Mapping[str, Any]) -> "AuditCommand":
@@ -63,6 +64,7 @@ class AuditCommand:
             threshold=flags["threshold"],
             form={name: flags[name] for name in ("sheet", "encoding", "decimal", "dates")},
             overrides=overrides,
+            keep=list(flags["keep"] or ()),
         )
 
     def here_if_moved(self) -> "AuditCommand":
@@ -76,9 +78,8 @@ class AuditCommand:
         path, dataset = self._path(self.file), config.dataset
         test = None if self.test is None else self._path(self.test)
         split = (dataset.test_share, dataset.split_seed)
-        named = (self.groups, self.features, self.drop, self.categories)
         if path.is_dir():
-            if any((self.target, self.id, *named, *self.form.values())):
+            if any((self.target, self.id, *self._named.values(), *self.form.values())):
                 raise InputError(
                     f"{path} is a folder of images, whose sub-folders are the classes. "
                     "It takes no flag about columns or cells."
@@ -95,8 +96,7 @@ class AuditCommand:
     def table_source(self) -> TableSource:
         if self.target is None:
             raise InputError("A table needs --target, the column with the outcome to predict.")
-        named = (self.groups, self.features, self.drop, self.categories)
-        roles = Roles(self.target, self.id, *map(tuple, named))
+        roles = Roles(self.target, self.id, *map(tuple, self._named.values()))
         test = None if self.test is None else self._path(self.test)
         return TableSource(self._path(self.file), roles, self.favourable, test, Form(**self.form))
 
@@ -122,12 +122,15 @@ class AuditCommand:
     def arguments(self) -> list[str]:
         """Return the file and the flags, as they would be typed."""
         single = ("target", "favourable", "id", "test", "model", "network", "threshold")
-        repeated = {"group": self.groups, "drop": self.drop, "feature": self.features}
         flags = [(name, getattr(self, name)) for name in single] + list(self.form.items())
-        flags += [
-            (n, v) for n, each in (repeated | {"category": self.categories}).items() for v in each
-        ]
+        flags += [(flag, column) for flag, each in self._named.items() for column in each]
         return [self.file, *(w for n, v in flags if v is not None for w in (f"--{n}", str(v)))]
+
+    @property
+    def _named(self) -> dict[str, list[str]]:
+        """The columns of each flag that can be repeated, in the order of `Roles`."""
+        named = (self.groups, self.features, self.drop, self.categories, self.keep)
+        return dict(zip(("group", "feature", "drop", "category", "keep"), named, strict=True))
 
     def _path(self, name: str) -> Path:
         return Path(name) if Path(self.folder) == Path.cwd() else Path(self.folder, name)

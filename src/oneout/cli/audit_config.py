@@ -1,6 +1,7 @@
 """The keys and the model of an audit of a user's data, on the command line or in Python."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,29 +12,51 @@ from oneout.data.dataset import Dataset
 from oneout.errors import InputError
 from oneout.learners.built_in import NAMES
 from oneout.learners.user_code import Factory
+from oneout.studies.audit.gate import Gate
 from oneout.studies.methods.estimator import Estimator
 from oneout.studies.methods.network import Network
 from oneout.studies.methods.rules import Model
-from oneout.studies.own.model import AuditOptions
+from oneout.studies.own.model import AuditOptions, first_removals
 
 
 def audit_config(overrides: Sequence[str], for_images: bool = False) -> AuditConfig:
     return compose_as(AuditConfig, "audit_images" if for_images else "audit", overrides)
 
 
+@dataclass(frozen=True)
+class Scope:
+    """How many removals to try, and the limits of any gate."""
+
+    removals: int | str | None = None
+    max_luf: float | None = None
+    max_flip_rate: float | None = None
+
+    @property
+    def is_gated(self) -> bool:
+        return self.max_luf is not None or self.max_flip_rate is not None
+
+
 def options_of(
-    config: AuditConfig, loo_indices: Sequence[int], threshold: float | None, keeps_models: bool
+    config: AuditConfig,
+    scope: Scope,
+    data: Dataset,
+    threshold: float | None,
+    keeps_models: bool = False,
+    giveaways: Iterable[str] = (),
 ) -> AuditOptions:
-    return AuditOptions(
-        loo_indices, config.seed, config.controls, config.reference, threshold, keeps_models
-    )
+    gate, most = None, config.max_refits if scope.removals is None else None
+    if scope.is_gated:
+        gate = Gate(scope.max_luf, scope.max_flip_rate, most, tuple(giveaways))
+    usual = first_removals(scope.removals, data)[: most if gate else None]
+    extras = (config.controls, config.reference)
+    return AuditOptions(usual, config.seed, *extras, threshold, keeps_models, gate)
 
 
 def named_model(name: str, config: AuditConfig, data: Dataset, folder: Path) -> Model:
     """Return a built-in model, or the estimator of a `module:factory` that lies in the folder."""
     if ":" in name:
         factory = Factory.named(name, folder)
-        return Estimator(str(factory), factory, remedy=remedy_of(config))
+        return Estimator(str(factory), factory, None, remedy_of(config), config.frozen_unseen)
     if name not in ("network", *NAMES):
         known = ", ".join(("network", *NAMES))
         raise InputError(f"The model must be {known} or module:factory; got {name}.")
@@ -58,6 +81,8 @@ def model_settings(
         "dataset.robust",
     )
     settings = {"dataset.split_seed": config.dataset.split_seed, **model.remedy.settings}
+    settings |= {"frozen_unseen": True} if config.frozen_unseen else {}
+    settings |= {"dataset.natural_repeats": True} if config.dataset.natural_repeats else {}
     if isinstance(model, Network):
         idle = () if model.factory is None else ("model", "dataset.recipe.hidden")
         settings |= network_settings(model, data)

@@ -10,25 +10,26 @@ import hydra
 from hydra.conf import HydraConf
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.singleton import Singleton
+from hydra.core.utils import JobRuntime
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from hydra.version import VersionBase
 from omegaconf import DictConfig, OmegaConf
+from omegaconf.basecontainer import BaseContainer
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from oneout.cli.overrides import normalise
+from oneout.cli.overrides import normalise, refuse_hydra_key
 from oneout.cli.schema import AuditConfig, Config
 from oneout.cli.search_schema import SearchConfig, StabilityConfig
 from oneout.errors import InputError
+from oneout.files import CONF
 
-_PACKAGE = Path(__file__).resolve().parents[1]
-# A wheel carries conf/ inside the package. A checkout has it at its root.
-CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
-
-ConfigStore.instance().store("schema", Config)
-ConfigStore.instance().store("audit_schema", AuditConfig)
-ConfigStore.instance().store("search_schema", SearchConfig)
-ConfigStore.instance().store("stability_schema", StabilityConfig)
-
+# Every Hydra app in a process shares this store, so these names must be nobody else's.
+ConfigStore.instance().store("oneout_schema", Config)
+ConfigStore.instance().store("oneout_audit_schema", AuditConfig)
+ConfigStore.instance().store("oneout_search_schema", SearchConfig)
+ConfigStore.instance().store("oneout_stability_schema", StabilityConfig)
 OWN = "In a sweep, --config-dir adds your own. In an audit, robustness.objective names yours."
 Schema = TypeVar("Schema")
 
@@ -44,14 +45,25 @@ def compose_as(schema: type[Schema], name: str, arguments: Sequence[str]) -> Sch
             f"Cannot read the argument {stray[0]!r} as KEY=VALUE. A name with spaces needs quotes "
             "around it, and each column a flag of its own."
         )
-    # The caller may be a Hydra app itself. Its state is set aside, and comes back at the end.
-    theirs = GlobalHydra.instance().hydra
-    GlobalHydra.instance().clear()
+    with _apart(), input_errors(), hydra.initialize_config_dir(str(CONF), version_base="1.3"):
+        return typed(hydra.compose(name, normalise(arguments, multirun=False)), schema)
+
+
+@contextmanager
+def _apart() -> Iterator[None]:
+    """The caller may be a Hydra app itself. Its state is set aside, and comes back at the end."""
+    instances, kinds = Singleton._instances, (GlobalHydra, JobRuntime, VersionBase)
+    theirs: dict[type, Singleton] = {
+        kind: instances.pop(kind) for kind in kinds if kind in instances
+    }
+    resolvers = dict(BaseContainer._resolvers)
     try:
-        with input_errors(), hydra.initialize_config_dir(str(CONF), version_base="1.3"):
-            return typed(hydra.compose(name, normalise(arguments, multirun=False)), schema)
+        yield
     finally:
-        GlobalHydra.instance().hydra = theirs
+        for kind in kinds:
+            instances.pop(kind, None)
+        instances.update(theirs)
+        BaseContainer._resolvers.update(resolvers)
 
 
 def typed(config: DictConfig, schema: type[Schema]) -> Schema:
@@ -61,8 +73,18 @@ def typed(config: DictConfig, schema: type[Schema]) -> Schema:
     return cast(Schema, OmegaConf.to_object(config))
 
 
-def refuse_shadowed(hydra_config: HydraConf) -> None:
-    """Hydra takes a built-in file over a user's file of the same name, without a word."""
+def refuse_ignored(hydra_config: HydraConf) -> None:
+    """Refuse a config file's idle settings of Hydra, and a file that a built-in one would hide."""
+    job = hydra_config.job
+    unusual = {
+        "hydra.run.dir": hydra_config.run.dir != ".",
+        "hydra.sweep.dir": hydra_config.sweep.dir != ".",
+        "hydra.job.chdir": job.chdir,
+        "hydra.job.env_set": job.env_set,
+        "hydra.callbacks": hydra_config.callbacks,
+    }
+    for key in filter(unusual.get, unusual):
+        refuse_hydra_key(key)
     for source in hydra_config.runtime.config_sources:
         folder = Path(source.path)
         if source.schema != "file" or folder.resolve() == CONF:

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from oneout.members import Control
-from oneout.reports.wording import Summary, evidence, headline, percent
+from oneout.reports.reading import decision_rule
+from oneout.reports.wording import Summary, evidence, headline, is_overshadowed, percent
 from oneout.studies.stored.explain import Explanation, explain
 from oneout.studies.stored.origin import can_replay, runs_users_code
 
@@ -16,7 +17,7 @@ BAR_WIDTH = 40
 
 def print_explanation(folder: Path, person_id: str) -> None:
     summary, explanations = explain(folder, person_id)
-    if summary["nearly_constant"]:
+    if is_overshadowed(summary):
         print(headline(summary))
     for number, explanation in enumerate(explanations, start=1):
         person = explanation.person
@@ -27,7 +28,7 @@ def print_explanation(folder: Path, person_id: str) -> None:
         if summary["probabilities"]:
             print(*_scores(explanation, summary["classes"]), sep="\n")
         print(*_flips(explanation, summary), *_replay(explanation, summary, folder), "", sep="\n")
-    print(evidence(summary))
+    print(*filter(None, [decision_rule(summary), evidence(summary)]), sep="\n")
 
 
 def _scores(explanation: Explanation, classes: list[str]) -> list[str]:
@@ -87,7 +88,7 @@ def _replay(explanation: Explanation, summary: Summary, folder: Path) -> list[st
     if not can_replay(folder, summary):
         return [f"To replay the first, refit your model without the id {flips['id'].iloc[0]}."]
     options = ["--without", str(flips["loo_index"].iloc[0])]
-    options += ["--trust-model"] if runs_users_code(folder) else []
+    options += ["--trust-model"] if runs_users_code(folder, summary) else []
     options += ["--"] if person_id.startswith("-") else []
     return [
         "Replay the first of these:",

@@ -9,16 +9,14 @@ import numpy as np
 
 from oneout.cli.configs import compose_as
 from oneout.cli.overrides import key_of
-from oneout.cli.progress import progress_bar
 from oneout.cli.recipes import network_of, recipe_settings, refuse_idle, resources_of
+from oneout.cli.running import conclude, running
 from oneout.cli.search_schema import SearchConfig
 from oneout.cli.sources import feature_settings, source_of
-from oneout.cli.terminal import print_counts
 from oneout.data.fairness_tables import read_fairness_table
 from oneout.data.tables.loading import Table, TableSource, read_table
 from oneout.data.tables.spelling import spelling_key
 from oneout.data.tables.splitting import split_for_search
-from oneout.engine.pool import Workers
 from oneout.errors import InputError
 from oneout.learners.network import NetworkLearner
 from oneout.reports import fairness_wording
@@ -30,7 +28,6 @@ from oneout.studies.search.fairness.audits import Audits
 from oneout.studies.search.fairness.candidates import Space, grid_of
 from oneout.studies.search.fairness.run import FairnessSearch, FairnessSearcher
 from oneout.studies.search.fairness.selection import Judge
-from oneout.studies.search.runner import Runner
 from oneout.studies.stored.folder import REPORT
 from oneout.studies.stored.index import folder_name
 
@@ -58,15 +55,13 @@ def run_fairness_search(
     config = compose_as(SearchConfig, "search", overrides)
     search, own = plan_search(config, _table(source, config, overrides), out)
     refuse_idle(map(key_of, overrides), search.settings)
-    resources = resources_of(config)
-    with progress_bar() as bar, Workers(resources, bar.advance, Network.preload) as workers:
+    with running(resources_of(config, [search.space.learner.device]), Network.preload) as runner:
         small = fairness_wording.small_groups(search.judge.described)
         dev = f"Of those held out, {search.judge.dev_rows:,} are dev rows and the rest test rows."
-        bar.say("\n".join(filter(None, [*own.lines, dev, small])))
-        runner = Runner(workers, Path.cwd(), bar)
+        runner.trainer.progress.say("\n".join(filter(None, [*own.lines, dev, small])))
         selection = FairnessSearcher(search, runner).run()
     print("", *fairness_wording.findings(selection), f"Report: {search.folder / REPORT}", sep="\n")
-    print_counts(runner.trained, runner.reused)
+    conclude(runner)
 
 
 def _table(source: TableSource | None, config: SearchConfig, overrides: Sequence[str]) -> Table:
@@ -93,6 +88,8 @@ def plan_search(
     # The candidates differ in their batches, and all train for as many epochs.
     network = replace(network, steps=None)
     own, (data, _) = own_table(table, raw), network.fed(raw)
+    loo_indices = first_removals(config.removals, raw)
+    own.check(config.dataset.natural_repeats, len(loo_indices) == raw.possible_removals)
     kind, _, split = config.measure.partition(".")
     named = {spelling_key(column): f"{kind}.{column}" for column in data.groups}
     config = replace(config, measure=named.get(spelling_key(split), config.measure))
@@ -122,7 +119,7 @@ def plan_search(
         grid=grid_of(asdict(config.grid)),
         weights=weights,
         is_full=config.strategy == "full",
-        audits=Audits(audited, own, network, first_removals(config.removals, raw), settings_of),
+        audits=Audits(audited, own, network, loo_indices, settings_of),
         settings=settings,
         label=f"{data.name}, {config.strategy} search, {fairness.name}, seed {config.seed}",
         folder=out or Path(config.output_dir).expanduser() / name,

@@ -4,18 +4,19 @@ from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path
 
-from oneout.cli.configs import CONF
 from oneout.cli.jobs import JobGroup
 from oneout.cli.next_steps import search_command
 from oneout.cli.overrides import key_of
 from oneout.cli.recipes import network_of, refuse_idle, resources_of
 from oneout.cli.sources import source_of, sweep_settings
 from oneout.data.catalogue import load_source
+from oneout.data.copies import check_copies
 from oneout.data.dataset import Dataset
 from oneout.engine.plan import Plan, plan_audit, plan_one_model
 from oneout.engine.pool import Resources
 from oneout.engine.setting import Keeping
 from oneout.errors import InputError
+from oneout.files import CONF
 from oneout.members import Control
 from oneout.studies.audit.request import MAIN, Arm, Request
 from oneout.studies.audit.rule import Rule
@@ -26,13 +27,14 @@ from oneout.studies.stored.index import folder_name
 from oneout.studies.sweep.filing import Filing
 
 
-def shared_resources(groups: Sequence[JobGroup]) -> Resources:
-    choices = {resources_of(group.config) for group in groups}
+def shared_resources(groups: Sequence[JobGroup], filings: Sequence[Filing]) -> Resources:
+    devices = [filing.request.main.rule.setting.learner.device for filing in filings]
+    choices = {(resources_of(g.config, devices), g.config.trainer.accelerator) for g in groups}
     if len(choices) > 1:
         raise InputError(
             "workers, stack_size, cluster and trainer.accelerator each take one value in a sweep."
         )
-    return choices.pop()
+    return choices.pop()[0]
 
 
 def filings_of(groups: Sequence[JobGroup]) -> list[Filing]:
@@ -44,6 +46,8 @@ def filings_of(groups: Sequence[JobGroup]) -> list[Filing]:
     for group in sorted(groups, key=lambda group: group.config.controls):
         config = group.config
         data, split = load(source_of(config.dataset))
+        if not data.encoded_once and not config.dataset.natural_repeats:
+            check_copies(data)
         plan, network = _plan(group, data), network_of(config.model.name, config, data, Path.cwd())
         if (key := repr((data.fingerprint, network))) not in rules:
             network = network.for_data(data).checked(data)

@@ -26,6 +26,7 @@ Favourable = Annotated[str | None, typer.Option(help="The outcome that people wa
 Id = Annotated[str | None, _column("Names each row's person.", "--id")]
 Group = Annotated[list[str] | None, _column("A protected attribute, whose groups are compared.")]
 Drop = Annotated[list[str] | None, _column("Is not a feature.")]
+Keep = Annotated[list[str] | None, _column("Is a feature, known at the time of the decision.")]
 Feature = Annotated[list[str] | None, _column("Use only the columns so named.")]
 Category = Annotated[list[str] | None, _column("Holds categories, however they look.")]
 Test = Annotated[Path | None, typer.Option(help="Test rows, in place of a split.")]

@@ -7,7 +7,7 @@ from functools import cache
 
 from omegaconf import DictConfig, OmegaConf, open_dict
 
-from oneout.cli.configs import refuse_shadowed, typed
+from oneout.cli.configs import refuse_ignored, typed
 from oneout.cli.overrides import OPTIONS, expand
 from oneout.cli.schema import ROBUSTNESS, Config
 from oneout.errors import InputError
@@ -41,7 +41,7 @@ def group_jobs(jobs: Sequence[Sequence[str]], compose: Compose) -> list[JobGroup
     groups = []
     for overrides, seeds in grouped.items():
         composed = compose(list(overrides))
-        refuse_shadowed(composed.hydra)
+        refuse_ignored(composed.hydra)
         shared = _without_hydra(composed)
         for seed, loo_indices in seeds.items():
             if seed is not None:

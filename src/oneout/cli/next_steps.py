@@ -5,7 +5,15 @@ from collections.abc import Sequence
 
 IDLE = ("output_dir=", "workers=", "stack_size=", "cluster=", "hydra.")
 """These keys change no result."""
-SEARCHS_OWN = ("loo_index=", "controls=", "reference=", "keep_models=", "experiment=", "remedy")
+SEARCHS_OWN = (
+    "loo_index=",
+    "controls=",
+    "reference=",
+    "keep_models=",
+    "max_refits=",
+    "experiment=",
+    "remedy",
+)
 
 
 def command_line(name: str, arguments: Sequence[str], overrides: Sequence[str]) -> str:

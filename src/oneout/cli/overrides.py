@@ -5,7 +5,7 @@ import json
 import math
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -17,7 +17,20 @@ MOST_JOBS = 1_000_000
 VERBATIM_KEYS = ("output_dir", "dataset.split_file", "cluster")
 """A path or an address may hold signs that mean something in Hydra's grammar."""
 OPTIONS = "robustness.options."
-MULTIRUN_FLAGS = ("-m", "--multirun")
+MULTIRUN_FLAGS = ("-m", "--multirun", "hydra.mode=MULTIRUN")
+HONOURED = (
+    "hydra.searchpath",
+    "hydra.sweeper.params",
+    "hydra.verbose",
+    "hydra.job.name",
+    "hydra.mode",
+)
+AS_IT_IS = (
+    "hydra.run.dir=.",
+    "hydra.sweep.dir=.",
+    "hydra.output_subdir=null",
+    "hydra.job.chdir=false",
+)
 
 
 def key_of(override: str) -> str:
@@ -63,6 +76,11 @@ def as_given(override: str) -> str:
     return override.removeprefix("++")
 
 
+def has_several_values(argument: str) -> bool:
+    value = argument.partition("=")[2]
+    return bool(re.fullmatch(r"-?\d+:-?\d+|range\(.*\)|[^\[{('\"]*,.*", value))
+
+
 def _normalise(argument: str, multirun: bool) -> str:
     key, _, value = argument.partition("=")
     if key.startswith(("+", "~")) and not key.lstrip("+~").startswith("hydra."):
@@ -72,12 +90,26 @@ def _normalise(argument: str, multirun: bool) -> str:
         )
     if key in ("hydra/launcher", "hydra/sweeper"):
         raise InputError(f"{key} cannot be changed: oneout's own is what trains in stacks.")
+    name = key.lstrip("+~")
+    if (
+        name.startswith("hydra.")
+        and not name.startswith(HONOURED)
+        and argument.lower() not in AS_IT_IS
+    ):
+        refuse_hydra_key(name)
     if key in VERBATIM_KEYS and value != "null" and not value.startswith(("'", '"')):
         return f"{key}={QuotedString(value, Quote.single).with_quotes()}"
     span = re.fullmatch(r"(-?\d+):(-?\d+)", value)
-    if not multirun and (span or re.fullmatch(r"range\(.*\)|[^\[{('\"]*,.*", value)):
+    if not multirun and has_several_values(argument):
         raise InputError(f"{argument} has several values. Only `oneout train -m` sweeps.")
     return f"{key}=range({span[1]},{span[2]})" if span else argument
+
+
+def refuse_hydra_key(key: str) -> NoReturn:
+    raise InputError(
+        f"{key} would have no effect, as all jobs run as one sweep in the working folder. "
+        "output_dir says where the audits go."
+    )
 
 
 def expand(

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, cast
 
-from oneout.cli.schema import CommonConfig
+from oneout.cli.schema import AuditConfig, CommonConfig
 from oneout.data.dataset import Dataset
 from oneout.data.downloads import Download, check_bytes
 from oneout.engine.pool import Resources
@@ -14,9 +14,10 @@ from oneout.errors import InputError
 from oneout.learners.user_code import Factory
 from oneout.studies.methods.fairness import Fairness
 from oneout.studies.methods.network import Network
+from oneout.studies.methods.placing import placed
 from oneout.studies.methods.remedy import Remedy
 from oneout.studies.methods.robustness import Robustness
-from oneout.training.devices import Accelerator, device_for
+from oneout.training.devices import CPU, Accelerator, Device
 from oneout.training.recipe import Activation, Batches, OptimiserName, Recipe, epochs_for
 
 TABLE_STEPS, IMAGE_STEPS = 3_000, 600
@@ -85,9 +86,8 @@ def remedy_of(config: CommonConfig) -> Remedy:
     return Remedy.of(**asdict(config.remedy))
 
 
-def resources_of(config: CommonConfig, has_network: bool = True) -> Resources:
-    accelerator = cast(Accelerator, config.trainer.accelerator if has_network else "cpu")
-    is_on_gpu = device_for(accelerator).is_gpu
+def resources_of(config: CommonConfig, devices: Iterable[Device]) -> Resources:
+    is_on_gpu = any(device.is_gpu for device in devices)
     return Resources(config.workers, config.stack_size, config.cluster, is_on_gpu)
 
 
@@ -102,16 +102,18 @@ def network_of(
     robust: dict[str, Any] = asdict(config.robustness)
     robust["objective"] = robust["objective"] and Factory.named(robust["objective"], folder)
     fairness = Fairness(**{k: v for k, v in asdict(config.fairness).items() if k != "weights"})
-    return Network(
+    network = Network(
         name,
         recipe_of(config, data),
         Robustness(**robust),
         fairness,
         remedy_of(config),
-        device_for(cast(Accelerator, config.trainer.accelerator)),
+        CPU,
         factory,
         steps=None if config.trainer.max_epochs else _steps(data),
+        frozen_unseen=isinstance(config, AuditConfig) and config.frozen_unseen,
     )
+    return placed(network, cast(Accelerator, config.trainer.accelerator), data)
 
 
 def refuse_idle(given: Iterable[str], used: Collection[str]) -> None:

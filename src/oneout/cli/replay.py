@@ -1,25 +1,29 @@
 """`oneout replay`: train two members of a stored audit afresh."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from oneout.cli.audit_command import AuditCommand
-from oneout.cli.configs import CONF, compose
+from oneout.cli.configs import compose
 from oneout.cli.filings import filings_of
 from oneout.cli.jobs import JobGroup
 from oneout.cli.overrides import overrides_of
 from oneout.cli.progress import progress_bar
 from oneout.engine.pool import Resources, Workers
 from oneout.errors import InputError, OneoutError
+from oneout.files import CONF
 from oneout.measures.decisions import decision_words
-from oneout.reports.wording import Summary, percent
-from oneout.studies.audit.in_memory import run_in_memory
+from oneout.reports.wording import Summary, keeps_removed_rows, percent
 from oneout.studies.audit.request import Request
+from oneout.studies.audit.training import Trainer
 from oneout.studies.audit.trials import Trials
 from oneout.studies.own.model import AuditOptions, prepare
-from oneout.studies.progress import Progress
 from oneout.studies.stored.explain import explain
 from oneout.studies.stored.origin import can_replay, read_origin, runs_users_code
+from oneout.training.devices import device_for
 
 
 def run_replay(folder: Path, person_id: str, loo_index: int, trust_model: bool) -> None:
@@ -31,11 +35,11 @@ def run_replay(folder: Path, person_id: str, loo_index: int, trust_model: bool) 
             f"The audit in {folder} has no removal with the loo_index {loo_index}. "
             "--without takes no id: removals.csv has each id's loo_index."
         )
-    with progress_bar() as bar, Workers(Resources(workers=1), bar.advance) as workers:
-        request = _request(folder, summary, loo_index, workers, bar)
+    with _safe_imports(), progress_bar() as bar, Workers(Resources(1), bar.advance) as workers:
+        request = _request(folder, summary, loo_index, trainer := Trainer(workers, bar))
         if request.data.fingerprint != summary["data_hash"]:
             raise InputError(f"The data has changed since the audit in {folder} was made.")
-        trials = run_in_memory(request, workers, bar).trials
+        trials = request.run(trainer).trials
     same = True
     for number, explanation in enumerate(explanations, start=1):
         who = f"id {explanation.person['id']}" + f", row {number}," * (len(explanations) > 1)
@@ -43,11 +47,25 @@ def run_replay(folder: Path, person_id: str, loo_index: int, trust_model: bool) 
         decided = _print_decisions(who, explanation.row, trials, summary)
         same &= decided == [explanation.person["decision"], stored]
     if not same:
-        raise OneoutError(
-            "These are not the audit's decisions. The model's code, a library or the processor "
-            "differs from those in its summary.json."
+        cause = (
+            "The model's code, a library or the processor differs from those in its summary.json."
         )
+        if keeps_removed_rows(summary):
+            cause = "It encoded the columns once, and this really deletes the person. Audit again."
+        raise OneoutError(f"These are not the audit's decisions. {cause}")
     print("Both models were trained afresh, and decide as they did in the audit.")
+
+
+@contextmanager
+def _safe_imports() -> Iterator[None]:
+    """Python would start a worker with the working folder on its path, which may be the audit's."""
+    added = {"PYTHONSAFEPATH"} - set(os.environ)
+    os.environ.update(dict.fromkeys(added, "1"))
+    try:
+        yield
+    finally:
+        for name in added:
+            del os.environ[name]
 
 
 def _check(folder: Path, summary: Summary, trust_model: bool) -> None:
@@ -56,7 +74,7 @@ def _check(folder: Path, summary: Summary, trust_model: bool) -> None:
             f"The audit in {folder} was made in Python, by a search for fairness or with "
             "your own configs, and cannot be rebuilt from its folder."
         )
-    if runs_users_code(folder) and not trust_model:
+    if runs_users_code(folder, summary) and not trust_model:
         raise InputError(
             f"This runs the code that the audit in {folder} names. Pass --trust-model."
         )
@@ -74,18 +92,24 @@ def _print_decisions(who: str, row: int, trials: Trials, summary: Summary) -> li
     return words
 
 
-def _request(
-    folder: Path, summary: Summary, loo_index: int, workers: Workers, progress: Progress
-) -> Request:
+def _request(folder: Path, summary: Summary, loo_index: int, trainer: Trainer) -> Request:
     origin, settings = read_origin(folder), dict(summary["settings"])
     if origin is None:
         if not (CONF / "model" / f"{settings['model']}.yaml").exists():
             settings["model.name"] = settings.pop("model")
-        group = JobGroup(compose(overrides_of(settings)), (), [loo_index])
-        return replace(filings_of([group])[0].request, attacked=None)
+        sweep = compose(overrides_of(settings | {"trainer.accelerator": _accelerator(summary)}))
+        return replace(filings_of([JobGroup(sweep, (), [loo_index])])[0].request, attacked=None)
     command = AuditCommand(**origin).here_if_moved()
     config = command.config()
-    data = command.load(config).data
+    config.trainer.accelerator, data = _accelerator(summary), command.load(config).data
     options = AuditOptions([loo_index], config.seed, False, False, command.threshold)
-    prepared = prepare(data, command.choice(config, data), options, {}, workers, progress)
-    return replace(prepared.request, attacked=None)
+    return replace(prepare(data, command.choice(config, data), options, {}, trainer), attacked=None)
+
+
+def _accelerator(summary: Summary) -> str:
+    """Another device would round differently."""
+    if (device := summary["environment"]["device"]) == "cpu":
+        return "cpu"
+    if not device_for("auto").is_gpu:
+        raise InputError(f"The audit trained on a GPU ({device}), and torch can use none here.")
+    return "gpu"

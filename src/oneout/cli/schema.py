@@ -54,6 +54,7 @@ class StudyConfig:
 @dataclass
 class DataConfig:
     split_seed: int
+    natural_repeats: bool
     recipe: RecipeConfig
     robust: RobustRecipeConfig
 
@@ -251,5 +252,11 @@ class Config(CommonConfig):
 class AuditConfig(CommonConfig):
     dataset: OwnDataConfig
     controls: bool | None
-    reference: bool
+    reference: bool | None
     keep_models: bool
+    frozen_unseen: bool
+    max_refits: int
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        checks.positive("", self, "max_refits")

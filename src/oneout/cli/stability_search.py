@@ -8,21 +8,18 @@ from oneout.cli.audit_command import AuditCommand
 from oneout.cli.configs import compose, compose_as
 from oneout.cli.next_steps import SEARCHS_OWN
 from oneout.cli.overrides import key_of
-from oneout.cli.progress import progress_bar
 from oneout.cli.recipes import network_of, refuse_idle, resources_of
+from oneout.cli.running import conclude, running
 from oneout.cli.schema import AuditConfig, Config
 from oneout.cli.search_schema import StabilityConfig
 from oneout.cli.sources import source_of, sweep_settings
-from oneout.cli.terminal import print_counts
 from oneout.data.catalogue import load_source
+from oneout.data.copies import check_copies
 from oneout.data.images.pairs import PairDataset
-from oneout.engine.pool import Workers
 from oneout.errors import InputError
 from oneout.reports.stability_wording import findings
-from oneout.studies.methods.network import Network
 from oneout.studies.own.data import OwnData, built_in
 from oneout.studies.own.model import AuditOptions, first_removals
-from oneout.studies.search.runner import Runner
 from oneout.studies.search.stability.outcomes import dev_folds
 from oneout.studies.search.stability.run import Candidate, StabilitySearch, StabilitySearcher
 from oneout.studies.search.stability.selection import TYPICAL, Tolerance
@@ -30,7 +27,14 @@ from oneout.studies.stored.folder import REPORT
 from oneout.studies.stored.index import folder_name
 
 OWN_KEYS = tuple(field.name for field in fields(StabilityConfig))
-AS_IT_IS = ("controls=false", "reference=false", "keep_models=true", "remedy=none")
+AS_IT_IS = (
+    "controls=false",
+    "reference=false",
+    "reference=null",
+    "controls=null",
+    "keep_models=true",
+    "remedy=none",
+)
 
 Subject = tuple[AuditConfig | Config, OwnData, Callable[[list[str]], Candidate]]
 """The typical model's config, the data, and what makes a candidate of some overrides."""
@@ -65,17 +69,16 @@ def run_stability_search(
         folder=out or Path(base.output_dir).expanduser() / name,
         logs_model=log_model,
     )
-    resources = resources_of(base, isinstance(typical.model, Network))
-    preload = typical.model.preload
-    with progress_bar() as bar, Workers(resources, bar.advance, preload) as workers:
-        bar.say("\n".join(own.lines))
-        runner = Runner(workers, Path.cwd(), bar)
-        selection = StabilitySearcher(search, runner).run()
+    own.check(base.dataset.natural_repeats, search.claims_proof)
+    resources = resources_of(base, [each.model.device for each in candidates.values()])
+    with running(resources, typical.model.preload) as runner:
+        runner.trainer.progress.say("\n".join(own.lines))
+        selection = (searcher := StabilitySearcher(search, runner)).run()
     print("", *findings(selection), sep="\n")
-    if log_model:
-        print(f"MLflow model: runs:/{list(runner.run_ids.values())[-1]}/model")
+    if searcher.model is not None:
+        print(f"MLflow model: {searcher.model}")
     print(f"Report: {search.folder / REPORT}")
-    print_counts(runner.trained, runner.reused)
+    conclude(runner)
 
 
 def _own(command: AuditCommand, overrides: list[str]) -> Subject:
@@ -93,6 +96,8 @@ def _own(command: AuditCommand, overrides: list[str]) -> Subject:
 def _built_in(overrides: list[str]) -> Subject:
     base = compose(overrides)
     data, split = load_source(source_of(base.dataset))
+    if not data.encoded_once and not base.dataset.natural_repeats:
+        check_copies(data)
     if isinstance(data, PairDataset):
         raise InputError("Pairs of faces share people, so no dev rows can be carved from them.")
 

@@ -6,7 +6,14 @@ from pathlib import Path
 
 from oneout.reports.reading import readings
 from oneout.reports.remedies import next_step
-from oneout.reports.wording import Summary, evidence, flip_sentence, headline, percent
+from oneout.reports.wording import (
+    Summary,
+    evidence,
+    flip_sentence,
+    headline,
+    is_overshadowed,
+    percent,
+)
 from oneout.studies.stored.folder import REPORT
 from oneout.studies.sweep.filing import Filing
 from oneout.studies.sweep.run import Swept
@@ -16,25 +23,24 @@ MOST_LISTED = 10
 
 
 def print_sweep(filings: Sequence[Filing], swept: Swept) -> None:
-    for filing, summary, run_id in zip(filings, swept.summaries, swept.run_ids, strict=True):
+    for filing, summary, model in zip(filings, swept.summaries, swept.models, strict=True):
         if not summary["removals"] and len(filings) > MOST_LISTED:
             continue
         lines = _findings(summary)
-        if filing.publishes(summary):
-            lines.append(f"MLflow model: runs:/{run_id}/model")
+        if model is not None:
+            lines.append(f"MLflow model: {model}")
         if summary["removals"] and len(filings) == 1:
             lines.append(_advice(summary, filing.folder))
         lines.append(f"Report: {filing.folder / REPORT}")
         print(*([f"[{filing.label}]", *lines, ""] if len(filings) > 1 else lines), sep="\n")
     if swept.comparison is not None:
         print(f"Comparison: {swept.comparison}")
-    print_counts(swept.trained, swept.reused)
 
 
 def _findings(summary: Summary) -> list[str]:
     if not summary["removals"]:
         return [headline(summary), evidence(summary), *readings(summary)]
-    flips = [flip_sentence(summary)] if summary["nearly_constant"] else []
+    flips = [flip_sentence(summary)] if is_overshadowed(summary) else []
     accuracy = f"Test accuracy is {percent(summary['accuracy']['test'])}."
     return [headline(summary), *flips, f"{evidence(summary)} {accuracy}", *readings(summary)]
 
@@ -44,7 +50,3 @@ def _advice(summary: Summary, folder: Path) -> str:
     return (
         f"{advice} {command.replace('score FOLDER', f'score {shlex.quote(str(folder))}')}".strip()
     )
-
-
-def print_counts(trained: int, reused: int) -> None:
-    print(f"trained {trained}, reused {reused}")

@@ -1,5 +1,6 @@
 """A setting is all that the members of a stack share."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -56,3 +57,11 @@ class Setting:
 
 
 Fit = tuple[Setting, Member]
+
+
+def pooled(fits: Iterable[Fit]) -> dict[Setting, list[Member]]:
+    """Sort members by their setting, so that seeds share stacks and nothing trains twice."""
+    wanted: dict[Setting, dict[Member, None]] = {}
+    for setting, member in fits:
+        wanted.setdefault(setting, {})[member] = None
+    return {setting: list(members) for setting, members in wanted.items()}

@@ -1,11 +1,11 @@
 """The cache of each member's scores, by which a sweep resumes and grows."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Protocol
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -13,17 +13,24 @@ from filelock import FileLock, Timeout
 from oneout.engine.setting import Setting
 from oneout.engine.stacks import Trained
 from oneout.errors import OneoutError
-from oneout.files import ignore_in_git, replacing
+from oneout.files import ignore_in_git
 from oneout.fingerprints import fingerprint
 from oneout.learners.part import PartLearner
 from oneout.measures.decisions import Prediction
 from oneout.members import Member
 
 FORMAT = 1
+ENTRIES = ["scores.npy", "decisions.npy", "model.npy"]
 
 
 class Shelf(Protocol):
     """Where trained members are put, and found again."""
+
+    def has(self, setting: Setting, member: Member) -> bool: ...
+
+    def reserved(
+        self, settings: Iterable[Setting], on_wait: Callable[[], None]
+    ) -> AbstractContextManager[None]: ...
 
     def save(self, setting: Setting, member: Member, trained: Trained) -> None: ...
 
@@ -37,6 +44,14 @@ class Memory:
 
     def __init__(self) -> None:
         self._trained: dict[tuple[Setting, Member], Trained] = {}
+
+    def has(self, setting: Setting, member: Member) -> bool:
+        return (setting, member) in self._trained
+
+    def reserved(
+        self, settings: Iterable[Setting], on_wait: Callable[[], None]
+    ) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def save(self, setting: Setting, member: Member, trained: Trained) -> None:
         self._trained[setting, member] = trained
@@ -62,8 +77,9 @@ class Store:
         """Whether the member's file is there and whole, by its checksums."""
         try:
             with ZipFile(self._path(setting, member)) as archive:
-                return archive.testzip() is None
-        except (FileNotFoundError, BadZipFile, EOFError):
+                return archive.namelist() == ENTRIES and archive.testzip() is None
+        # A damaged directory can ask for a password, or for any compression or version.
+        except Exception:
             return False
 
     def load(self, setting: Setting, member: Member) -> Prediction:
@@ -77,9 +93,13 @@ class Store:
     def save(self, setting: Setting, member: Member, trained: Trained) -> None:
         scores, decisions = trained.prediction
         model = np.frombuffer(trained.model, np.uint8)
+        path = self._path(setting, member)
         try:
-            with replacing(self._path(setting, member)) as scratch:
-                np.savez(scratch, scores=scores, decisions=decisions.astype(np.int16), model=model)
+            # One process at a time writes to a folder, so what a kill leaves here is written over.
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with (scratch := path.with_name("unfinished")).open("wb") as file:
+                np.savez(file, scores=scores, decisions=decisions.astype(np.int16), model=model)
+            scratch.replace(path)
         except OSError as error:
             raise OneoutError(
                 f"The store {self.root} cannot take a trained member: {error.strerror}. Those "

@@ -88,6 +88,17 @@ class Intersections:
         group = np.lexsort((rate(self.counts(rows, favoured), sizes), sizes < FEWEST_ROWS))[0]
         return {name: str(values[group]) for name, values in self.values.items()}
 
+    def epsilon_between(
+        self, rows: NDArray[Any], favoured: NDArray[np.bool_], large: NDArray[np.bool_]
+    ) -> dict[str, list[str]]:
+        """Name the two groups that set `epsilon`, and those for `epsilon_all`, the lower first."""
+        sizes = self.counts(rows)
+        rates, found = rate(self.counts(rows, favoured), sizes), {}
+        for name, chosen in (("epsilon", large & (sizes > 0)), ("epsilon_all", sizes > 0)):
+            if len(ranked := np.flatnonzero(chosen)[np.argsort(rates[chosen], kind="stable")]) > 1:
+                found[name] = [self.names[ranked[0]], self.names[ranked[-1]]]
+        return found
+
     def splits(self, marginalised: Mapping[str, str]) -> dict[str, NDArray[np.bool_]]:
         """Mark the groups that share each value of the marginalised one, and that group itself."""
         sides = {name: self.values[name] == value for name, value in marginalised.items()}

@@ -61,12 +61,13 @@ class ResNet50(nn.Module):
     layer's filters are shared out among the channels, of which a pair of images has six.
     """
 
-    def __init__(self, channels: int, logits: int, weights: Path) -> None:
+    def __init__(self, channels: int, logits: int, weights: Path | None) -> None:
         from torchvision.models import resnet50
 
         super().__init__()
         self.body = resnet50()
-        self.body.load_state_dict(load_file(weights))
+        if weights is not None:
+            self.body.load_state_dict(load_file(weights))
         colours = torch.arange(max(channels, 3)) % 3
         first = self.body.conv1.weight.detach()[:, colours] * 3 / len(colours)
         self.body.conv1.weight = nn.Parameter(first)

@@ -9,11 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from oneout.reports.svg import COLOURS, as_svg
+from oneout.reports.series import count_edges
+from oneout.reports.svg import COLOURS, as_svg, bar_width, wrapped
 from oneout.reports.wording import Summary
 
 MOST_LINES = 10
-BINS = 25
+LABEL_WIDTH = 100
+LINE_INCHES = 0.19
 
 Line = tuple[str, Sequence[float]]
 
@@ -22,17 +24,17 @@ Line = tuple[str, Sequence[float]]
 def methods_figure(section: Summary, rows: Sequence[Summary]) -> Figure:
     figure = Figure(figsize=(7.6, 5.6))
     top, bottom = figure.subplots(2)
-    _curves(top, section, [(row["label"], row["curve"]) for row in rows])
-    people = section["train_rows"] + section["test_rows"]
-    shares = [np.array(row["removal_flips"]) / people for row in rows]
-    edges = np.linspace(0, max(max(map(max, shares)), BINS / people), BINS + 1)
-    for n, each in enumerate(shares):
-        counts = np.histogram(each, edges)[0]
+    _curves(figure, top, section, [(row["label"], row["curve"]) for row in rows])
+    edges = count_edges(np.concatenate([row["removal_flips"] for row in rows]))
+    for n, row in enumerate(rows):
+        counts = np.histogram(row["removal_flips"], edges)[0]
         bottom.stairs(counts, edges, fill=True, color=COLOURS[n % len(COLOURS)], alpha=0.15)
         bottom.stairs(counts, edges, linewidth=1.5, **_look(n))
-    bottom.xaxis.set_major_formatter(PercentFormatter(1))
-    bottom.yaxis.set_major_locator(MaxNLocator(integer=True))
-    bottom.set(xlabel="Share of everyone flipped by one removal", ylabel="Removals")
+    for axis in (bottom.xaxis, bottom.yaxis):
+        axis.set_major_locator(MaxNLocator(integer=True))
+    people = f"{section['train_rows'] + section['test_rows']:,} {section['wording']['noun']}"
+    bottom.set_xlabel(f"Flipped by one removal, of all {people}{bar_width(edges)}")
+    bottom.set_ylabel("Removals")
     return figure
 
 
@@ -90,17 +92,17 @@ def _lines_figure(
         axes.fill_between(
             section["confidence"], low, high, color=COLOURS[0], alpha=0.2, label=label
         )
-    _curves(axes, section, lines)
+    _curves(figure, axes, section, lines)
     return figure
 
 
-def _curves(axes: Axes, section: Summary, lines: Sequence[Line]) -> None:
+def _curves(figure: Figure, axes: Axes, section: Summary, lines: Sequence[Line]) -> None:
     for n, (label, curve) in enumerate(lines):
         axes.plot(
             section["confidence"],
             curve,
             linewidth=2,
-            label=f"{label:.60}",
+            label=wrapped(label, LABEL_WIDTH),
             clip_on=False,
             **_look(n),
         )
@@ -109,7 +111,9 @@ def _curves(axes: Axes, section: Summary, lines: Sequence[Line]) -> None:
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     meaning = "|p − ½|" if len(section["classes"]) == 2 else "the gap between the top two classes"
     axes.set(xlabel=f"Least confidence: {meaning}", ylabel="Share of everyone flipped")
-    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    legend = figure.legend(loc="outside upper left")
+    height = sum(text.get_text().count("\n") + 1 for text in legend.get_texts())
+    figure.set_figheight(figure.get_figheight() + LINE_INCHES * height)
 
 
 def _look(line: int) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The figures of an audit's report."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from oneout.reports.reading import group_name
-from oneout.reports.svg import ACCENT, MUTED, as_svg
+from oneout.reports.series import closeness_cut_off, count_edges, with_odds_moved
+from oneout.reports.svg import ACCENT, MUTED, as_svg, bar_width, wrapped
 from oneout.reports.wording import Summary, percent
 
 DISTURBANCES = {
@@ -18,22 +20,13 @@ DISTURBANCES = {
     "rounding": "One rounding error",
     "seed": "Another random start",
 }
-MOST_BARS = 40
 
 
 @as_svg
 def confidence_figure(bands: pd.DataFrame, summary: Summary) -> Figure:
-    offset, meaning = 0.0, "the lead of its decision over the runner-up"
-    if "certified" in summary or "referred" in summary:
-        meaning = "the lead of its decision in the votes"
-    elif "threshold" in summary["settings"]:
-        meaning = "the distance of its score from the threshold"
-    elif len(summary["classes"]) == 2:
-        offset, meaning = 0.5, "the score for its decision"
     figure = Figure()
     axes = figure.subplots()
-    edges = zip(bands["from"] + offset, bands["to"] + offset, strict=True)
-    names = [f"{low * 100:.0f}–{high:.0%}" for low, high in edges]
+    names, meaning = _band_names(bands, summary)
     bars = axes.bar(names, bands["luf"].fillna(0), color=ACCENT, width=0.6)
     counts = zip(bands["flipped"], bands["people"], strict=True)
     axes.bar_label(bars, [f"{n:,} of {of:,}" if of else "nobody" for n, of in counts], padding=3)
@@ -44,18 +37,37 @@ def confidence_figure(bands: pd.DataFrame, summary: Summary) -> Figure:
     return figure
 
 
+def _band_names(bands: pd.DataFrame, summary: Summary) -> tuple[list[str], str]:
+    edges = np.array([*bands["from"], bands["to"].iloc[-1]])
+
+    def spans(ends: Any, form: str) -> list[str]:
+        return [f"{100 * min(each):{form}}–{100 * max(each):{form}}%" for each in pairwise(ends)]
+
+    if (found := closeness_cut_off(summary)) is not None:
+        sides = (
+            spans(with_odds_moved(0.5 + sign * edges, 0.5, found[1]), ".3g") for sign in (-1, 1)
+        )
+        meaning = f"its score for “{found[0]}”, below or above the cut-off of {100 * found[1]:.6g}%"
+        return list(map("\nor ".join, zip(*sides, strict=True))), meaning
+    if "certified" in summary or "referred" in summary:
+        lead = edges * (2 if len(summary["classes"]) == 2 else 1)
+        return spans(lead, ".0f"), "the lead of its decision in the votes"
+    if len(summary["classes"]) == 2:
+        return spans(edges + 0.5, ".0f"), "the score for its decision"
+    return spans(edges, ".0f"), "the lead of its decision over the runner-up"
+
+
 @as_svg
 def removals_figure(removals: pd.DataFrame, noun: str) -> Figure:
     figure = Figure()
     axes = figure.subplots()
     flips = removals["test_flips"].to_numpy()
-    width = np.ptp(flips) // MOST_BARS + 1
-    edges = np.arange(flips.min(), flips.max() + width + 1, width) - 0.5
+    width = np.diff(edges := count_edges(flips))[0]
     axes.hist(flips, edges.tolist(), color=ACCENT, rwidth=0.85)
     axes.set_xlim(-0.49 - width / 2, edges[-1] + width)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(integer=True))
-    axes.set_xlabel(f"New {noun} flipped by one removal")
+    axes.set_xlabel(f"New {noun} flipped by one removal{bar_width(edges)}")
     axes.set_ylabel("Removals")
     return figure
 
@@ -105,14 +117,15 @@ def controls_figure(summary: Summary) -> Figure:
 @as_svg
 def groups_figure(groups: Sequence[Summary], overall: float, noun: str) -> Figure:
     """Draw the LUF of each group's unseen people, with its interval."""
-    figure = Figure(figsize=(7.6, 0.8 + 0.26 * len(groups)))
+    names = [wrapped(f"{group_name(g)} ({g['size']['test']:,})", 44) for g in groups]
+    lines = max(name.count("\n") for name in names)
+    figure = Figure(figsize=(7.6, 0.8 + (0.26 + 0.15 * lines) * len(groups)))
     axes = figure.subplots()
     axes.axvline(overall, color=MUTED, linestyle=":")
     for place, group in enumerate(groups):
         if group["size"]["test"]:
             axes.plot(group["interval"]["test"], [place, place], color=MUTED, linewidth=2)
             axes.plot(group["luf"]["test"], place, "o", color=ACCENT, clip_on=False)
-    names = [f"{group_name(g):.44} ({g['size']['test']:,})" for g in groups]
     axes.set_yticks(range(len(groups)), names)
     axes.set_ylim(len(groups) - 0.5, -0.5)
     axes.set_xlim(left=0)

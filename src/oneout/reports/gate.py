@@ -1,28 +1,96 @@
-"""The sentence on whether an audit passed --max-luf."""
+"""Whether an audit passed its gate, and the sentences that say why.
 
-from oneout.reports.wording import Summary
+The verdict is read from the figures, so that a stored audit is held to today's standard of proof.
+"""
+
+from oneout.measures.limits import Bounds, Verdict, luf_bounds
+from oneout.reports.columns import leak_flags
+from oneout.reports.wording import Summary, assumption, differs_from_fitted, keeps_removed_rows
+
+Finding = tuple[Verdict, str]
 
 
-def has_failed(summary: Summary) -> bool:
-    return "gate" in summary and not summary["gate"]["passed"]
+def outcome(summary: Summary) -> Verdict | None:
+    return Verdict.worst(each for each, _ in _findings(summary)) if "gate" in summary else None
+
+
+def holds_back(summary: Summary) -> bool:
+    """Whether there is a gate that the audit did not pass."""
+    return outcome(summary) not in (None, Verdict.PASSED)
 
 
 def verdict(summary: Summary) -> str:
-    return f"Gate {'failed' if has_failed(summary) else 'passed'}: {reason(summary)}"
+    return f"Gate {outcome(summary)}: {reason(summary)}"
 
 
 def reason(summary: Summary) -> str:
+    result = outcome(summary)
+    first, *others = [said for each, said in _findings(summary) if each == result]
+    sentences = [first, *(said[0].upper() + said[1:] for said in others)]
+    if result == Verdict.PASSED:
+        sentences += [assumption(summary), _untested(summary)]
+    return " ".join(filter(None, sentences))
+
+
+def _findings(summary: Summary) -> list[Finding]:
+    gate = summary["gate"]
+    if differs_from_fitted(summary):
+        advice = "Hand over the recipe and the rows that made it, or gate the unfitted recipe."
+        return [(Verdict.UNDECIDED, f"the audited model is not the fitted one. {advice}")]
     if summary["nearly_constant"]:
-        return "a model that gives nearly everyone one decision cannot pass --max-luf."
-    bound = "" if summary["exhaustive"] else "at least "
-    found = f"luf.test is {bound}{summary['luf']['test']:.4g}"
-    limit = summary["gate"]["max_luf"]
-    if has_failed(summary):
-        return f"{found}, which is over --max-luf {limit:g}."
-    if "certified" in summary and not summary["exhaustive"]:
-        found += f" (the proof bounds it by {1 - summary['certified']['test']:.4g})"
-    passed = f"{found}, and --max-luf is {limit:g}."
+        return [(Verdict.FAILED, "a model that gives nearly everyone one decision cannot pass.")]
+    found = []
+    if leaks := gate.get("giveaways") or summary.get("columns", {}).get("giveaways"):
+        drop, keep = (leak_flags(flag, leaks) for flag in ("--drop", "--keep"))
+        said = f"the target is all but given away by {', '.join(leaks)}."
+        advice = f"Pass {drop}, or if that is known at the time of the decision, {keep}."
+        found.append((Verdict.UNDECIDED, f"{said} {advice}"))
+    if keeps_removed_rows(summary):
+        found.append((Verdict.UNDECIDED, "the removed rows stayed in the encoding. Audit again."))
+    limits = {"max_luf": _luf, "max_flip_rate": _flip_rate}
+    judged = [judge(summary, gate[key]) for key, judge in limits.items() if key in gate]
+    # More removals would settle nothing until those obstacles are gone.
+    return found + [each for each in judged if not found or each[0] == Verdict.FAILED]
+
+
+def _luf(summary: Summary, limit: float) -> Finding:
+    certified, is_exact = summary.get("certified", {}).get("test", 0), summary["exhaustive"]
+    bounds = luf_bounds(summary["luf"]["test"], is_exact, certified)
+    found = f"luf.test is {'' if is_exact else 'at least '}{bounds.low:.4g}"
+    if (result := bounds.against(limit)) == Verdict.FAILED:
+        return result, f"{found}, which is over --max-luf {limit:g}."
+    if certified and not is_exact:
+        found += f" and by the proof at most {bounds.high:.4g}"
+    if result == Verdict.PASSED:
+        return result, f"{found}, and --max-luf is {limit:g}."
+    tried = f"{summary['removals']:,} of {summary['possible_removals']:,} removals"
+    proof = (
+        "" if "certified" in summary else "audit remedy=partitioned, whose proof covers them all; "
+    )
+    return result, (
+        f"{found} after {tried}, and the others may take it over --max-luf {limit:g}. To decide: "
+        f"pass --removals all; {proof}or gate on --max-flip-rate, which a sample can decide."
+    )
+
+
+def _flip_rate(summary: Summary, limit: float) -> Finding:
+    rate = summary["gate"]["flip_rate"]
+    result = Bounds(rate["low"], rate["high"]).against(limit)
+    sure = f"with 95% confidence from {rate['removals']:,} random removals"
+    found = {
+        Verdict.FAILED: f"at least {rate['low']:.4g}, {sure}",
+        Verdict.PASSED: f"at most {rate['high']:.4g}, {sure}",
+        Verdict.UNDECIDED: f"from {rate['low']:.4g} to {rate['high']:.4g}, each end {sure}",
+    }[result]
+    found = f"the flip rate is {format(rate['high'], '.4g') if summary['exhaustive'] else found}"
+    if result == Verdict.FAILED:
+        return result, f"{found}, which is over --max-flip-rate {limit:g}."
+    advice = " To decide, pass more --removals, or all." * (result == Verdict.UNDECIDED)
+    return result, f"{found}, and --max-flip-rate is {limit:g}.{advice}"
+
+
+def _untested(summary: Summary) -> str:
     if "referred" not in summary:
-        return passed
+        return ""
     referred, moved = (summary[key]["test"] for key in ("referred", "referral_moves"))
-    return f"{passed} It does not test referred ({referred:.4g}) or referral_moves ({moved:.4g})."
+    return f"It does not test referred ({referred:.4g}) or referral_moves ({moved:.4g})."

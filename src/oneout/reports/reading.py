@@ -4,16 +4,22 @@ from collections import defaultdict
 
 from oneout.measures.fairness import FEWEST_ROWS
 from oneout.reports.remedies import guarantees
-from oneout.reports.wording import Summary, attack, percent
+from oneout.reports.wording import Summary, attack, cut_off, fitted_sentence, percent
 
 
 def readings(summary: Summary) -> list[str]:
     """Return each sentence that the audit has the figures for."""
-    sentences = [robustness(summary), *guarantees(summary)]
+    sentences = [
+        decision_rule(summary),
+        agreement(summary),
+        robustness(summary),
+        *guarantees(summary),
+    ]
     if summary["removals"]:
         sentences += [collapse(summary)]
         sentences += [direction(summary), disturbance(summary), blame(summary), reference(summary)]
         sentences += [gap(title, groups) for title, groups in groupings(summary).items()]
+        sentences += extremes(summary)
     return [sentence for sentence in sentences if sentence]
 
 
@@ -46,11 +52,16 @@ def direction(summary: Summary) -> str:
 
 
 def decision_rule(summary: Summary) -> str:
-    if "threshold" not in summary["settings"]:
+    if (found := cut_off(summary)) is None:
         return ""
-    outcome = summary["favourable"] or summary["classes"][1]
-    least = summary["settings"]["threshold"] * 100
-    return f"The decision is “{outcome}” where the model scores that at {least:g}% or more."
+    whose = " That cut-off is the model's own." * ("cut_off" in summary)
+    least = f"{found[1] * 100:.6g}%"
+    return f"The decision is “{found[0]}” where the model scores that at {least} or more.{whose}"
+
+
+def agreement(summary: Summary) -> str:
+    """Where the baseline differs from a fitted model, the headline says so."""
+    return fitted_sentence(summary) if summary.get("fitted", {}).get("agrees") else ""
 
 
 def yardstick(summary: Summary) -> str:
@@ -97,6 +108,30 @@ def groupings(summary: Summary) -> dict[str, list[Summary]]:
     for group in summary.get("groups", []):
         found[" and ".join(group["group"])].append(group)
     return found
+
+
+def extremes(summary: Summary) -> list[str]:
+    """Name the groups that get the favourable decision least and most often."""
+    fairness, sentences = summary.get("fairness", {}), []
+    for title, found in fairness.get("extremes", {}).items():
+        low, high = (
+            f"{percent(end['rate'])} ({end['group']}, {end['size']:,} rows)"
+            for end in (found["lowest"], found["highest"])
+        )
+        among = f" in groups of {FEWEST_ROWS} or more" * found["leaves_out_small"]
+        sentences.append(
+            f"By {title}, the share given “{fairness['favourable']}”{among} runs from {low} to "
+            f"{high}: the lowest is {percent(found['ratio'])} of the highest."
+        )
+    return sentences
+
+
+def sides(described: Summary, measure: str) -> str:
+    """Name the groups that a measure of fairness compares."""
+    if side := described["splits"].get(measure.partition(".")[2]):
+        return f"“{side}” against everyone else"
+    ends = described.get("epsilon_between", {}).get(measure)
+    return "“{}” against “{}”".format(*ends) if ends else ""
 
 
 def group_name(group: Summary) -> str:

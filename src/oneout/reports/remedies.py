@@ -2,7 +2,7 @@
 
 import math
 
-from oneout.reports.columns import drop_flags
+from oneout.reports.columns import leak_flags
 from oneout.reports.wording import Summary, percent
 
 SCORE = "oneout score FOLDER FILE --out decisions.csv"
@@ -29,7 +29,7 @@ def guarantees(summary: Summary) -> list[str]:
     if summary["settings"].get("remedy") == "annealed":
         return [
             "The model is annealed: its learning rate falls to zero as it trains. That proves "
-            "nothing, so its stability is what this audit measures."
+            "nothing, so only the removals that this audit tries speak for it."
         ]
     return []
 
@@ -45,10 +45,13 @@ def next_step(summary: Summary) -> tuple[str, str]:
         return f"First make the model tell people apart: try {cure.get(remedy, otherwise)}.", ""
     if summary.get("columns", {}).get("giveaways") and "audit" in commands:
         advice = "Unless what gives away the target is known in time, audit without it:"
-        return advice, f"{commands['audit']} {drop_flags(summary['columns'])}"
+        return (
+            advice,
+            f"{commands['audit']} {leak_flags('--drop', summary['columns']['giveaways'])}",
+        )
     is_settled = remedy or not summary["flipped"]["test"] or "search" not in commands
     if is_settled and "score" in commands:
-        advice = "To mark each decision about a FILE of new people as stable or not:"
+        advice = "To see which decisions about a FILE of new people flip:"
         return advice, commands["score"]
     if "search" in commands:
         advice = "To look for a more stable model that is as good:"

@@ -2,11 +2,13 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from oneout.measures.curves import luf_by_confidence, luf_by_removals
-from oneout.reports.wording import Summary
+from oneout.reports.wording import Summary, cut_off
 
 BANDS = 5
+MOST_BARS = 60
 CURVE_POINTS = 200
 LISTED_RATES = 12
 
@@ -37,14 +39,48 @@ def favourable_rates(people: pd.DataFrame, favourable: str) -> list[tuple[str, i
     return rates
 
 
+def closeness_cut_off(summary: Summary) -> tuple[str, float] | None:
+    """Return the cut-off that a close call is near to. A vote's is always half of the votes."""
+    return None if "certified" in summary or "referred" in summary else cut_off(summary)
+
+
+def sureness(people: pd.DataFrame, summary: Summary) -> NDArray[np.float64]:
+    """Return each person's confidence, with the odds scaled so that any cut-off lies at ½.
+
+    Below a cut-off of 12% there is little room, and by plain distance everyone there would be a
+    close call.
+    """
+    if (found := closeness_cut_off(summary)) is None:
+        return people["confidence"].to_numpy(np.float64)
+    score = people["score"].where(people["decision"] == found[0], 1 - people["score"])
+    return np.abs(with_odds_moved(score.to_numpy(np.float64), found[1], 0.5) - 0.5).round(6)
+
+
+def with_odds_moved(scores: NDArray[np.float64], old: float, new: float) -> NDArray[np.float64]:
+    """Multiply the odds of all scores by the factor that takes `old` to `new`.
+
+    >>> with_odds_moved(np.array([0, 0.2, 0.5, 1]), 0.2, 0.5).round(6)
+    array([0. , 0.5, 0.8, 1. ])
+    """
+    moved = scores * new * (1 - old)
+    return np.asarray(moved / (moved + (1 - scores) * (1 - new) * old))
+
+
 def confidence_bands(people: pd.DataFrame, summary: Summary) -> pd.DataFrame:
-    """Return the LUF of unseen people in even bands of confidence. An empty band has none."""
-    unseen = people[people["split"] == "test"]
-    threshold = summary["settings"].get("threshold", 0.5)
-    surest = max(threshold, 1 - threshold) if len(summary["classes"]) == 2 else 1
+    """Return the LUF of unseen people in even bands of `sureness`. An empty band has none."""
+    unseen, surest = people[people["split"] == "test"], 0.5 if len(summary["classes"]) == 2 else 1
     edges = np.linspace(0, surest, BANDS + 1).round(6)
-    flipped, size = luf_by_confidence(
-        unseen["confidence"].to_numpy(), unseen["luf"].to_numpy(bool), edges
-    )
+    sure = sureness(unseen, summary).clip(max=surest)
+    flipped, size = luf_by_confidence(sure, unseen["luf"].to_numpy(bool), edges)
     bands = pd.DataFrame({"from": edges[:-1], "to": edges[1:], "people": size, "flipped": flipped})
     return bands.assign(luf=bands["flipped"] / bands["people"])
+
+
+def count_edges(counts: NDArray[np.int64]) -> NDArray[np.float64]:
+    """Return the edges of a histogram whose bars each hold as many whole numbers, one if it can.
+
+    >>> count_edges(np.array([8, 9]))
+    array([7.5, 8.5, 9.5])
+    """
+    width = np.ptp(counts) // MOST_BARS + 1
+    return np.asarray(np.arange(counts.min(), counts.max() + width + 1, width) - 0.5)

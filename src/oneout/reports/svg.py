@@ -1,10 +1,11 @@
 """The look of every figure, and turning one into SVG that is the same bytes each time."""
 
 import io
+import textwrap
 import warnings
 from collections.abc import Callable
 from functools import wraps
-from typing import ParamSpec
+from typing import Any, ParamSpec
 
 from markupsafe import Markup
 from matplotlib import style
@@ -31,6 +32,16 @@ STYLE = {
 NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 
 Arguments = ParamSpec("Arguments")
+
+
+def wrapped(label: str, width: int) -> str:
+    """Break a label at its spaces, and so never inside a number."""
+    return textwrap.fill(label, width, break_long_words=False, break_on_hyphens=False)
+
+
+def bar_width(edges: Any) -> str:
+    """Say how many counts share a bar of a histogram, if several do."""
+    return f", in bars of {width:,.0f}" if (width := edges[1] - edges[0]) > 1 else ""
 
 
 def as_svg(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Markup]:

@@ -8,15 +8,16 @@ Summary = Mapping[str, Any]
 SMALL_SCALE = "This ran at scale=small, with fewer rows, epochs, removals or draws than the paper."
 
 
-def percent(share: float) -> str:
+def percent(share: float, digits: int = 1) -> str:
     """Write a share so that few never reads as none, nor most as all.
 
     >>> percent(0.2), percent(0.0001), percent(0.9999), percent(0)
     ('20.0%', '<0.1%', '>99.9%', '0.0%')
     """
-    if 0 < share < 0.0005:
-        return "<0.1%"
-    return ">99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
+    least = 10 ** -(digits + 2)
+    if 0 < share < least / 2:
+        return f"<{least:.{digits}%}"
+    return f">{1 - least:.{digits}%}" if 1 - least / 2 <= share < 1 else f"{share:.{digits}%}"
 
 
 def duration(seconds: float) -> str:
@@ -31,7 +32,9 @@ def duration(seconds: float) -> str:
 
 
 def headline(summary: Summary) -> str:
-    """State the result. A model that gives nearly everyone one decision is called that first."""
+    """State the result, or first of all what keeps it from meaning what it seems to."""
+    if differs_from_fitted(summary):
+        return fitted_sentence(summary)
     if summary["nearly_constant"]:
         usual = summary["commonest_decision"]
         if referred := summary.get("referred", {}).get("test"):
@@ -46,6 +49,53 @@ def headline(summary: Summary) -> str:
             f"same decision, “{usual['class']}”, so having few flips does not make it stable."
         )
     return flip_sentence(summary) if summary["removals"] else _accuracy_sentence(summary)
+
+
+def differs_from_fitted(summary: Summary) -> bool:
+    return "fitted" in summary and not summary["fitted"]["agrees"]
+
+
+def is_overshadowed(summary: Summary) -> bool:
+    """Whether the headline says something other than how many flip."""
+    return summary["nearly_constant"] or differs_from_fitted(summary)
+
+
+def fitted_sentence(summary: Summary) -> str:
+    """Say how well the baseline agrees with a fitted model that the user handed over."""
+    found, people = summary["fitted"], f"{summary['test_rows']:,} new {summary['wording']['noun']}"
+    lead = "This audit is not of the fitted model that was handed over"
+    if found["differ"] is None:
+        return f"{lead}, which cannot score these rows. It is of the same recipe, refitted on them."
+    gap = (
+        f"decides differently for {found['differ']:,} of {people}, and its scores differ by "
+        f"{100 * found['score_gap']:.2f} points on average"
+    )
+    if found["agrees"]:
+        return (
+            f"Refitted, the model that was handed over {gap}, which is within seeds and rounding."
+        )
+    return (
+        f"{lead}: refitted on these rows, it {gap}. Another seed explains "
+        f"{found['differ_by_seed']:,} and {100 * found['score_gap_by_seed']:.2f}. It had other "
+        "rows, sample weights or other arguments to its fit."
+    )
+
+
+def assumption(summary: Summary) -> str:
+    if "frozen" not in summary:
+        return ""
+    return (
+        f"The model's frozen steps ({', '.join(summary['frozen'])}) were not refitted. The result "
+        "rests on the user's word that they never saw these rows."
+    )
+
+
+def cut_off(summary: Summary) -> tuple[str, float] | None:
+    """Return the class that a threshold or the model's own cut-off is for, and its probability."""
+    if "threshold" in summary["settings"]:
+        return summary["favourable"] or summary["classes"][1], summary["settings"]["threshold"]
+    own = summary.get("cut_off")
+    return own and (own["class"], own["probability"])
 
 
 def flip_sentence(summary: Summary) -> str:
@@ -74,7 +124,15 @@ def evidence(summary: Summary) -> str:
     """Say what the figures rest on."""
     is_small = summary["settings"].get("scale") == "small"
     return " ".join(
-        filter(None, [_removals_tried(summary), _encoded_once(summary), SMALL_SCALE * is_small])
+        filter(
+            None,
+            [
+                _removals_tried(summary),
+                _encoded_once(summary),
+                assumption(summary),
+                SMALL_SCALE * is_small,
+            ],
+        )
     )
 
 
@@ -111,7 +169,8 @@ def _removals_tried(summary: Summary) -> str:
         return (
             f"All {summary['removals']:,} possible removals were tried, so the figures are exact."
         )
-    return f"{_tried(summary)} were tried, so the figures are lower bounds."
+    which = ", chosen for their high loss" * ("chosen_by_loss" in summary)
+    return f"{_tried(summary)} were tried{which}, so the figures are lower bounds."
 
 
 def _tried(summary: Summary) -> str:

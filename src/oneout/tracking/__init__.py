@@ -11,6 +11,4 @@ os.environ.setdefault("MLFLOW_DISABLE_AGENT_HINT", "true")
 os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
 # At ERROR it prints a traceback before each failure that oneout reports in one line.
 os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "CRITICAL")
-# The default keeps trying an unreachable server for minutes.
-os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")
 os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")

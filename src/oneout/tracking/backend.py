@@ -2,8 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -14,7 +13,7 @@ from mlflow.exceptions import MlflowException
 from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 from sqlalchemy.exc import SQLAlchemyError
 
-from oneout.errors import InputError, OneoutError
+from oneout.errors import InputError
 from oneout.files import ignore_in_git, replacing
 
 SQLITE = "sqlite:///"
@@ -30,20 +29,20 @@ class Backend:
     database: Path | None
     client: MlflowClient
 
-    @contextmanager
-    def writing(self) -> Iterator[None]:
-        """Take turns with other processes on a SQLite file, and name MLflow in any failure."""
-        try:
-            with _lock(self.database) if self.database else nullcontext():
-                yield
-        except MlflowException as error:
-            raise OneoutError(
-                f"Logging to MLflow failed: {_cause(error)}. Trained members are kept, "
-                "and the same command logs what is missing."
-            ) from error
+    def writing(self) -> AbstractContextManager[object]:
+        """Take turns with other processes on a SQLite file."""
+        return _lock(self.database) if self.database else nullcontext()
 
     def experiment(self, name: str) -> str:
-        """Return the experiment's id. It is created, or restored if it was deleted."""
+        """Return the id of the experiment that MLflow's variables name, or else of this one.
+
+        It is created, or restored if it was deleted.
+        """
+        if not (named := os.environ.get("MLFLOW_EXPERIMENT_NAME")) and (
+            number := os.environ.get("MLFLOW_EXPERIMENT_ID")
+        ):
+            return str(self.client.get_experiment(number).experiment_id)
+        name = named or name
         experiment = self.client.get_experiment_by_name(name)
         if experiment is None:
             if self.database is None:
@@ -71,13 +70,10 @@ def open_backend(folder: Path, create: bool = True) -> Backend:
         client.search_experiments(max_results=1)
     except (MlflowException, SQLAlchemyError, sqlite3.Error, OSError) as error:
         place = database or "MLFLOW_TRACKING_URI"
-        raise InputError(f"MLflow cannot log to {place}: {_cause(error)}") from error
+        # SQLAlchemy adds its statement and a link, on further lines.
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{place} cannot be used: {cause}") from error
     return Backend(uri, database, client)
-
-
-def _cause(error: Exception) -> str:
-    """SQLAlchemy adds its statement and a link, on further lines."""
-    return str(error).partition("\n")[0].rstrip(".")
 
 
 def _sqlite_uri(database: Path) -> str:
@@ -89,7 +85,7 @@ def _artifacts(database: Path) -> Path:
 
 
 def _artifact_location(database: Path, name: str) -> str:
-    return (_artifacts(database) / "oneout" / name).as_uri()
+    return (_artifacts(database) / "oneout" / name.replace("/", "_")).as_uri()
 
 
 def _lock(database: Path) -> FileLock:
@@ -120,10 +116,16 @@ def _follow_move(database: Path) -> None:
         for experiment, old, name in ours.fetchall():
             new = _artifact_location(database, name)
             if new != old:
-                values = {"experiment": experiment, "new": new}
+                values = {"experiment": experiment, "old": old, "new": new}
                 connection.execute(
                     "UPDATE experiments SET artifact_location = :new "
                     "WHERE experiment_id = :experiment",
+                    values,
+                )
+                connection.execute(
+                    "UPDATE model_versions SET source = replace(source, :old, :new), "
+                    "storage_location = replace(storage_location, :old, :new) "
+                    "WHERE run_id IN (SELECT run_uuid FROM runs WHERE experiment_id = :experiment)",
                     values,
                 )
                 connection.execute(

@@ -1,14 +1,38 @@
 """An audit's saved models as an MLflow model."""
 
+import hashlib
+import json
+import shutil
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import mlflow
+from mlflow.models import ModelSignature
+from mlflow.types import ColSpec, Schema
+from mlflow.types.schema import AnyType
 
+from oneout.fingerprints import code_fingerprint, fingerprint
+from oneout.tracking.wheel import write_wheel
+
+OUTPUTS = {
+    "id": ("string", True),
+    "decision": ("string", True),
+    "confidence": ("double", True),
+    "flips": ("long", True),
+    "stable": ("boolean", False),
+    "status": ("string", True),
+    "bound": ("string", True),
+    "score": ("double", True),
+    "unknown": ("string", True),
+    "certified_radius": ("long", False),
+    "referral_moves": ("long", False),
+    "assumes": ("string", False),
+}
+"""Each column's type, and whether it always has a value."""
 # MLflow runs this script when it loads the model, so the model itself needs no pickle. The script
 # outlives the release that wrote it, and may therefore use only oneout's public names.
 SCRIPT = """\
@@ -34,18 +58,47 @@ mlflow.models.set_model(AuditedModel())
 """
 
 
+def model_key(models: Path, files: Sequence[str]) -> str:
+    """Hash all that the model is made of, oneout's own code too."""
+    hashes = {name: hashlib.sha256((models / name).read_bytes()).hexdigest() for name in files}
+    return fingerprint(hashes, code_fingerprint("."))[:32]
+
+
 @contextmanager
-def packaged_model(models: Path, libraries: dict[str, str]) -> Iterator[Path]:
+def packaged_model(models: Path, files: Sequence[str]) -> Iterator[Path]:
     """Yield a scratch folder that `mlflow.pyfunc.load_model` can open."""
-    # Given no requirements, MLflow spends seconds on finding them in another process.
-    pinned = {"oneout": version("oneout"), **libraries}
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
-        script = Path(scratch, "audited_model.py")
-        script.write_text(SCRIPT)
-        mlflow.pyfunc.save_model(
-            Path(scratch, "model"),
-            python_model=str(script),
-            artifacts={"models": str(models)},
-            pip_requirements=[f"{name}=={number}" for name, number in pinned.items()],
+        script, copies, model = (
+            Path(scratch, name) for name in ("audited_model.py", "models", "model")
         )
-        yield Path(scratch, "model")
+        script.write_text(SCRIPT)
+        for name in files:
+            (copies / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(models / name, copies / name)
+        manifest = json.loads((copies / "oneout-models.json").read_bytes())
+        # An index knows no version such as 2.14.1+cpu, and the name oneout there is not ours.
+        pins = [f"{n}=={number.partition('+')[0]}" for n, number in manifest["libraries"].items()]
+        wheel = write_wheel(Path(scratch, "wheels"))
+        mlflow.pyfunc.save_model(
+            model,
+            python_model=str(script),
+            artifacts={"models": str(copies)},
+            signature=_signature(manifest),
+            # Given no requirements, MLflow spends seconds on finding them in another process.
+            pip_requirements=[
+                f"wheels/{wheel.name}",
+                *(p for p in pins if not p.startswith("oneout=")),
+            ],
+        )
+        wheel.parent.rename(model / "wheels")
+        yield model
+
+
+def _signature(manifest: Mapping[str, Any]) -> ModelSignature:
+    """oneout reads each cell itself, be it text, a number or a date, so MLflow must cast none."""
+    inputs = manifest["inputs"]
+    features = [each["name"] for each in inputs.get("features", [{"name": "path"}])]
+    ids = [name for name in [inputs.get("id")] if name and name not in features]
+    columns = [ColSpec(AnyType(), name, required=name in features) for name in (*ids, *features)]
+    outputs = [ColSpec(kind, name, required) for name, (kind, required) in OUTPUTS.items()]
+    return ModelSignature(Schema([*columns]), Schema([*outputs]))

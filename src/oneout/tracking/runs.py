@@ -6,32 +6,20 @@ Logging twice changes nothing.
 import math
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from mlflow.entities import Metric, Param, Run, RunTag
 
-from oneout.errors import OneoutError
 from oneout.fingerprints import fingerprint
 from oneout.tracking.backend import Backend
-from oneout.tracking.model import packaged_model
+from oneout.tracking.model import model_key, packaged_model
+from oneout.tracking.tracker import Record
 
 FORMAT = 1
 KEY = "oneout.key"
 PARENT = "mlflow.parentRunId"
-
-
-@dataclass(frozen=True)
-class Record:
-    """What one run holds. `files` maps each artifact's name to its content."""
-
-    params: Mapping[str, Any]
-    metrics: Mapping[str, float]
-    tags: Mapping[str, str]
-    files: Mapping[str, bytes]
 
 
 class ParentRun:
@@ -90,15 +78,27 @@ class ParentRun:
             self._end_children("KILLED")
             self._client.set_terminated(self.id)
 
-    def log_model(self, models: Path, libraries: dict[str, str]) -> None:
-        """Log an audit's saved models as the MLflow model `runs:/RUN/model`."""
-        with self._backend.writing(), packaged_model(models, libraries) as folder:
-            self._client.log_artifacts(self.id, str(folder), "model")
+    def log_model(self, models: Path, files: Sequence[str], name: str) -> str:
+        """Log these files of an audit's models as an MLflow model, and return its address.
+
+        Someone may have registered it, so other models get another run, and none is written twice.
+        """
+        key = f"model {model_key(models, files)}"
+        with self._backend.writing():
+            child = self._children.get(key) or _Child.of(
+                self._create(name, {KEY: key, PARENT: self.id})
+            )
+            if not child.finished:
+                with packaged_model(models, files) as folder:
+                    self._client.log_artifacts(child.run_id, str(folder), "model")
+                self._client.set_terminated(child.run_id)
+        self._children[key] = replace(child, finished=True)
+        return f"runs:/{child.run_id}/model"
 
     def abandon(self, cause: BaseException) -> None:
-        """End whatever is still running. A failure to do so must not hide the cause."""
+        """End whatever is still running."""
         status = "FAILED" if isinstance(cause, Exception) else "KILLED"
-        with suppress(OneoutError), self._backend.writing():
+        with self._backend.writing():
             self._end_children(status)
             if self._client.get_run(self.id).info.status != "FINISHED":
                 self._client.set_terminated(self.id, status)

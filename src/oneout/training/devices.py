@@ -47,20 +47,31 @@ class Device:
 CPU = Device("cpu", "cpu")
 
 
+def has_driver() -> bool:
+    return shutil.which("nvidia-smi") is not None
+
+
 @cache
 def device_for(accelerator: Accelerator) -> Device:
-    if accelerator == "cpu" or (accelerator == "auto" and shutil.which("nvidia-smi") is None):
+    """`auto` gives any GPU that torch can use, and `gpu` insists on one."""
+    if accelerator == "cpu" or (accelerator == "auto" and not has_driver()):
         return CPU
     import torch
 
-    if torch.cuda.is_available():
+    try:
+        if not torch.cuda.is_available():
+            raise RuntimeError("it finds no CUDA device")
         gpu = torch.cuda.get_device_properties(0)
         gigabytes, cudnn = round(gpu.total_memory / 2**30), torch.backends.cudnn.version()  # type: ignore[no-untyped-call]
-        name = f"{gpu.name}, {gigabytes} GiB, CUDA {torch.version.cuda}, cuDNN {cudnn}"
-        return Device("cuda", name, gigabytes * 2**30)
-    if accelerator == "gpu":
+        # A build of torch may have no kernels for the device that it finds.
+        torch.ones(1, device="cuda").sum().item()
+    except Exception as error:
+        if accelerator == "auto":
+            return CPU
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise InputError(
-            f"trainer.accelerator=gpu, but torch {torch.__version__} finds no CUDA device. "
+            f"torch {torch.__version__} cannot use a GPU here: {cause}. "
             "Use trainer.accelerator=cpu."
-        )
-    return CPU
+        ) from error
+    name = f"{gpu.name}, {gigabytes} GiB, CUDA {torch.version.cuda}, cuDNN {cudnn}"
+    return Device("cuda", name, gigabytes * 2**30)

@@ -81,9 +81,7 @@ class _Fit:
     def is_compiled(self, member: Member) -> bool:
         """The two paths round differently, so the choice goes by the member, not by its stack."""
         recipe, is_table = self.recipe, self.data.image_shape is None
-        if self.device.is_gpu or not (
-            self.is_perceptron and is_table and recipe.optimiser == "adam"
-        ):
+        if self.device.is_gpu or not recipe.can_compile(self.factory, is_table):
             return False
         if self.penalty or recipe.tuning_of(member).dropout:
             return False

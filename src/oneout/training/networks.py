@@ -11,7 +11,7 @@ from oneout.models.convolutional import ResNet50, convolutional
 from oneout.models.modules import ModuleFactory, ModuleStack
 from oneout.models.perceptron import Architecture, PerceptronStack
 from oneout.models.stack import StackedNetwork
-from oneout.training.recipe import Recipe
+from oneout.training.recipe import NO_WEIGHTS, Recipe
 
 
 def new_stack(
@@ -35,7 +35,8 @@ def new_stack(
 
     def for_images(features: int, classes: int) -> nn.Module:
         if recipe.pretrained is not None:
-            return ResNet50(shape[0], logits, locate(recipe.pretrained))
+            weights = None if recipe.pretrained == NO_WEIGHTS else locate(recipe.pretrained)
+            return ResNet50(shape[0], logits, weights)
         return convolutional(shape, recipe.filters, recipe.hidden, recipe.dropout, logits, leaky)
 
     return ModuleStack.of(factory or for_images, shape, classes, members)

@@ -16,6 +16,8 @@ Batches = Literal["reshuffled", "held"]
 OptimiserName = Literal["adam", "sgd"]
 Activation = Literal["relu", "leaky_relu"]
 Norm = Literal["l2", "linf"]
+NO_WEIGHTS = Download("", None, "")
+"""Stands for `pretrained` in a ResNet-50 whose weights are yet to be loaded."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,10 @@ class Recipe:
     @property
     def is_perceptron(self) -> bool:
         return not self.filters and self.pretrained is None
+
+    def can_compile(self, factory: object, is_table: bool) -> bool:
+        """Whether the fast path has this network, with no dropout and a built-in objective."""
+        return self.stacks_with(factory) and is_table and self.optimiser == "adam"
 
     def stacks_with(self, factory: object) -> bool:
         """Whether its members are perceptrons in one tensor, given any factory of the user's."""

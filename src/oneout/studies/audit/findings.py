@@ -14,7 +14,7 @@ from oneout.measures.decisions import Decisions, Prediction, confidence, decisio
 from oneout.measures.flips import NEVER, Flips, count_flips
 from oneout.measures.multiplicity import score_range
 from oneout.studies.audit.grouping import group_fairness
-from oneout.studies.audit.summary import comparison, everyone, quality, scope, unfairness
+from oneout.studies.audit.summary import comparison, everyone, flip_rate, quality, scope, unfairness
 from oneout.studies.audit.trials import Trials
 
 FORMAT = 1
@@ -53,6 +53,8 @@ def findings_of(
     table = _people(trials)
     if trials.removals:
         summary |= unfairness(trials, population)
+        if not about.get("chosen_by_loss"):
+            summary["flip_rate"] = flip_rate(trials, population)
     if beside:
         summary["beside"] = {name: comparison(each, population) for name, each in beside.items()}
     held = _held(trials, beside, about)

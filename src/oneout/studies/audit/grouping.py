@@ -84,6 +84,34 @@ def group_fairness(people: People, decisions: Decisions) -> dict[str, Any]:
         return {}
     unseen = ~people.is_train
     sizes = people.dev_sizes or groups.sizes(unseen)
-    figures = groups.measures(decisions, unseen, groups.large(sizes))
+    figures = groups.measures(decisions, unseen, large := groups.large(sizes))
+    favoured = decisions == groups.favourable
     described = groups.described(sizes, "dev" if people.dev_sizes else "test")
-    return {"fairness": {"favourable": people.classes[groups.favourable], **figures, **described}}
+    ends = {
+        "extremes": _extremes(people, favoured),
+        "epsilon_between": groups.intersections.epsilon_between(unseen, favoured, large),
+    }
+    favourable = people.classes[groups.favourable]
+    return {"fairness": {"favourable": favourable, **figures, **described, **ends}}
+
+
+def _extremes(people: People, favoured: NDArray[np.bool_]) -> dict[str, Any]:
+    """Return the large groups with the lowest and the highest rate, by each column and by all."""
+    found, unseen = {}, ~people.is_train
+    for names in dict.fromkeys([*((name,) for name in people.groups), tuple(people.groups)]):
+        groups = Intersections.of({name: people.groups[name] for name in names})
+        sizes, hits = groups.counts(unseen).tolist(), groups.counts(unseen, favoured).tolist()
+        ends = [
+            {"group": group, "size": size, "rate": count / size}
+            for group, size, count in zip(groups.names, sizes, hits, strict=True)
+            if size >= FEWEST_ROWS
+        ]
+        if len(ends) > 1:
+            lowest, *_, highest = sorted(ends, key=lambda end: end["rate"])
+            found[" and ".join(names)] = {
+                "lowest": lowest,
+                "highest": highest,
+                "ratio": lowest["rate"] / highest["rate"] if highest["rate"] else 1.0,
+                "leaves_out_small": any(0 < size < FEWEST_ROWS for size in sizes),
+            }
+    return found

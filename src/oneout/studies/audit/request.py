@@ -1,6 +1,6 @@
 """One audit to make: its members, and how their predictions become findings."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -8,11 +8,11 @@ from oneout.data.dataset import Dataset
 from oneout.engine.plan import Plan
 from oneout.engine.setting import Fit, Setting
 from oneout.fingerprints import fingerprint
-from oneout.members import Member
 from oneout.studies.audit.exhibits import exhibits_of
 from oneout.studies.audit.findings import Findings, findings_of
 from oneout.studies.audit.gate import Gate
 from oneout.studies.audit.rule import Decider, Load, Rule
+from oneout.studies.audit.training import Trainer
 from oneout.studies.audit.trials import Trials, trials_of
 from oneout.training.recipe import Attack
 
@@ -34,7 +34,7 @@ class Arm:
         decider, vote = Decider(self.rule, load), self.rule.vote
         return replace(
             trials_of(data, self.plan, decider),
-            threshold=None if vote else self.rule.threshold,
+            threshold=None if vote else self.rule.threshold or self.rule.cut_off,
             radius=decider.radius(self.plan.baseline.member),
             refers=vote is not None and vote.alpha is not None,
         )
@@ -75,6 +75,11 @@ class Request:
         if self.attacked is not None:
             yield self.attacked.setting, self.main.plan.baseline.member
 
+    def run(self, trainer: Trainer) -> Findings:
+        """Train what the shelf lacks, and log nothing."""
+        trainer.train(self.fits)
+        return self.findings(trainer.shelf.load)
+
     def telling(self, about: Mapping[str, Any]) -> "Request":
         return replace(self, about={**self.about, **about})
 
@@ -91,7 +96,8 @@ class Request:
         beside = {name: arm.trials(self.data, load) for name, arm in self.arms.items()}
         findings = findings_of(beside.pop(MAIN), about, beside)
         if self.gate is not None:
-            findings.summary["gate"] = self.gate.verdict(findings.summary)
+            test_flips = dict(findings.removals[["loo_index", "test_flips"]].to_numpy().tolist())
+            findings.summary["gate"] = self.gate.verdict(findings.summary, test_flips)
         return replace(findings, exhibits=exhibits_of(self.data, findings.trials))
 
     def _under_attack(self, load: Load) -> dict[str, Any]:
@@ -101,11 +107,3 @@ class Request:
         decisions = Decider(self.main.rule, load).of_model((setting, member)).decisions
         accuracy = float((decisions == setting.data.labels).mean())
         return {"under_attack": {"accuracy": accuracy, **asdict(self.attacked.attack)}}
-
-
-def pooled(fits: Iterable[Fit]) -> dict[Setting, list[Member]]:
-    """Sort members by their setting, so that seeds share stacks and nothing trains twice."""
-    wanted: dict[Setting, dict[Member, None]] = {}
-    for setting, member in fits:
-        wanted.setdefault(setting, {})[member] = None
-    return {setting: list(members) for setting, members in wanted.items()}

@@ -51,11 +51,15 @@ class Voter:
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """One voter, or several and their `vote`. A `threshold` applies to each voter's scores."""
+    """One voter, or several and their `vote`. A `threshold` applies to each voter's scores.
+
+    A `cut_off` is one that the model applies itself.
+    """
 
     voters: tuple[Voter, ...]
     vote: Vote | None = None
     threshold: Threshold | None = None
+    cut_off: Threshold | None = None
     _on_all_rows: dict[Member, list[Ballot]] = field(default_factory=dict, init=False)
 
     @cached_property

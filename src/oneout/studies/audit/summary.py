@@ -117,6 +117,11 @@ def unfairness(trials: Trials, population: Population) -> dict[str, Any]:
     }
 
 
+def flip_rate(trials: Trials, population: Population) -> dict[str, float | None]:
+    """The share that one removal flips, on average. A random sample estimates it without bias."""
+    return population.shares(trials.flips.by_others / len(trials.removals))
+
+
 def comparison(trials: Trials, population: Population) -> dict[str, Any]:
     """The main figures of a model that was audited beside the user's."""
     return {**quality(trials), **flipped(trials, population), "mean_flips": _mean(trials.flips)}

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from oneout.fingerprints import fingerprint
 from oneout.measures.decisions import Decisions
+from oneout.reports.series import sureness
 from oneout.studies.stored.folder import SCORES, read_folder
 
 KIND_KEYS = ("model", "robustness", "fairness", "remedy")
@@ -39,7 +40,7 @@ class StoredAudit:
             folder,
             summary,
             decisions,
-            people["confidence"].to_numpy(),
+            sureness(people, summary),
             (people["flips"] + people["self_flips"] > 0).to_numpy(),
             (people["split"] == "train").to_numpy(),
             tuple(removals["loo_index"]),

@@ -38,6 +38,10 @@ COPIED = (
     "referral_moves",
     "private",
     "code",
+    "frozen",
+    "fitted",
+    "chosen_by_loss",
+    "encoded_once",
 )
 
 

@@ -1,15 +1,13 @@
 """Where the audit of a user's data goes, and what its folder keeps."""
 
-import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from oneout.engine.store import Store
-from oneout.errors import InputError
+from oneout.engine.store import Shelf
+from oneout.studies.audit.request import Request
 from oneout.studies.own.data import OwnData
-from oneout.studies.own.model import Prepared
 from oneout.studies.serving.saving import save_models
 from oneout.studies.stored.folder import MODELS
 from oneout.studies.stored.index import folder_name
@@ -32,15 +30,13 @@ class Destination:
 
 
 def filing_of(
-    own: OwnData, prepared: Prepared, destination: Destination, commands: Mapping[str, str]
+    own: OwnData, request: Request, destination: Destination, commands: Mapping[str, str]
 ) -> Filing:
     """`commands` are those that the report may suggest next."""
-    request = prepared.request.telling({**own.about, "commands": dict(commands)})
+    request = request.telling({**own.about, "commands": dict(commands)})
     settings = request.settings
-    if destination.keeps_models:
-        _check_room(prepared)
 
-    def attach(store: Store, folder: Path) -> None:
+    def attach(store: Shelf, folder: Path) -> None:
         if destination.origin is not None:
             write_origin(folder, destination.origin)
         if destination.keeps_models:
@@ -56,16 +52,3 @@ def filing_of(
         attach=attach,
         logs_model=destination.logs_model,
     )
-
-
-def _check_room(prepared: Prepared) -> None:
-    """Each model lies once in the store and once in the audit's folder."""
-    rule, plan = prepared.request.main.rule, prepared.request.main.plan
-    # The parts of a partitioned model share out its rows, and a removal retrains one of them.
-    models = len(rule.voters) if rule.vote and rule.vote.alpha else 1
-    needed = 2 * prepared.pilot.model_bytes * models * (len(plan.removals) + 1)
-    if needed > (free := shutil.disk_usage(Path.cwd()).free):
-        raise InputError(
-            f"Keeping the models would take {needed / 1e9:,.0f} GB, and {free / 1e9:,.0f} GB are "
-            "free. Ask for fewer --removals, or pass keep_models=false."
-        )

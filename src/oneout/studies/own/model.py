@@ -1,19 +1,25 @@
 """From a user's data and model to a request: trial fits, controls, and the models beside it."""
 
+import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from oneout.data.dataset import Dataset
 from oneout.engine.plan import plan_audit
-from oneout.engine.pool import Workers
 from oneout.engine.setting import Keeping
 from oneout.errors import InputError
+from oneout.learners.frozen import refuse_frozen
 from oneout.learners.protocol import Pilot
 from oneout.measures.decisions import Threshold
-from oneout.members import Control
+from oneout.reports.wording import Summary, differs_from_fitted
 from oneout.studies.audit.findings import HELD
+from oneout.studies.audit.gate import USUAL_REMOVALS, Gate, GateRun
 from oneout.studies.audit.request import MAIN, Arm, Request
+from oneout.studies.audit.rule import Rule
+from oneout.studies.audit.training import Trainer
 from oneout.studies.methods.estimator import Estimator
 from oneout.studies.methods.network import Network
 from oneout.studies.methods.remedy import Remedy
@@ -25,22 +31,23 @@ REFERENCE = "logistic"
 
 @dataclass(frozen=True)
 class AuditOptions:
-    """`controls=None` runs them if one model has randomness. `reference` adds a logistic model."""
+    """`controls=None` runs them if one model has randomness. `reference` adds a logistic model.
+
+    A `gate` with `max_refits` chooses removals in the place of `loo_indices`.
+    """
 
     loo_indices: Sequence[int]
     seed: int
     controls: bool | None
-    reference: bool
+    reference: bool | None
     threshold: float | None
     keeps_models: bool = False
+    gate: Gate | None = None
 
-
-@dataclass(frozen=True)
-class Prepared:
-    """A request, and what the trial fits of its model showed."""
-
-    request: Request
-    pilot: Pilot
+    def claims_proof(self, model: Model, data: Dataset) -> bool:
+        """Whether the audit may come out exact or certified."""
+        most = self.gate.max_refits if self.gate and self.gate.max_refits else len(self.loo_indices)
+        return most >= data.possible_removals or model.remedy.name == "partitioned"
 
 
 def prepare(
@@ -48,41 +55,92 @@ def prepare(
     model: Model,
     options: AuditOptions,
     settings: Mapping[str, Any],
-    workers: Workers,
-    progress: Progress,
-) -> Prepared:
+    trainer: Trainer,
+) -> Request:
     """Try the model out on the workers, and plan its audit."""
     threshold = threshold_for(options.threshold, data.classes, data.favourable)
-    plain = plan_audit(data, options.seed, options.loo_indices)
-    model = _settled(model, data, progress)
-    has_reference = options.reference and (model.name != REFERENCE or model.remedy.is_vote)
+    model, seed = _settled(model, data, trainer.progress), options.seed
+    has_reference = options.reference is not False and (
+        model.name != REFERENCE or model.remedy.is_vote
+    )
     models = [model, *([_reference(model, data)] if has_reference else [])]
-    pilots = workers.try_out((each.name, each.pilot(data, options.seed)) for each in models)
+    pilots = trainer.workers.try_out((each.name, each.pilot(data, seed)) for each in models)
     (model, *others), pilot = (m.after(p) for m, p in zip(models, pilots, strict=True)), pilots[0]
-    check_pilot(model, pilot, threshold, progress)
-    rule = rule_of(model, data, model.keeping(options.keeps_models), threshold)
-    workers.try_out(smallest_part_pilots(model, rule))
-
-    controls = _controls(model, pilot, options)
-    arms = {MAIN: Arm(rule, plan_audit(data, options.seed, options.loo_indices, controls))}
+    check_pilot(model, pilot, threshold, trainer.progress)
+    if options.claims_proof(model, data):
+        check_encoding(pilot)
+    cut_off = threshold or pilot.cut_off
+    rule = replace(
+        rule_of(model, data, model.keeping(options.keeps_models), threshold), cut_off=cut_off
+    )
+    trainer.workers.try_out(smallest_part_pilots(model, rule))
+    about = _about(data, model, pilot, threshold)
+    loo_indices = _removals(data, rule, pilot, options, about, trainer)
+    if list(loo_indices) != list(range(len(loo_indices))):
+        about["chosen_by_loss"] = True
+    # Where a gate went on for long, the extras that nobody asked for would multiply its time.
+    is_brief = len(loo_indices) <= len(options.loo_indices)
+    is_unasked = options.controls is None and is_brief and not model.remedy.is_vote
+    controls = pilot.controls if options.controls or (is_unasked and pilot.is_random) else ()
+    arms = {MAIN: Arm(rule, plan_audit(data, seed, loo_indices, controls))}
+    plain = replace(arms[MAIN].plan, controls={})
     if controls and (held := _held(model)):
         # Only small models are kept, for a later smoothing to reuse.
         is_small = held.keeping(options.keeps_models) == "all models"
         keeping: Keeping = "all models" if is_small else "no models"
         arms[HELD] = Arm(rule_of(held, data, keeping, threshold), plain)
-    for other in others:
-        arms[REFERENCE] = Arm(rule_of(other, data, "no models", threshold), plain)
-    described = {"dataset": data.name, "model": model.name, "seed": options.seed, **settings}
-    return Prepared(_request(data, model, pilot, arms, described), pilot)
+    for other in others if options.reference or is_brief else ():
+        arms[REFERENCE] = Arm(rule_of(other, data, "no models", cut_off), plain)
+    described = {"dataset": data.name, "model": model.name, "seed": seed, **settings}
+    return _request(data, model, arms, described, about, options.gate)
 
 
-def _controls(model: Model, pilot: Pilot, options: AuditOptions) -> tuple[Control, ...]:
-    unasked = options.controls is None and pilot.is_random and not model.remedy.is_vote
-    return pilot.controls if options.controls or unasked else ()
+def _about(
+    data: Dataset, model: Model, pilot: Pilot, threshold: Threshold | None
+) -> dict[str, Any]:
+    encodes = data.image_shape is None and getattr(pilot.learner, "encodes", True)
+    about: dict[str, Any] = {
+        "model": {"has_randomness": pilot.is_random, "encoded_by_oneout": encodes}
+    }
+    if pilot.frozen:
+        about["frozen"] = pilot.frozen
+    if pilot.fitted is not None:
+        about["fitted"] = pilot.fitted.agreement(threshold)
+    if (own := pilot.cut_off) is not None and threshold is None:
+        about["cut_off"] = {"class": data.classes[own.outcome], "probability": own.probability}
+    return about | model.about(data)
+
+
+def _removals(
+    data: Dataset, rule: Rule, pilot: Pilot, options: AuditOptions, about: Summary, trainer: Trainer
+) -> Sequence[int]:
+    gate = options.gate
+    check_room = partial(_check_room, rule, pilot.model_bytes * options.keeps_models)
+    if gate and gate.max_refits and not gate.giveaways and not differs_from_fitted(about):
+        return GateRun(gate, rule, data, options.seed, trainer).removals(check_room)
+    check_room(len(options.loo_indices))
+    return options.loo_indices
+
+
+def _check_room(rule: Rule, model_bytes: int, removals: int) -> None:
+    """Each model lies once in the store and once in the audit's folder."""
+    # The parts of a partitioned model share out its rows, and a removal retrains one of them.
+    models = len(rule.voters) if rule.vote and rule.vote.alpha else 1
+    needed = 2 * model_bytes * models * (removals + 1)
+    if needed > (free := shutil.disk_usage(Path.cwd()).free):
+        raise InputError(
+            f"Keeping the models would take {needed / 1e9:,.0f} GB, and {free / 1e9:,.0f} GB are "
+            "free. Pass keep_models=false, or ask for fewer --removals."
+        )
 
 
 def _request(
-    data: Dataset, model: Model, pilot: Pilot, arms: Mapping[str, Arm], settings: dict[str, Any]
+    data: Dataset,
+    model: Model,
+    arms: Mapping[str, Arm],
+    settings: dict[str, Any],
+    about: Summary,
+    gate: Gate | None,
 ) -> Request:
     rule, attacked = arms[MAIN].rule, None
     if rule.threshold is not None:
@@ -90,9 +148,16 @@ def _request(
     if isinstance(model, Network):
         settings |= model.robustness.settings if model.robustness.name != "none" else {}
         attacked = None if rule.vote else model.robustness.attacked(rule.setting)
-    encodes = data.image_shape is None and getattr(pilot.learner, "encodes", True)
-    about = {"model": {"has_randomness": pilot.is_random, "encoded_by_oneout": encodes}}
-    return Request(data, arms, settings, about | model.about(data), attacked)
+    return Request(data, arms, settings, about, attacked, gate)
+
+
+def check_encoding(pilot: Pilot) -> None:
+    if pilot.gap_of is not None:
+        raise InputError(
+            f"Only the id {pilot.gap_of} has a gap, and the model takes none. So that one person "
+            "decides whether it gets the columns encoded, which no exact or certified audit can "
+            "allow. Fill the gap, --drop its column, or put an imputer in the model's pipeline."
+        )
 
 
 def check_pilot(
@@ -100,6 +165,7 @@ def check_pilot(
 ) -> None:
     if threshold is not None and not pilot.has_probabilities:
         raise InputError(f"A threshold needs probabilities, and {model.name} has no predict_proba.")
+    refuse_frozen(pilot.frozen, model.frozen_unseen)
     for note in pilot.notes:
         progress.say(note)
     if model.remedy.name == "selective" and not pilot.is_random:
@@ -109,8 +175,9 @@ def check_pilot(
         )
 
 
-def first_removals(removals: int | str, data: Dataset) -> range:
+def first_removals(removals: int | str | None, data: Dataset) -> range:
     """Return the first so many values of `loo_index`, or all of them."""
+    removals = USUAL_REMOVALS if removals is None else removals
     if removals == "all":
         return range(data.possible_removals)
     if not str(removals).isdecimal() or int(removals) < 1:

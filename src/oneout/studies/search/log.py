@@ -1,25 +1,28 @@
 """A search in MLflow: a parent run, and a child with its predictions for each candidate."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from oneout.data.people import People
-from oneout.measures.decisions import Decisions, Scores
+from oneout.measures.decisions import Prediction
 from oneout.studies.stored.search_folder import FILES
 from oneout.studies.sweep.records import fairness_metrics, prediction_files, prediction_table
-from oneout.tracking.backend import open_backend
-from oneout.tracking.runs import ParentRun, Record
+from oneout.tracking.tracker import Record, Tracker
 
 Figures = Mapping[str, Mapping[str, Any]]
 """By the part that they were measured on."""
 
 
-class SearchRun(ParentRun):
+class SearchLog:
     """Logs each candidate once, however often the search is run."""
 
-    def __init__(self, workspace: Path, experiment: str, key: str, label: str) -> None:
-        super().__init__(open_backend(workspace), experiment, key, label)
+    def __init__(self, tracker: Tracker, experiment: str, key: str, label: str) -> None:
+        self._submit, self._run = tracker.submit, partial(tracker.run, experiment, key, label)
+
+    def look_again(self) -> None:
+        self._submit(lambda: self._run().look_again())
 
     def candidate(
         self,
@@ -28,15 +31,19 @@ class SearchRun(ParentRun):
         params: Mapping[str, Any],
         figures: Figures,
         people: People,
-        prediction: tuple[Scores, Decisions],
+        predict: Callable[[], Prediction],
         dev_rows: int | None = None,
     ) -> None:
         """Of the unseen people, the first `dev_rows` are dev rows. By default all are."""
-        if self.has_member(key, "dev.accuracy"):
-            return
-        table = prediction_table(people, *prediction)[~people.is_train]
-        table.loc[table.index[:dev_rows], "split"] = "dev"
-        self.log_member(key, name, Record(params, _metrics(figures), {}, prediction_files(table)))
+
+        def log() -> None:
+            if not self._run().has_member(key, "dev.accuracy"):
+                table = prediction_table(people, *predict())[~people.is_train]
+                table.loc[table.index[:dev_rows], "split"] = "dev"
+                record = Record(params, _metrics(figures), {}, prediction_files(table))
+                self._run().log_member(key, name, record)
+
+        self._submit(log)
 
     def conclude(self, selection: Mapping[str, Any], verdict: str, folder: Path) -> None:
         figures = {
@@ -46,8 +53,10 @@ class SearchRun(ParentRun):
             for part in ("dev", "test")
         }
         files = {name: (folder / name).read_bytes() for name in FILES}
-        tags = {"mlflow.note.content": verdict}
-        self.finish(Record(selection["settings"], _metrics(figures), tags, files), 0)
+        record = Record(
+            selection["settings"], _metrics(figures), {"mlflow.note.content": verdict}, files
+        )
+        self._submit(lambda: self._run().finish(record, 0))
 
 
 def _metrics(figures: Figures) -> dict[str, float]:

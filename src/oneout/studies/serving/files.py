@@ -5,12 +5,15 @@ from pathlib import Path
 from oneout.data.tables.form import Form
 from oneout.errors import InputError
 from oneout.files import can_write_to, replacing
-from oneout.reports.gate import has_failed, reason
+from oneout.measures.limits import Verdict
+from oneout.reports.columns import giveaway_sentence
+from oneout.reports.gate import outcome, reason
+from oneout.reports.wording import differs_from_fitted, fitted_sentence
 from oneout.studies.serving.inputs import from_path
-from oneout.studies.serving.models import FIRST_COLUMNS, load_models
+from oneout.studies.serving.models import COLUMNS, FURTHER_COLUMNS, UNPROVED, load_models
 from oneout.studies.stored.folder import stored_summary
-from oneout.studies.stored.search_folder import stored_selection
-from oneout.studies.stored.spreadsheets import csv_bytes
+from oneout.studies.stored.search_folder import chosen_folder, stored_selection
+from oneout.studies.stored.spreadsheets import check_columns, csv_bytes, header_of
 
 
 def score_file(folder: Path, file: Path, out: Path, trust_model: bool, form: Form) -> str:
@@ -22,19 +25,24 @@ def score_file(folder: Path, file: Path, out: Path, trust_model: bool, form: For
         scratch.write_bytes(csv_bytes(scored))
     manifest, flipped = models.manifest, int((scored["flips"] > 0).sum())
     lines = [f"{flipped:,} of {len(scored):,} decisions flip under the audited removals."]
-    if not manifest["exhaustive"]:
-        lines[0] += " That is a lower bound: other removals may flip those marked stable."
     counts = scored["status"].value_counts()
     lines.append(", ".join(f"{size:,} {status}" for status, size in counts.items()) + ".")
-    if "certified_radius" in scored and "stable" in counts and not manifest["exhaustive"]:
+    if UNPROVED in counts:
         lines.append(
-            "Those marked stable sit on a close vote, so an untried removal may well flip them. "
-            "An audit with --removals all settles it."
+            f"“{UNPROVED.capitalize()}” is no proof, as an untried removal may flip them. An audit "
+            "with --removals all settles it."
         )
+    lines += [f"This assumes that {each}." for each in manifest["assumes"]]
     if manifest["nearly_constant"]:
         lines.insert(0, "The model gives nearly everyone one decision, so none is marked stable.")
-    if has_failed(summary := stored_summary(folder) or {}):
-        lines.insert(0, f"Warning: this model failed its gate, as {reason(summary)}")
+    summary = stored_summary(chosen_folder(folder)) or {}
+    if (result := outcome(summary)) not in (None, Verdict.PASSED):
+        did = "failed its gate" if result == Verdict.FAILED else "left its gate undecided"
+        lines.insert(0, f"Warning: this model {did}, as {reason(summary)}")
+    elif summary.get("columns", {}).get("giveaways"):
+        lines.insert(0, giveaway_sentence(summary["columns"]))
+    if differs_from_fitted(summary):
+        lines.insert(0, fitted_sentence(summary))
     if (selection := stored_selection(folder)) is not None:
         which = (
             "selected model"
@@ -54,9 +62,10 @@ def _check_out(out: Path) -> None:
     """Only the decisions of an earlier run may be replaced."""
     if out.is_dir() or not can_write_to(out.parent):
         raise InputError(f"{out} cannot be written to as a file. Choose another --out.")
-    if out.exists():
-        with out.open("rb") as file:
-            if file.read(len(FIRST_COLUMNS)) not in (b"", FIRST_COLUMNS):
-                raise InputError(
-                    f"{out} holds something else, and is left as it is. Choose another --out."
-                )
+    if out.exists() and out.stat().st_size:
+        columns = header_of(out)
+        if tuple(columns[: len(COLUMNS)]) != COLUMNS:
+            raise InputError(
+                f"{out} holds something else, and is left as it is. Choose another --out."
+            )
+        check_columns(out, lambda name: name in COLUMNS + FURTHER_COLUMNS)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,17 +14,19 @@ from threadpoolctl import threadpool_limits
 
 from oneout.errors import InputError
 from oneout.learners.user_code import importing_from
-from oneout.measures.decisions import REFERRED, Prediction, confidence, decision_words
+from oneout.measures.decisions import REFERRED, Prediction, Threshold, confidence, decision_words
 from oneout.measures.flips import Flips, count_flips
 from oneout.measures.votes import Count, Vote
 from oneout.studies.serving.inputs import NewPeople, from_frame
 from oneout.studies.serving.voters import StoredVoters
-from oneout.studies.stored.folder import MANIFEST, MODELS
+from oneout.studies.stored.folder import CODE, MANIFEST, MODELS
 from oneout.studies.stored.search_folder import chosen_folder
+from oneout.studies.stored.swap import finish_swap
 
-FORMAT = 1
-CODE = "code"
-FIRST_COLUMNS = b"id,decision,confidence,flips,stable,"
+FORMAT = 2
+UNPROVED = "no flip found"
+COLUMNS = ("id", "decision", "confidence", "flips", "stable", "status", "bound", "score", "unknown")
+FURTHER_COLUMNS = ("certified_radius", "referral_moves", "assumes")
 StoredBallot = tuple[int, str]
 """A voter's number, and the name of its model's file."""
 
@@ -56,7 +59,7 @@ class SavedModels:
             return vote.decide(count(ballots)) if vote else voters.predict(*ballots[0])
 
         # The audit scored on one thread, and more of them would round differently.
-        with threadpool_limits(1), importing_from((self.folder / CODE).absolute()):
+        with threadpool_limits(1), self._with_its_code():
             members = self._ballots()
             baseline = predict(first := next(members))
             radius = vote.radius(count(first)) if vote else None
@@ -64,13 +67,17 @@ class SavedModels:
             asked = () if radius is not None and radius.min() > 0 else members
             without = ((predict(ballots).decisions, ()) for ballots in asked)
             flips = count_flips(baseline.decisions, without, np.zeros(size, bool), classes)
-        status = _status(baseline, flips, radius, manifest["nearly_constant"])
+        status = _status(baseline, flips, radius, manifest)
+        cut_off = manifest["cut_off"] and Threshold(**manifest["cut_off"])
+        stable = pd.Series(np.isin(status, ("certified", "stable")), dtype="boolean")
         columns = {
             "id": people.ids,
             "decision": decision_words(manifest["classes"])[baseline.decisions],
-            "confidence": confidence(baseline.scores, None if vote else voters.threshold).round(6),
+            "confidence": confidence(
+                baseline.scores, None if vote else voters.threshold or cut_off
+            ).round(6),
             "flips": flips.by_others,
-            "stable": np.isin(status, ("certified", "stable")),
+            "stable": stable.mask(status == UNPROVED),
             "status": status,
             "bound": "exact" if manifest["exhaustive"] else "lower bound",
             "score": baseline.scores[np.arange(size), baseline.outcomes].astype(float).round(6),
@@ -80,7 +87,14 @@ class SavedModels:
             columns["certified_radius"] = radius
         elif vote:
             columns["referral_moves"] = flips.moves
+        if manifest["assumes"]:
+            columns["assumes"] = "; ".join(manifest["assumes"])
         return pd.DataFrame(columns)
+
+    def _with_its_code(self) -> AbstractContextManager[None]:
+        """Models that need no code were loaded without trust, so their folder is never imported."""
+        code = (self.folder / CODE).absolute()
+        return importing_from(code) if _runs_code(self.manifest) else nullcontext()
 
     def _ballots(self) -> Iterator[list[StoredBallot | int | None]]:
         """Yield the baseline's, and then each removal's, which lists only those that it changes."""
@@ -91,15 +105,37 @@ class SavedModels:
 
 
 def _status(
-    baseline: Prediction, flips: Flips, radius: NDArray[np.int64] | None, is_constant: bool
+    baseline: Prediction,
+    flips: Flips,
+    radius: NDArray[np.int64] | None,
+    manifest: Mapping[str, Any],
 ) -> NDArray[np.object_]:
     marks = {
         "referred": baseline.decisions == REFERRED,
         "unstable": flips.by_others + flips.moves > 0,
-        "constant": is_constant,
+        "constant": manifest["nearly_constant"],
         "certified": radius is not None and radius >= 1,
+        "stable": manifest["exhaustive"],
     }
-    return np.select(np.broadcast_arrays(*marks.values()), list(marks), "stable").astype(object)
+    return np.select(np.broadcast_arrays(*marks.values()), list(marks), UNPROVED).astype(object)
+
+
+def _runs_code(manifest: Mapping[str, Any]) -> bool:
+    voters = filter(None, manifest["voters"])
+    return any(each["kind"] != "network" or each["factory"] for each in voters)
+
+
+def _migrated(manifest: dict[str, Any]) -> dict[str, Any]:
+    """In format 1, a network's removals shared one encoding, so no number of them is a proof."""
+    if manifest["format"] == 1:
+        columns = [c for each in manifest["voters"] if each for c in each.get("encoding") or ()]
+        is_exact = manifest["exhaustive"] and all("public" in column for column in columns)
+        return manifest | {"exhaustive": is_exact, "cut_off": None, "assumes": []}
+    if manifest["format"] != FORMAT:
+        raise ValueError(
+            f"their format is {manifest['format']}, and this release reads up to {FORMAT}"
+        )
+    return manifest
 
 
 def load_models(folder: str | Path, *, trust_model: bool = False) -> SavedModels:
@@ -108,17 +144,13 @@ def load_models(folder: str | Path, *, trust_model: bool = False) -> SavedModels
     A scikit-learn model is a pickle, and a user's network is built by their code. Loading either
     runs code from the folder, so it takes `trust_model=True`.
     """
+    finish_swap(Path(folder))
     path = (
         Path(folder) if (Path(folder) / MANIFEST).exists() else chosen_folder(Path(folder)) / MODELS
     )
     try:
-        manifest = json.loads((path / MANIFEST).read_bytes())
-        if manifest["format"] != FORMAT:
-            raise ValueError(
-                f"their format is {manifest['format']}, and this release reads {FORMAT}"
-            )
-        voters = filter(None, manifest["voters"])
-        runs_code = any(each["kind"] != "network" or each["factory"] for each in voters)
+        manifest = _migrated(json.loads((path / MANIFEST).read_bytes()))
+        runs_code = _runs_code(manifest)
     except FileNotFoundError:
         raise InputError(
             f"{folder} holds no models. `oneout audit` and `oneout search` keep them once they "

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from oneout.engine.setting import Fit
-from oneout.engine.store import Store
+from oneout.engine.store import Shelf
 from oneout.files import write_json
 from oneout.learners.estimator import EstimatorLearner
 from oneout.learners.network import NetworkLearner
@@ -18,11 +18,16 @@ from oneout.studies.audit.request import Request
 from oneout.studies.audit.rule import Ballot, Decider, Voter
 from oneout.studies.methods.estimator import Estimator
 from oneout.studies.methods.rules import Model
-from oneout.studies.serving.models import CODE, FORMAT
-from oneout.studies.stored.folder import MANIFEST
+from oneout.studies.serving.models import FORMAT
+from oneout.studies.stored.folder import CODE, MANIFEST
+
+ASSUMPTIONS = {
+    "frozen": "the frozen steps never saw the training rows",
+    "encoded_once": "no removal changes the encoding",
+}
 
 
-def save_models(folder: Path, inputs: Mapping[str, Any], request: Request, store: Store) -> None:
+def save_models(folder: Path, inputs: Mapping[str, Any], request: Request, store: Shelf) -> None:
     """Write the baseline and each removal's models, with all that is needed to feed them."""
     data, rule, plan = request.data, request.main.rule, request.main.plan
     learner, names = _whole(rule.setting.learner), dict[Fit, str]()
@@ -52,8 +57,11 @@ def save_models(folder: Path, inputs: Mapping[str, Any], request: Request, store
         ],
         "classes": data.classes,
         "threshold": rule.threshold and asdict(rule.threshold),
+        "cut_off": rule.cut_off and asdict(rule.cut_off),
+        "assumes": [said for key, said in ASSUMPTIONS.items() if request.about.get(key)],
         "exhaustive": len(plan.removals) == data.possible_removals,
         "nearly_constant": is_nearly_constant(decisions[unseen], data.labels[unseen]),
+        "code": sorted(learner.code.sources),
         "libraries": rule.setting.versions,
     }
     write_json(folder / MANIFEST, manifest)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from oneout.data.dataset import Features
-from oneout.data.downloads import Download
 from oneout.data.encoding import Encoding
 from oneout.errors import FitError, InputError
 from oneout.learners.estimator import EstimatorLearner
@@ -17,7 +16,7 @@ from oneout.learners.refitting import RefittingLearner
 from oneout.learners.scoring import Plain, Smoothed
 from oneout.learners.user_code import Factory
 from oneout.measures.decisions import Prediction, Threshold
-from oneout.training.recipe import Recipe
+from oneout.training.recipe import NO_WEIGHTS, Recipe
 
 
 class StoredVoters:
@@ -55,8 +54,9 @@ class StoredVoters:
             targets = tuple(range(classes))
             return EstimatorLearner(object, targets, described["encodes"], are_pixels)
         encoding = None if are_pixels else Encoding(described["encoding"])
-        pretrained = described["recipe"]["pretrained"]
-        for_scoring = {"pretrained": pretrained and Download(**pretrained), "privacy": None}
+        # The files have all the weights, so no address or path that the folder names is followed.
+        pretrained = described["recipe"]["pretrained"] and NO_WEIGHTS
+        for_scoring = {"pretrained": pretrained, "privacy": None}
         learner = NetworkLearner(
             Recipe(**described["recipe"] | for_scoring),
             tuple(inputs["shape"]),

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from oneout.engine.store import Store
-from oneout.reports.gate import has_failed
+from oneout.engine.store import Shelf
+from oneout.reports.gate import holds_back
 from oneout.reports.wording import Summary
 from oneout.studies.audit.request import Request
 
@@ -15,15 +15,16 @@ class Filing:
     """A request with its folder, and the `label` that names it in MLflow and the terminal.
 
     `indexed` lists the folder in its parent's index.json. `attach` adds files to the folder as it
-    is written. `logs_model` also logs the folder's models to MLflow, unless they fail a gate.
+    is written. `logs_model` also logs the folder's models to MLflow, unless a gate holds
+    them back.
     """
 
     request: Request
     label: str
     folder: Path
     indexed: bool = True
-    attach: Callable[[Store, Path], None] | None = None
+    attach: Callable[[Shelf, Path], None] | None = None
     logs_model: bool = False
 
     def publishes(self, summary: Summary) -> bool:
-        return self.logs_model and not has_failed(summary)
+        return self.logs_model and not holds_back(summary)

@@ -2,39 +2,38 @@
 
 from collections import deque
 from collections.abc import Iterable, Mapping, Set
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 from oneout.engine.plan import Entry
 from oneout.engine.setting import Fit, Setting
-from oneout.engine.store import Store
+from oneout.engine.store import Shelf
 from oneout.fingerprints import fingerprint
 from oneout.members import Member
 from oneout.studies.audit.rule import Decider
-from oneout.studies.stored.folder import MODELS, write_folder
+from oneout.studies.stored.folder import MODELS, model_files, write_folder
 from oneout.studies.sweep.filing import Filing
 from oneout.studies.sweep.records import MemberRecords, audit_record
-from oneout.tracking.backend import Backend
-from oneout.tracking.runs import ParentRun
+from oneout.tracking.tracker import Record, Tracker
 
 
 class Ledger:
-    """Keeps track of which members of an audit are still to be logged."""
+    """Keeps track of which members of an audit are still to be logged.
 
-    def __init__(self, filing: Filing, store: Store, backend: Backend) -> None:
+    `model` is the address of its logged model, once the tracker has got that far.
+    """
+
+    def __init__(self, filing: Filing, store: Shelf, tracker: Tracker) -> None:
         self.summary: dict[str, Any] = {}
+        self.model: str | None = None
         self._filing, self._request = filing, filing.request
-        self._store = store
-        self._backend = backend
+        self._store, self._tracker = store, tracker
         self._unlogged = {name: deque(arm.plan.entries) for name, arm in self._request.arms.items()}
         self._records: dict[str, MemberRecords] = {}
         # A model trained alone joins the parent run of the audit with the same settings.
         self._settings = {k: v for k, v in self._request.settings.items() if k != "loo_index"}
-
-    @cached_property
-    def run(self) -> ParentRun:
         key = fingerprint(self._request.main.rule.key, self._settings)
-        return ParentRun(self._backend, self._request.data.name, key, self._filing.label)
+        self._run = partial(tracker.run, self._request.data.name, key, filing.label)
 
     def catch_up(self, missing: Mapping[Setting, Set[Member]]) -> None:
         """Log the members up to the first that is `missing`. After the last, write the audit."""
@@ -44,14 +43,14 @@ class Ledger:
 
         for name, entries in self._unlogged.items():
             while entries and are_in(self._request.arms[name].rule.fits(entries[0].member)):
-                self._log(name, entries.popleft())
+                self._tracker.submit(partial(self._log, name, entries.popleft()))
         if not self.summary and not any(self._unlogged.values()) and are_in(self._request.fits):
-            self._finish()
-
-    def abandon(self, cause: BaseException) -> None:
-        """Leave no run of an unfinished audit running."""
-        if "run" in vars(self) and not self.summary:
-            self.run.abandon(cause)
+            filing, findings = self._filing, self._request.findings(self._store.load)
+            attach = filing.attach and partial(filing.attach, self._store)
+            write_folder(findings, filing.folder, attach)
+            self.summary = findings.summary
+            record = audit_record(findings, self._settings, filing.folder)
+            self._tracker.submit(partial(self._finish, record))
 
     def _log(self, arm_name: str, entry: Entry) -> None:
         arm = self._request.arms[arm_name]
@@ -60,16 +59,14 @@ class Ledger:
             people, decider = self._request.data.people, Decider(arm.rule, self._store.load)
             self._records[arm_name] = MemberRecords(people, arm.plan.baseline, settings, decider)
         records, key = self._records[arm_name], f"{arm.rule.key[:16]} {entry.name}"
-        if not self.run.has_member(key, records.last_metric):
+        if not self._run().has_member(key, records.last_metric):
             name = f"{arm_name}, {entry.name}" if arm_name else entry.name
-            self.run.log_member(key, name, records.of(entry))
+            self._run().log_member(key, name, records.of(entry))
 
-    def _finish(self) -> None:
+    def _finish(self, record: Record) -> None:
         self._records.clear()
-        filing, findings = self._filing, self._request.findings(self._store.load)
-        write_folder(findings, filing.folder, filing.attach and partial(filing.attach, self._store))
-        if filing.publishes(findings.summary):
-            self.run.log_model(filing.folder / MODELS, self._request.main.rule.setting.versions)
-        record = audit_record(findings, self._settings, filing.folder)
-        self.run.finish(record, findings.summary["removals"])
-        self.summary = findings.summary
+        models, removals = self._filing.folder / MODELS, self.summary["removals"]
+        if self._filing.publishes(self.summary):
+            name = f"model, with {removals:,} removals"
+            self.model = self._run().log_model(models, model_files(models), name)
+        self._run().finish(record, removals)

@@ -18,7 +18,7 @@ from oneout.studies.audit.findings import Findings, decision_table
 from oneout.studies.audit.summary import accuracy
 from oneout.studies.stored.folder import REPORT, SUMMARY
 from oneout.studies.stored.spreadsheets import compressed_csv_bytes, csv_bytes
-from oneout.tracking.runs import Record
+from oneout.tracking.tracker import Record
 
 PLAIN_PREDICTION_ROWS = 20_000
 MEASURES = (
@@ -28,6 +28,7 @@ MEASURES = (
     "flipped",
     "luf",
     "luf_paper",
+    "flip_rate",
     "largest_change",
     "loo_stability",
     "under_attack",

@@ -1,47 +1,66 @@
 """A sweep: train what the store lacks, log every member, and write each audit."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from oneout.engine.pool import Members, Workers
-from oneout.engine.stacks import Stack
-from oneout.engine.store import Store
-from oneout.studies.audit.request import pooled
+from oneout.engine.pool import Members
+from oneout.engine.setting import pooled
+from oneout.studies.audit.training import LONG_SECONDS, Trainer, Training
 from oneout.studies.comparison.folder import comparison_folder, write_comparison
-from oneout.studies.progress import Progress
 from oneout.studies.stored.folder import check_free
 from oneout.studies.stored.index import check_index, write_index
 from oneout.studies.sweep.filing import Filing
-from oneout.studies.sweep.training import training
+from oneout.studies.sweep.ledger import Ledger
+from oneout.tracking.tracker import Tracker
+
+QUIET_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Runner:
+    """What a command trains with, and what it logs to."""
+
+    trainer: Trainer
+    tracker: Tracker
+
+    @contextmanager
+    def training(self, wanted: Members, announces: bool) -> Iterator[Training]:
+        """Long work first says how long it should take, and with `announces` any does.
+
+        The members stay reserved until they are logged, so that no other process logs them too.
+        """
+        least = 0 if announces else LONG_SECONDS
+        with self.trainer.training(wanted, least, self._import_for_later) as run:
+            yield run
+            if not self.tracker.wait(QUIET_SECONDS):
+                self.trainer.progress.say("The results are saved. Waiting for MLflow.")
+                self.tracker.wait()
+
+    def _import_for_later(self) -> None:
+        """These take seconds, which pass while the workers make their own imports."""
+        import_module("oneout.reports.figures")
+        self.tracker.warm_up()
 
 
 @dataclass(frozen=True)
 class Swept:
-    """Each audit's summary and MLflow run, in order, how many members were trained, and the
-    report that compares the audits, if there are several.
+    """Each audit's summary and any logged model's address, in order, and the report that compares
+    the audits, if there are several.
     """
 
     summaries: list[dict[str, Any]]
-    run_ids: list[str]
-    trained: int
-    reused: int
+    models: list[str | None]
     comparison: Path | None
 
 
 def run_sweep(
-    filings: Sequence[Filing],
-    workers: Workers,
-    workspace: Path,
-    progress: Progress,
-    announces: bool = False,
-    compares: bool = True,
+    filings: Sequence[Filing], runner: Runner, announces: bool = False, compares: bool = True
 ) -> Swept:
-    """Make every audit. The store, and by default MLflow's database, lie in `workspace`.
-
-    A long sweep first says how long it should take, and with `announces` any does.
-    """
+    """Make every audit. Each folder is written without waiting for MLflow."""
     for filing in filings:
         check_free(filing.folder)
     output_dirs = {filing.folder.parent for filing in filings if filing.indexed}
@@ -49,41 +68,23 @@ def run_sweep(
         check_index(output_dir)
     folders = [filing.folder for filing in filings]
     compared = comparison_folder(folders) if compares and len(folders) > 1 else None
-    store = Store.of(workspace)
+    ledgers = [Ledger(filing, runner.trainer.shelf, runner.tracker) for filing in filings]
     wanted = pooled(fit for filing in filings for fit in filing.request.fits)
-    with training(wanted, store, workers, progress, announces) as run:
+    with runner.training(wanted, announces) as run:
         try:
-            summaries, run_ids = _follow(filings, run.missing, run.stacks, store, workspace)
+            _follow(ledgers, run)
             comparison = compared and write_comparison(folders, compared)
         finally:
             for output_dir in filter(Path.exists, output_dirs):
                 write_index(output_dir)
-    return Swept(summaries, run_ids, run.trained, run.reused, comparison)
+    return Swept([each.summary for each in ledgers], [each.model for each in ledgers], comparison)
 
 
-def _follow(
-    filings: Sequence[Filing],
-    missing: Members,
-    stacks: Iterator[Stack],
-    store: Store,
-    workspace: Path,
-) -> tuple[list[dict[str, Any]], list[str]]:
-    # MLflow takes seconds to import, which here pass while the workers are busy.
-    from oneout.studies.sweep.ledger import Ledger
-    from oneout.tracking.backend import open_backend
-
-    backend = open_backend(workspace)
-    ledgers = [Ledger(filing, store, backend) for filing in filings]
-    awaited = {setting: set(members) for setting, members in missing.items()}
-    try:
+def _follow(ledgers: Sequence[Ledger], run: Training) -> None:
+    awaited = {setting: set(members) for setting, members in run.missing.items()}
+    for ledger in ledgers:
+        ledger.catch_up(awaited)
+    for stack in run.stacks:
+        awaited[stack.setting] -= set(stack.members)
         for ledger in ledgers:
             ledger.catch_up(awaited)
-        for stack in stacks:
-            awaited[stack.setting] -= set(stack.members)
-            for ledger in ledgers:
-                ledger.catch_up(awaited)
-    except BaseException as stop:
-        for ledger in ledgers:
-            ledger.abandon(stop)
-        raise
-    return [ledger.summary for ledger in ledgers], [ledger.run.id for ledger in ledgers]

@@ -7,7 +7,7 @@ from typing import Any
 
 from oneout.data.dataset import Dataset
 from oneout.engine.plan import plan_audit
-from oneout.engine.store import Store
+from oneout.engine.store import Shelf
 from oneout.learners.network import NetworkLearner
 from oneout.studies.audit.request import MAIN, Arm, Request
 from oneout.studies.audit.rule import Rule
@@ -51,7 +51,7 @@ class Audits:
         arms = {MAIN: Arm(rule, plan)}
         request = Request(self.data, arms, settings, about, space.robustness.attacked(rule.setting))
 
-        def attach(store: Store, staged: Path) -> None:
+        def attach(store: Shelf, staged: Path) -> None:
             save_models(staged / MODELS, self.own.inputs, request, store)
 
         label = f"{self.data.name}, audit of {candidate.name}"

@@ -6,10 +6,9 @@ from itertools import product
 from typing import Any
 
 from oneout.data.dataset import Dataset
-from oneout.engine.setting import Setting
+from oneout.engine.setting import Setting, pooled
 from oneout.learners.network import NetworkLearner
 from oneout.members import Control, Member, Tuning
-from oneout.studies.audit.request import pooled
 from oneout.studies.methods.robustness import Robustness
 from oneout.training.recipe import Activation
 

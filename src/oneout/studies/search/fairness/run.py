@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from oneout.engine.setting import Setting
-from oneout.files import staging_folder
 from oneout.fingerprints import fingerprint
 from oneout.measures.decisions import Prediction
 from oneout.reports.fairness import render_fairness
@@ -17,9 +17,10 @@ from oneout.studies.search.fairness.audits import Audits
 from oneout.studies.search.fairness.candidates import Candidate, Space, rivals_of
 from oneout.studies.search.fairness.results import candidate_table, described
 from oneout.studies.search.fairness.selection import Figures, Judge, best_typical, free
-from oneout.studies.search.runner import Runner
+from oneout.studies.search.log import SearchLog
 from oneout.studies.stored.search_folder import check_free, write_folder
-from oneout.studies.sweep.training import training
+from oneout.studies.stored.swap import staged_for
+from oneout.studies.sweep.run import Runner, run_sweep
 
 CURVE_POINTS = 10
 
@@ -47,26 +48,30 @@ class FairnessSearcher:
 
     def run(self) -> dict[str, Any]:
         """Write the search's folder, and return its selection."""
-        search, runner, data = self.search, self.runner, self.search.space.data
+        search = self.search
         check_free(search.folder)
-        key = fingerprint(Setting.here(data, search.space.learner).key, search.settings)
-        with runner.logged(data.name, key, search.label):
-            chosen = self._choose()
-            table = candidate_table(self.figures, chosen, search.space, search.judge.measure)
-            selection = {
-                "settings": dict(search.settings),
-                **described(
-                    search.judge, self.figures, chosen, table, lambda c: self._load(c).decisions
-                ),
-                "curves": self._curves(chosen),
-            }
-            with staging_folder(search.folder) as staged:
-                filings = search.audits.filings(search.space, chosen, staged)
-                selection["audits"] = runner.audit(filings)
-                report = render_fairness(selection, table)
-                write_folder(selection, table, report, staged, search.folder)
-            runner.log.conclude(selection, verdict(selection), search.folder)
+        chosen = self._choose()
+        table = candidate_table(self.figures, chosen, search.space, search.judge.measure)
+        selection = {
+            "settings": dict(search.settings),
+            **described(
+                search.judge, self.figures, chosen, table, lambda c: self._load(c).decisions
+            ),
+            "curves": self._curves(chosen),
+        }
+        with staged_for(search.folder) as staged:
+            filings = search.audits.filings(search.space, chosen, staged)
+            swept = run_sweep(list(filings.values()), self.runner, compares=False)
+            selection["audits"] = dict(zip(filings, swept.summaries, strict=True))
+            write_folder(selection, table, render_fairness(selection, table), staged, search.folder)
+        self._log.conclude(selection, verdict(selection), search.folder)
         return selection
+
+    @cached_property
+    def _log(self) -> SearchLog:
+        search, data = self.search, self.search.space.data
+        key = fingerprint(Setting.here(data, search.space.learner).key, search.settings)
+        return SearchLog(self.runner.tracker, data.name, key, search.label)
 
     def _choose(self) -> dict[str, Candidate | None]:
         """Train and judge the candidates. Only their figures on the dev rows have a say."""
@@ -100,7 +105,7 @@ class FairnessSearcher:
         self.figures |= {candidate: {} for candidate in candidates}
         wanted = space.members((setting, each) for (setting, _), each in waiting.items())
         with self.runner.training(wanted, announces=True) as run:
-            self.runner.log.look_again()
+            self._log.look_again()
             for stack in run.stacks:
                 self._record(waiting.pop((stack.setting, member), None) for member in stack.members)
             self._record(waiting.values())
@@ -114,19 +119,25 @@ class FairnessSearcher:
             }
             self.figures[candidate] = figures
             space, own = self.search.space, asdict(candidate)
-            self.runner.log.candidate(
+            self._log.candidate(
                 key=f"{space.setting(candidate).key[:16]} {fingerprint(own)[:16]}",
                 name=candidate.name,
                 params={**own, "role": candidate.role, "seed": space.member(candidate).seed},
                 figures=figures,
                 people=space.data.people,
-                prediction=prediction,
+                predict=partial(
+                    self.runner.trainer.shelf.load,
+                    space.setting(candidate),
+                    space.member(candidate),
+                ),
                 dev_rows=self.search.judge.dev_rows,
             )
 
     def _load(self, candidate: Candidate, epochs: int | None = None) -> Prediction:
         space = self.search.space
-        return self.runner.store.load(space.setting(candidate, epochs), space.member(candidate))
+        return self.runner.trainer.shelf.load(
+            space.setting(candidate, epochs), space.member(candidate)
+        )
 
     def _curves(self, chosen: Mapping[str, Candidate | None]) -> dict[str, Any]:
         """Follow a model with the penalty, and the same without.
@@ -143,7 +154,7 @@ class FairnessSearcher:
             (space.setting(c, n), c) for c in (fair.typical, fair) for n in epochs
         )
         # These fits are no candidates, so the search does not count them.
-        with training(wanted, self.runner.store, self.runner.workers, self.runner.progress) as run:
+        with replace(self.runner.trainer).training(wanted) as run:
             list(run.stacks)
         return {"epochs": shown} | {
             name: {

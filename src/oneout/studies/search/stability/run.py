@@ -2,37 +2,41 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from oneout.data.dataset import Dataset
 from oneout.engine.plan import plan_audit
+from oneout.engine.setting import pooled
 from oneout.errors import InputError
-from oneout.files import staging_folder
 from oneout.fingerprints import fingerprint
 from oneout.learners.protocol import Pilot
-from oneout.measures.decisions import Threshold
+from oneout.measures.decisions import Prediction, Threshold
 from oneout.reports.stability import render_stability
 from oneout.reports.stability_wording import verdict
-from oneout.studies.audit.request import Arm, pooled
+from oneout.studies.audit.request import Arm
 from oneout.studies.audit.rule import Rule
 from oneout.studies.methods.rules import Model, rule_of, smallest_part_pilots
 from oneout.studies.own.data import OwnData
 from oneout.studies.own.filing import Destination, filing_of
 from oneout.studies.own.model import (
     AuditOptions,
+    check_encoding,
     check_pilot,
     first_removals,
     prepare,
     threshold_for,
 )
-from oneout.studies.search.runner import Runner
+from oneout.studies.search.log import SearchLog
 from oneout.studies.search.stability.outcomes import Outcomes
 from oneout.studies.search.stability.results import Chosen, candidate_table, described
 from oneout.studies.search.stability.selection import TYPICAL, Tolerance, nearest, select
 from oneout.studies.serving.saving import score_command
 from oneout.studies.stored.search_folder import check_free, write_folder
+from oneout.studies.stored.swap import staged_for
 from oneout.studies.sweep.filing import Filing
+from oneout.studies.sweep.run import Runner, run_sweep
 
 
 @dataclass(frozen=True)
@@ -62,11 +66,20 @@ class StabilitySearch:
     folder: Path
     logs_model: bool
 
+    @property
+    def claims_proof(self) -> bool:
+        return any(
+            self.options.claims_proof(c.model, self.own.data) for c in self.candidates.values()
+        )
+
 
 @dataclass
 class StabilitySearcher:
+    """`model` is the address of the chosen model, once that is logged."""
+
     search: StabilitySearch
     runner: Runner
+    model: str | None = None
     _refused: dict[str, str] = field(default_factory=dict)
 
     def run(self) -> dict[str, Any]:
@@ -78,19 +91,21 @@ class StabilitySearcher:
         arms = self._arms(pilot)
         key = fingerprint([each[0].rule.key for each in arms.values()], search.settings)
         label = f"{search.own.data.name}, stability search, seed {search.options.seed}"
-        with runner.logged(search.own.data.name, key, label):
-            outcomes = self._on_dev_rows(arms)
-            dev = {name: each.figures for name, each in outcomes.items()}
-            chosen = {"typical": TYPICAL, "selected": select(dev, search.tolerance)}
-            remedies = {name: search.candidates[name].model.remedy.name for name in dev}
-            table = candidate_table(dev, remedies, chosen, search.tolerance)
-            with staging_folder(search.folder) as staged:
-                filings = {r: self._filing(n, pilot, staged / r) for r, n in chosen.items() if n}
-                audits = runner.audit(filings)
-                selection = self._selection(outcomes, chosen, filings) | {"audits": audits}
-                report = render_stability(selection, table)
-                write_folder(selection, table, report, staged, search.folder)
-            runner.log.conclude(selection, verdict(selection), search.folder)
+        log = SearchLog(runner.tracker, search.own.data.name, key, label)
+        outcomes = self._on_dev_rows(arms, log)
+        dev = {name: each.figures for name, each in outcomes.items()}
+        chosen = {"typical": TYPICAL, "selected": select(dev, search.tolerance)}
+        remedies = {name: search.candidates[name].model.remedy.name for name in dev}
+        table = candidate_table(dev, remedies, chosen, search.tolerance)
+        with staged_for(search.folder) as staged:
+            filings = {r: self._filing(n, pilot, staged / r) for r, n in chosen.items() if n}
+            swept = run_sweep(list(filings.values()), runner, compares=False)
+            audits, self.model = dict(zip(filings, swept.summaries, strict=True)), swept.models[-1]
+            selection = self._selection(outcomes, chosen, filings) | {"audits": audits}
+            write_folder(
+                selection, table, render_stability(selection, table), staged, search.folder
+            )
+        log.conclude(selection, verdict(selection), search.folder)
         return selection
 
     @property
@@ -101,8 +116,10 @@ class StabilitySearcher:
     def _pilot(self) -> Pilot:
         search, typical = self.search, self.search.candidates[TYPICAL].model
         fits = typical.pilot(search.folds[0], search.options.seed)
-        (pilot,) = self.runner.workers.try_out([(typical.name, fits)])
-        check_pilot(typical, pilot, self._threshold, self.runner.progress)
+        (pilot,) = self.runner.trainer.workers.try_out([(typical.name, fits)])
+        check_pilot(typical, pilot, self._threshold, self.runner.trainer.progress)
+        if search.claims_proof:
+            check_encoding(pilot)
         return pilot
 
     def _arms(self, pilot: Pilot) -> dict[str, list[Arm]]:
@@ -130,42 +147,42 @@ class StabilitySearcher:
         if model.remedy.name == "private":
             pilots.append((model.name, model.pilot(folds[0], seed)))
         try:
-            self.runner.workers.try_out(pilots)
+            self.runner.trainer.workers.try_out(pilots)
         except InputError as error:
             # A model's own message can quote a feature's value, which no report may hold.
-            self.runner.progress.say(str(error))
+            self.runner.trainer.progress.say(str(error))
             raise InputError("A trial fit failed. The search printed the cause.") from error
         return rules
 
-    def _on_dev_rows(self, arms: Mapping[str, list[Arm]]) -> dict[str, Outcomes]:
+    def _on_dev_rows(self, arms: Mapping[str, list[Arm]], log: SearchLog) -> dict[str, Outcomes]:
         runner, folds = self.runner, self.search.folds
         wanted = pooled(fit for each in arms.values() for arm in each for fit in arm.fits)
         with runner.training(wanted, announces=True) as run:
-            runner.log.look_again()
+            log.look_again()
             list(run.stacks)
         outcomes = {}
         for name, each in arms.items():
             audits = [
-                arm.trials(fold, runner.store.load) for arm, fold in zip(each, folds, strict=True)
+                arm.trials(fold, runner.trainer.shelf.load)
+                for arm, fold in zip(each, folds, strict=True)
             ]
             outcomes[name] = found = Outcomes.of(audits)
-            runner.log.candidate(
+            log.candidate(
                 key=fingerprint(name),
                 name=name,
                 params=self.search.candidates[name].settings,
                 figures={"dev": found.figures},
                 people=found.people,
-                prediction=(found.scores, found.decisions),
+                predict=partial(Prediction, found.scores, found.decisions),
             )
         return outcomes
 
     def _filing(self, name: str, pilot: Pilot, folder: Path) -> Filing:
         search, runner, candidate = self.search, self.runner, self.search.candidates[name]
         own, model = search.own, candidate.model.after(pilot)
-        tools = (runner.workers, runner.progress)
-        prepared = prepare(own.data, model, search.options, candidate.settings, *tools)
+        request = prepare(own.data, model, search.options, candidate.settings, runner.trainer)
         destination = Destination(folder, folder.parent, True, search.logs_model, candidate.origin)
-        return filing_of(own, prepared, destination, {"score": score_command(candidate.model)})
+        return filing_of(own, request, destination, {"score": score_command(candidate.model)})
 
     def _selection(
         self, outcomes: Mapping[str, Outcomes], chosen: Chosen, filings: Mapping[str, Filing]
@@ -173,7 +190,7 @@ class StabilitySearcher:
         search, data = self.search, self.search.own.data
         dev = {name: each.figures for name, each in outcomes.items()}
         test = {
-            role: Outcomes.of([filing.request.main.trials(data, self.runner.store.load)])
+            role: Outcomes.of([filing.request.main.trials(data, self.runner.trainer.shelf.load)])
             for role, filing in filings.items()
         }
         return {

@@ -1,0 +1,78 @@
+"""What some removals prove of a share, and whether that settles a limit on it."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+RISK = 0.05
+"""The chance that a bound on the flip rate is wrong."""
+STAKES, WEIGHTS = np.array([[0.99], [0.5], [0.1]]), np.array([0.8, 0.1, 0.1])
+HALVINGS = 50
+
+
+class Verdict(StrEnum):
+    FAILED = "failed"
+    UNDECIDED = "undecided"
+    PASSED = "passed"
+
+    @classmethod
+    def worst(cls, verdicts: Iterable["Verdict"]) -> "Verdict":
+        return min(verdicts, key=list(cls).index)
+
+
+class Bounds(NamedTuple):
+    low: float
+    high: float
+
+    def against(self, limit: float) -> Verdict:
+        if self.low > limit:
+            return Verdict.FAILED
+        return Verdict.PASSED if self.high <= limit else Verdict.UNDECIDED
+
+
+def luf_bounds(found: float, is_exhaustive: bool, certified: float) -> Bounds:
+    """Untried removals may flip anyone who is not certified.
+
+    >>> luf_bounds(0.01, False, certified=0.95)
+    Bounds(low=0.01, high=0.05)
+    """
+    return Bounds(found, found if is_exhaustive else max(round(1 - certified, 12), found))
+
+
+def flip_rate_bounds(shares: NDArray[np.float64], possible: int, certified: float = 0) -> Bounds:
+    """Bound the mean share that a removal flips, from the `shares` of a random sample in its order.
+
+    Each bound is wrong with a chance of at most RISK, whatever the untried removals flip, and
+    however often one looks as the sample grows. With all removals, both are the exact figure.
+
+    >>> round(flip_rate_bounds(np.zeros(100), possible=100_000).high, 3)
+    0.032
+    """
+    if len(shares) == possible:
+        return Bounds(float(shares.mean()), float(shares.mean()))
+    high = min(1 - _least_mean(1 - shares, possible), luf_bounds(0, False, certified).high)
+    return Bounds(_least_mean(shares, possible), high)
+
+
+def _least_mean(drawn: NDArray[np.float64], size: int) -> float:
+    """Return the least mean that these draws, without replacement, leave credible.
+
+    Against each mean, a gambler bets that the next draw is above the mean of those that would be
+    left. Were it the true one, the game would be fair, and by Ville's inequality her wealth would
+    ever reach 1 / RISK with a chance of RISK at most (Waudby-Smith and Ramdas).
+    """
+    before, left = np.cumsum(drawn) - drawn, size - np.arange(len(drawn))
+
+    def is_refuted(mean: float) -> bool:
+        expected = np.maximum((size * mean - before) / left, 1e-300)
+        wealth = np.log(1 - STAKES + STAKES * drawn / expected).sum(axis=1)
+        return bool(np.logaddexp.reduce(wealth + np.log(WEIGHTS)) >= -np.log(RISK))
+
+    low, high = float(drawn.sum()) / size, 1.0
+    for _ in range(HALVINGS):
+        middle = (low + high) / 2
+        low, high = (middle, high) if is_refuted(middle) else (low, middle)
+    return low
