@@ -1,6 +1,7 @@
+# PYTHONPATH makes a copy of the project, as `dvc exp run --temp` has, run its own src/ and conf/.
 stages:
   split:
-    cmd: python -m oneout split dataset=german --out reports/german/split.json
+    cmd: PYTHONPATH=src python -m oneout split dataset=german --out reports/german/split.json
     deps:
       - conf/common.yaml
       - conf/source.yaml
@@ -11,7 +12,7 @@ stages:
 
   sweep:
     cmd: >-
-      python train.py -m loo_index=0:${removals} controls=${controls} dataset=german
+      PYTHONPATH=src python train.py -m loo_index=0:${removals} controls=${controls} dataset=german
       dataset.split_file=reports/german/split.json output_dir=reports/german/sweep
     deps:
       - reports/german/split.json
@@ -30,7 +31,7 @@ stages:
       - reports/german/sweep
 
   report:
-    cmd: python -m oneout report reports/german/sweep --out reports/german
+    cmd: PYTHONPATH=src python -m oneout report reports/german/sweep --out reports/german
     deps:
       - reports/german/sweep
       - src/oneout/measures

@@ -60,12 +60,13 @@ vars:
       health-adversarial-stagewise: {data: health, penalty: adversarial, keys: strategy=stagewise}
       health-adversarial-full: {data: health, penalty: adversarial, keys: strategy=full}
 
+# PYTHONPATH makes a copy of the project, as `dvc exp run --temp` has, run its own src/ and conf/.
 stages:
   split:
     foreach: [german, adult, seizure, compas, plane]
     do:
       wdir: ..
-      cmd: python -m oneout split dataset=${item} --out reports/splits/${item}.json
+      cmd: PYTHONPATH=src python -m oneout split dataset=${item} --out reports/splits/${item}.json
       deps:
         - conf/common.yaml
         - conf/source.yaml
@@ -79,7 +80,7 @@ stages:
     do:
       wdir: ..
       cmd: >-
-        python train.py experiment=${item.experiment} dataset=${item.data}
+        PYTHONPATH=src python train.py experiment=${item.experiment} dataset=${item.data}
         dataset.split_file=reports/splits/${item.data}.json output_dir=reports/luf/${key}/audits
       deps:
         - reports/splits/${item.data}.json
@@ -101,7 +102,7 @@ stages:
     foreach: ${tables}
     do: &report
       wdir: ..
-      cmd: python -m oneout report reports/luf/${key}/audits --out reports/luf/${key}/report
+      cmd: PYTHONPATH=src python -m oneout report reports/luf/${key}/audits --out reports/luf/${key}/report
       deps:
         - reports/luf/${key}/audits
         - src/oneout/reports
@@ -119,7 +120,7 @@ stages:
     do:
       wdir: ..
       cmd: >-
-        python -m oneout split ${item.keys} scale=${image_scale} --out reports/splits/${key}.json
+        PYTHONPATH=src python -m oneout split ${item.keys} scale=${image_scale} --out reports/splits/${key}.json
       deps:
         - conf/common.yaml
         - conf/source.yaml
@@ -135,7 +136,7 @@ stages:
     do:
       wdir: ..
       cmd: >-
-        python train.py experiment=${item.experiment} dataset=${item.dataset} scale=${image_scale}
+        PYTHONPATH=src python train.py experiment=${item.experiment} dataset=${item.dataset} scale=${image_scale}
         dataset.split_file=reports/splits/${item.data}.json output_dir=reports/luf/${key}/audits
       deps:
         - reports/splits/${item.data}.json
@@ -163,7 +164,7 @@ stages:
     do:
       wdir: ..
       cmd: >-
-        python -m oneout search dataset=${item.data} fairness=${item.penalty}
+        PYTHONPATH=src python -m oneout search dataset=${item.data} fairness=${item.penalty}
         ${item.keys} --out reports/fairness/${key}/search
       deps:
         - conf/dataset/${item.data}.yaml
@@ -182,7 +183,7 @@ stages:
     do:
       wdir: ..
       cmd: >-
-        python -m oneout report reports/fairness/${key}/search --out reports/fairness/${key}/report
+        PYTHONPATH=src python -m oneout report reports/fairness/${key}/search --out reports/fairness/${key}/report
       deps:
         - reports/fairness/${key}/search
         - src/oneout/studies/export.py
@@ -195,7 +196,7 @@ stages:
     do:
       wdir: ..
       cmd: >-
-        python -m oneout search goal=stability dataset=${item}
+        PYTHONPATH=src python -m oneout search goal=stability dataset=${item}
         dataset.split_file=reports/splits/${item}.json --out reports/stability/${item}/search
       deps:
         - reports/splits/${item}.json
@@ -216,7 +217,7 @@ stages:
     do:
       wdir: ..
       cmd: >-
-        python -m oneout report reports/stability/${item}/search
+        PYTHONPATH=src python -m oneout report reports/stability/${item}/search
         --out reports/stability/${item}/report
       deps:
         - reports/stability/${item}/search
