@@ -62,7 +62,7 @@ def _least_mean(drawn: NDArray[np.float64], size: int) -> float:
 
     Against each mean, a gambler bets that the next draw is above the mean of those that would be
     left. Were it the true one, the game would be fair, and by Ville's inequality her wealth would
-    ever reach 1 / RISK with a chance of RISK at most (Waudby-Smith and Ramdas).
+    ever reach 1 / RISK with a chance of RISK at most.
     """
     before, left = np.cumsum(drawn) - drawn, size - np.arange(len(drawn))
 

@@ -84,8 +84,8 @@ def _partitioned(summary: Summary) -> list[str]:
         f"{percent(share)} of new {wording['noun']} are certified: it is proved that none of the "
         f"{summary['possible_removals']:,} possible removals flips them, so the exact LUF is at "
         f"most {percent(1 - share)}.",
-        "The proof takes the number of parts, the list of classes, and the columns with their "
-        "types and how they are read as fixed beforehand.",
+        "The proof takes the number of parts, the list of classes and the list of columns with "
+        "their types as fixed beforehand.",
     ]
 
 
