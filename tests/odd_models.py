@@ -2,7 +2,7 @@
 
 import joblib
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
@@ -82,3 +82,28 @@ class Cautious(LogisticRegression):
 
 def tree():
     return DecisionTreeClassifier(random_state=0)
+
+
+class LoadedStep(TransformerMixin, BaseEstimator):
+    def __init__(self, file=""):
+        self.file = file
+
+    def fit(self, X, y=None):
+        self.base_ = joblib.load(self.file)
+        return self
+
+    def transform(self, X):
+        return getattr(
+            self.base_, "transform" if hasattr(self.base_, "scale_") else "predict_proba"
+        )(X)
+
+
+class Secretive(ClassifierMixin, BaseEstimator):
+    """Nothing in its attributes' names tells that it is fitted."""
+
+    def fit(self, X, y, sample_weight=None):
+        self._model = LogisticRegression().fit(X, y, sample_weight)
+        return self
+
+    def predict(self, X):
+        return self._model.predict(X)

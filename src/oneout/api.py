@@ -15,8 +15,8 @@ from oneout.cli.progress import progress_bar
 from oneout.cli.recipes import network_of, remedy_of, resources_of
 from oneout.cli.schema import AuditConfig
 from oneout.data.arrays import Pair, dataset_of
-from oneout.data.copies import check_copies
 from oneout.data.dataset import Dataset
+from oneout.data.repeats import check_copies
 from oneout.data.tables.leaks import giveaways
 from oneout.engine.pool import Workers
 from oneout.errors import InputError

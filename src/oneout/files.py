@@ -5,7 +5,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,15 +27,19 @@ def staging_folder(inside: Path) -> Iterator[Path]:
     """
     inside.mkdir(parents=True, exist_ok=True)
     remove_leftovers(inside)
-    folder = inside / f"{STAGING_PREFIX}{uuid.uuid4().hex[:12]}"
-    try:
-        # Taking the lock creates the folder.
-        with FileLock(folder / "lock"):
-            ignore_in_git(folder)
-            (folder / "staged").mkdir()
-            yield folder / "staged"
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
+    with ExitStack() as held:
+        while True:
+            folder = inside / f"{STAGING_PREFIX}{uuid.uuid4().hex[:12]}"
+            held.callback(shutil.rmtree, folder, ignore_errors=True)
+            folder.mkdir()
+            # Until it is locked, another run may take it for a leftover.
+            with suppress(FileNotFoundError, FileExistsError):
+                held.enter_context(FileLock(folder / "lock"))
+                if (folder / "lock").exists():
+                    break
+        ignore_in_git(folder)
+        (folder / "staged").mkdir()
+        yield folder / "staged"
 
 
 def remove_leftovers(inside: Path) -> None:

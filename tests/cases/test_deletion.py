@@ -106,3 +106,14 @@ def test_a_proof_stops_where_one_persons_gap_makes_oneout_encode_the_columns(com
     model = ("--model", "sklearn.neighbors:KNeighborsClassifier", "--removals", "all")
     status, _, err = command("audit", "train.csv", *FLAGS, *model)
     assert (status, "Only the id 003 has a gap" in err) == (2, True)
+
+
+def test_a_vote_stops_where_one_person_alone_has_a_class(command):
+    frame = loans(60)
+    frame.loc[3, "repaid"] = "maybe"
+    frame[:40].to_csv("train.csv", index=False)
+    frame[40:].to_csv("test.csv", index=False)
+    status, _, err = command(
+        "audit", "train.csv", *FLAGS, "--model", "logistic", "remedy=partitioned"
+    )
+    assert (status, "Only one training person has the class 'maybe'" in err) == (2, True)

@@ -75,9 +75,11 @@ def test_a_users_files_outlast_the_audit_around_them(command):
     for file in own:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(file.name)
+    own[-1].parent.chmod(0o700)
     assert command(*AUDIT, "--removals", "2")[0] == 0
     assert [file.read_text() for file in own] == [file.name for file in own]
     assert not Path("out/models/without-2.pickle.z").exists()
+    assert own[-1].parent.stat().st_mode & 0o777 == 0o700
 
     Path("out/models/without-2.pickle.z").write_text("mine")
     status, _, err = command(*AUDIT, "--removals", "3")
@@ -157,6 +159,12 @@ def test_a_stop_at_any_moment_leaves_the_old_audit_or_the_new(tmp_path, number, 
     for parent in littered[:3]:
         oneout.from_scores([0.9], [[0.9]]).save(parent / "out")
         assert not list(parent.rglob(".oneout-*"))
+
+
+def test_runs_that_write_to_one_folder_take_none_of_each_others_scratch_for_leftovers(tmp_path):
+    script = "from oneout.files import *\nfor n in range(1500): write_json(Path('a'), n)"
+    rivals = [subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path) for _ in range(2)]
+    assert [rival.wait() for rival in rivals] == [0, 0]
 
 
 def test_a_cached_member_with_any_four_bytes_changed_is_whole_or_trained_again(tmp_path):

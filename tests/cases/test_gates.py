@@ -125,6 +125,7 @@ def test_a_column_that_gives_away_the_target_leaves_a_gate_undecided(command):
     status, _, err = command(*gate)
     assert (status, "--drop late" in err, "--keep late" in err) == (4, True, True)
     assert "left its gate undecided" in command(*SCORE)[1]
+    assert not pd.read_csv("new.csv")["stable"].eq(True).any()
     assert command(*gate, "--drop", "late")[0] == 0
     status, out, _ = command(*gate, "--keep", "late")
     assert (status, "known at the time of the decision: late" in out) == (0, True)

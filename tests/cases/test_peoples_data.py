@@ -52,6 +52,9 @@ def test_copies_are_refused_in_python_unless_they_share_an_id_or_the_user_vouche
     X, y = RICH[["income", "children"]].astype(float), RICH["repaid"]
     with pytest.raises(oneout.InputError, match="300 of the 300 test rows are copies"):
         oneout.audit(LogisticRegression(), X, y, X, y, 1)
+    twice = (np.tile(X[:80], (2, 1)), np.tile(y[:80], 2))
+    with pytest.raises(oneout.InputError, match="80 of the 160 training rows are copies"):
+        oneout.audit(LogisticRegression(), *twice, X[80:].to_numpy(), y[80:], 1)
     pd.concat([loans(300)] * 3).to_csv("train.csv", index=False)
     for more in (("--id", "applicant"), ("--drop", "applicant", "dataset.natural_repeats=true")):
         assert command("audit", "train.csv", "--target", "repaid", *QUICK, *more)[0] == 0
@@ -59,7 +62,7 @@ def test_copies_are_refused_in_python_unless_they_share_an_id_or_the_user_vouche
 
 @pytest.mark.parametrize("rows", [60, 300, 2_000, 30_000])
 def test_the_natural_repeats_of_a_coarse_table_are_no_copies(rows):
-    from oneout.data.copies import check_copies
+    from oneout.data.repeats import check_copies
 
     for seed in range(10):
         frame, cut = coarse(rows, seed), rows * 3 // 4
@@ -69,12 +72,21 @@ def test_the_natural_repeats_of_a_coarse_table_are_no_copies(rows):
             check_copies(dataset_of(sides, (y[:cut], y[cut:]), None, None, None, 0)[0])
 
 
+def test_repeats_are_natural_where_columns_follow_from_others_and_the_outcome_is_rare():
+    from oneout.data.repeats import check_copies
+
+    drawn = np.random.default_rng(0).integers([50, 12, 5, 3], size=(2000, 4))
+    X = np.column_stack([drawn, drawn[:, 0] // 5, drawn[:, 0] * drawn[:, 3], drawn[:, 1] * 7])
+    y = drawn[:, 0] == 0
+    check_copies(dataset_of((X[:1500], X[1500:]), (y[:1500], y[1500:]), None, None, None, 0)[0])
+
+
 @pytest.mark.parametrize("name", ["compas", "bank", "adult"])
 def test_the_natural_repeats_of_published_tables_are_no_copies(published, name):
     from oneout.cli.configs import compose
     from oneout.cli.sources import source_of
     from oneout.data.catalogue import load_source
-    from oneout.data.copies import check_copies
+    from oneout.data.repeats import check_copies
 
     check_copies(load_source(source_of(compose([f"dataset={name}"]).dataset))[0])
 
@@ -145,6 +157,10 @@ def test_outside_scores_and_all_that_describes_them_follow_their_labels():
     ):
         people = oneout.from_scores(baseline, without, labels=labels, groups=sex, **more).people
         assert people[["id", "label", "group:sex", "flips"]].to_numpy().tolist() == expected
+    with pytest.raises(oneout.InputError, match="may have been reset"):
+        oneout.from_scores(
+            BASELINE.reset_index(drop=True), [BASELINE], labels=labels.set_axis([2, 0, 1])
+        )
     with pytest.raises(oneout.InputError, match="different labels"):
         oneout.from_scores(BASELINE, [BASELINE.set_axis([1, 2, 4])])
 
@@ -153,6 +169,10 @@ def test_outside_classes_and_removals_follow_their_labels():
     baseline = pd.DataFrame({"yes": BASELINE, "no": 1 - BASELINE})
     people = oneout.from_scores(baseline, [baseline], classes=["no", "yes"]).people
     assert list(people["decision"]) == ["yes", "no", "yes"]
+    baseline = baseline.set_axis(["1", "0"], axis="columns")
+    assert (
+        oneout.from_scores(baseline, [baseline], labels=[1, 0, 1]).summary["accuracy"]["test"] == 1
+    )
     without = pd.DataFrame({"a": BASELINE, "b": BASELINE.where(BASELINE.index < 3, 0.1)})
     described = {"is_train": [True, True, False], "removed": pd.Series({"b": 1, "a": 2})}
     assert oneout.from_scores(BASELINE, without, **described).people["flipped_without"][2] == "1"
@@ -183,6 +203,26 @@ DECISIONS = loans(60).replace({"repaid": {"yes": "approved", "no": "denied"}})
         (DECISIONS, True, "approved", "has no column 'approved'"),
         (DECISIONS[["job", "repaid"]], True, "student", "has no column 'student'"),
         (DECISIONS, True, "017", "has no column '017'"),
+        (
+            DECISIONS[["income", "children", "repaid"]].set_axis([2019, 2020, "y"], axis=1),
+            True,
+            "x",
+            "no column 'x'",
+        ),
+        (
+            DECISIONS.assign(name=DECISIONS["applicant"] + "a", mail="m" + DECISIONS["applicant"])[
+                ["name", "mail", "children", "repaid"]
+            ],
+            False,
+            "denied",
+            "seems to have no header",
+        ),
+        (
+            pd.DataFrame({"a": range(300), "y": ["fraud", *["fine"] * 200, *["fraud"] * 99]}),
+            False,
+            "fraud",
+            "seems to have no header",
+        ),
         (DECISIONS, False, "approved", "seems to have no header"),
         (DECISIONS, False, "repaid", "seems to have no header"),
         (DECISIONS[["job", "sex", "repaid"]], False, "denied", "seems to have no header"),
@@ -201,3 +241,14 @@ def test_a_header_may_hold_numbers_or_the_name_of_a_class(tmp_path, names):
     frame = DECISIONS[["income", "children", "repaid"]].set_axis(names, axis="columns")
     (tmp_path / "loans.csv").write_text("Loans\n" + frame.to_csv(index=False))
     assert read_cells(tmp_path / "loans.csv", names[-1:], Form()).table.shape == frame.shape
+
+
+@pytest.mark.parametrize(
+    ("top", "wanted"),
+    [("Person,Person,Outcome\nincome,children,approved", ["approved"]), ("1,2,4", ["2", "1", "4"])],
+)
+def test_a_header_may_have_two_rows_or_number_its_items(tmp_path, top, wanted):
+    rows = DECISIONS[["income", "children", "repaid"]].to_csv(index=False, header=False)
+    (tmp_path / "loans.csv").write_text(f"{top}\n{rows}")
+    table = read_cells(tmp_path / "loans.csv", wanted, Form()).table
+    assert (",".join(table), len(table)) == (top.splitlines()[-1], 60)

@@ -22,7 +22,7 @@ from xgboost import XGBClassifier
 
 import oneout
 
-from odd_models import FixedRule, Loaded, Noisy, OwnSeed, tree
+from odd_models import FixedRule, Loaded, LoadedStep, Noisy, OwnSeed, Secretive, tree
 from support import loans
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*takes no seed")
@@ -77,10 +77,14 @@ def test_a_model_that_ignores_its_rows_is_refused_whatever_the_user_states(tmp_p
             oneout.PartitionedClassifier(model, frozen_unseen=True).fit(X, y)
 
 
-def test_a_model_that_its_fit_loads_counts_as_frozen(tmp_path):
-    joblib.dump(TREE, file := str(tmp_path / "tree.pkl"))
-    with pytest.raises(oneout.InputError, match="no removal refits: DecisionTreeClassifier"):
-        oneout.audit(Loaded(file, calibrates=True), *SPLIT, 3, **ALONE)
+@pytest.mark.parametrize(("step", "is_last"), [(TREE, True), (TREE, False), (SCALER, False)])
+def test_a_model_that_a_fit_loads_counts_as_frozen(tmp_path, step, is_last):
+    joblib.dump(step, file := str(tmp_path / "step.pkl"))
+    model = Loaded(file, calibrates=True) if is_last else on_top(LoadedStep(file))
+    with pytest.raises(oneout.InputError, match=f"no removal refits: {type(step).__name__}"):
+        oneout.audit(model, *SPLIT, 3, **ALONE)
+    with pytest.raises(oneout.InputError, match=f"no removal refits: {type(step).__name__}"):
+        oneout.PartitionedClassifier(model).fit(X, y)
 
 
 PRETRAINED = """
@@ -125,8 +129,9 @@ BOOSTED = LGBMClassifier(n_estimators=20, verbose=-1, n_jobs=1)
     [
         clone(BOOSTED).fit(X[:250], y[:250], sample_weight=WEIGHTS),
         make_pipeline(StandardScaler(), RandomForestClassifier(30, random_state=0)).fit(X, y),
+        Secretive().fit(X[:250], y[:250], WEIGHTS),
     ],
-    ids=["weights", "other rows"],
+    ids=["weights", "other rows", "no sign of its fit"],
 )
 def test_a_fitted_model_unlike_its_refit_leads_the_headline_and_leaves_a_gate_undecided(fitted):
     result = oneout.audit(fitted, *SPLIT, 3, max_luf=1, **ALONE)

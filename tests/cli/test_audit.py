@@ -198,7 +198,7 @@ def test_the_gate(audit, command):
     ("arguments", "cause"),
     [
         ("--max-flip-rate -1", "--max-flip-rate is a share"),
-        ("--keep job --drop job", "both --keep and --drop"),
+        ("--keep job --drop job", "no feature: --drop names it"),
         ("--max-luf 5", "a share from 0 to 1"),
         ("--drop first name", "needs quotes"),
         ("robustness.options.scale=1", "objective of your own"),

@@ -65,6 +65,15 @@ def test_a_removal_in_a_stack_equals_a_deletion(keys):
         assert not np.array_equal(scores, baseline)
 
 
+@pytest.mark.parametrize("keys", [QUICK, CASES["differential"]], ids=["plain", "penalty"])
+def test_a_class_goes_with_its_last_person(keys):
+    train, test, _ = awkward_loans(seed=0, rows=60)
+    train.loc[7, "repaid"] = "maybe"
+    _, without = scores_of(keys, data_of(train, test), [Member(0), Member(0, (7,))])
+    assert_same_bits(without[:, 1:], scores_of(keys, data_of(train.drop(7), test), [Member(0)])[0])
+    assert not without[:, 0].any()
+
+
 def test_a_private_removal_equals_a_deletion_among_equal_rows_with_no_ids():
     train, test, _ = awkward_loans(seed=0, rows=60)
     train.iloc[[20, 40]] = train.iloc[[10, 10]].to_numpy()

@@ -10,7 +10,6 @@ from oneout.cli.overrides import key_of
 from oneout.cli.recipes import network_of, refuse_idle, resources_of
 from oneout.cli.sources import source_of, sweep_settings
 from oneout.data.catalogue import load_source
-from oneout.data.copies import check_copies
 from oneout.data.dataset import Dataset
 from oneout.engine.plan import Plan, plan_audit, plan_one_model
 from oneout.engine.pool import Resources
@@ -46,8 +45,6 @@ def filings_of(groups: Sequence[JobGroup]) -> list[Filing]:
     for group in sorted(groups, key=lambda group: group.config.controls):
         config = group.config
         data, split = load(source_of(config.dataset))
-        if not data.encoded_once and not config.dataset.natural_repeats:
-            check_copies(data)
         plan, network = _plan(group, data), network_of(config.model.name, config, data, Path.cwd())
         if (key := repr((data.fingerprint, network))) not in rules:
             network = network.for_data(data).checked(data)

@@ -27,6 +27,7 @@ def source_of(dataset: SourceConfig) -> Source:
         pairs=cast(PairMode | None, dataset.pairs),
         loader=None if dataset.loader is None else Factory.named(dataset.loader, Path.cwd()),
         groups_are_features=dataset.groups_are_features,
+        natural_repeats=dataset.natural_repeats,
     )
 
 

@@ -14,7 +14,6 @@ from oneout.cli.schema import AuditConfig, Config
 from oneout.cli.search_schema import StabilityConfig
 from oneout.cli.sources import source_of, sweep_settings
 from oneout.data.catalogue import load_source
-from oneout.data.copies import check_copies
 from oneout.data.images.pairs import PairDataset
 from oneout.errors import InputError
 from oneout.reports.stability_wording import findings
@@ -96,8 +95,6 @@ def _own(command: AuditCommand, overrides: list[str]) -> Subject:
 def _built_in(overrides: list[str]) -> Subject:
     base = compose(overrides)
     data, split = load_source(source_of(base.dataset))
-    if not data.encoded_once and not base.dataset.natural_repeats:
-        check_copies(data)
     if isinstance(data, PairDataset):
         raise InputError("Pairs of faces share people, so no dev rows can be carved from them.")
 

@@ -35,6 +35,7 @@ class Source:
     pairs: PairMode | None = None
     loader: Callable[[], Any] | None = None
     groups_are_features: bool = False
+    natural_repeats: bool = False
 
     def training(self, rows: int) -> int:
         """Return how many of so many rows train: by default four fifths."""

@@ -5,6 +5,7 @@ import pandas as pd
 
 from oneout.data.arrays import as_words, classes_of, one_for_each
 from oneout.data.dataset import Dataset
+from oneout.data.repeats import check_copies
 from oneout.data.source import Source, arranged
 from oneout.data.splits import Split
 from oneout.errors import InputError
@@ -37,4 +38,6 @@ def load_from_function(source: Source) -> tuple[Dataset, Split]:
         train_rows=len(split.train),
         loo_indices=loo_indices,
     )
+    if not source.natural_repeats:
+        check_copies(data)
     return data, split

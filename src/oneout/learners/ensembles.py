@@ -19,11 +19,12 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
+from oneout.data.alignment import Order
 from oneout.data.arrays import one_for_each
 from oneout.data.parts import parts_of
 from oneout.errors import InputError
 from oneout.learners.copies import SEED_PARAMETERS, fresh_copy, parameters_of
-from oneout.learners.frozen import IGNORES_ROWS, frozen_steps, other_rows, refuse_frozen
+from oneout.learners.frozen import frozen_steps, refuse_frozen, unmoved_steps, users_steps
 from oneout.learners.labels import renumbered
 from oneout.learners.voting import check_models, check_parts
 from oneout.measures.votes import Votes, certified_radius, is_referred
@@ -94,7 +95,7 @@ class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ig
         models = [self._fit_one(_rows(X, rows), y[rows], member) for rows, member in fits]
         self.estimators_, self.model_labels_ = map(list, zip(*models, strict=True))
         self.model_classes_ = [np.searchsorted(self.classes_, np.unique(y[r])) for r, _ in fits]
-        self._check_learning(X, y, fits)
+        refuse_frozen(self._unmoved(X, y, fits), self.frozen_unseen, "frozen_unseen=True")
         return self
 
     def _fit_one(self, X: Any, y: NDArray[Any], member: Member) -> tuple[Any, NDArray[Any]]:
@@ -112,28 +113,27 @@ class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ig
                 return model.fit(X, codes), np.arange(len(labels))
             raise error
 
-    def _check_learning(
+    def _unmoved(
         self, X: Any, y: NDArray[Any], fits: list[tuple[NDArray[np.intp], Member]]
-    ) -> None:
-        """Models that agree exactly, though not on one class, may have learned nothing."""
+    ) -> list[str]:
+        """The check costs a fit, so it waits for a sign: models that agree, or a user's step."""
         sample = _rows(X, np.arange(len(y))[:: len(y) // COMPARED_ROWS + 1])
 
-        def scores(model: Any) -> NDArray[Any]:
+        def score(model: Any) -> NDArray[Any]:
             with seeded(0):
                 return np.asarray(getattr(model, "predict_proba", model.predict)(sample))
 
         real = [n for n, labels in enumerate(self.model_labels_) if len(labels) > 1]
-        found = [scores(self.estimators_[n]) for n in real[:2]]
-        if found and np.array_equal(found[0], found[-1]) and (found[0] != found[0][0]).any():
-            rows, member = fits[real[0]]
-            half, labels = other_rows(y[rows])
-            try:
-                other, _ = self._fit_one(_rows(X, rows[half]), labels[half], member)
-                is_same = np.array_equal(found[0], scores(other))
-            except Exception:
-                return
-            if is_same:
-                raise InputError(IGNORES_ROWS)
+        if not real:
+            return []
+        (own, member), first, last = fits[real[0]], *(self.estimators_[real[n]] for n in (0, -1))
+        if not users_steps(first) and not np.array_equal(score(first), score(last)):
+            return []
+
+        def refit(rows: NDArray[np.intp], labels: NDArray[Any]) -> Any:
+            return self._fit_one(_rows(X, own[rows]), labels, member)[0]
+
+        return unmoved_steps(first, y[own], refit, score)
 
 
 def _rows(X: Any, rows: NDArray[np.intp]) -> Any:
@@ -162,7 +162,7 @@ class PartitionedClassifier(_Ensemble):
     def fit(self, X: Any, y: Any, ids: Any = None) -> Self:
         """With `ids`, the rows of one person share a part, and count as one removal."""
         X, y = self._labelled(X, y)
-        ids = None if ids is None else one_for_each(ids, len(y), "ids")
+        ids = None if ids is None else one_for_each(Order(X, "X").of(ids, "ids"), len(y), "ids")
         check_parts(self.n_parts, len(y) if ids is None else len(set(ids)))
         # An empty part casts no vote: a constant one would depend on which classes the rest have.
         parts = enumerate(parts_of(X, y, ids, self.n_parts))

@@ -3,6 +3,7 @@
 import sys
 import time
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -12,6 +13,7 @@ from typing import Any
 import joblib
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from sklearn.base import clone
 
 from oneout.data.dataset import Dataset
@@ -19,11 +21,9 @@ from oneout.errors import InputError
 from oneout.fingerprints import fingerprint, table_fingerprint
 from oneout.learners.estimator import EstimatorLearner, Fitted
 from oneout.learners.frozen import (
-    IGNORES_ROWS,
     final_step,
     frozen_steps,
     is_fitted,
-    other_rows,
     refuse_frozen,
     unmoved_steps,
 )
@@ -31,7 +31,7 @@ from oneout.learners.labels import labels_for
 from oneout.learners.protocol import Pilot
 from oneout.learners.user_code import code_loaded_since
 from oneout.measures.agreement import Refits
-from oneout.measures.decisions import Prediction, cut_off_of
+from oneout.measures.decisions import Prediction, Scores, cut_off_of
 from oneout.members import Control, Member, seed_globally
 
 CONTROLS = (Control.ORDER, Control.SEED)
@@ -84,7 +84,7 @@ def pilot_estimator(
             "threads of its own, or keeps state between fits."
         )
     if not learner.takes_width:
-        frozen = sorted({*frozen, *_unmoved(learner, data, baseline, model, first)})
+        frozen = sorted({*frozen, *_unmoved(learner, data, baseline, model)})
         refuse_frozen(frozen, given.frozen_unseen)
     is_seeded = not _same(first.scores, predict(baseline.disturbed(Control.SEED, 0)).scores)
     is_random = is_seeded or (
@@ -100,51 +100,51 @@ def pilot_estimator(
     )
     size, has_probabilities = len(learner.dump(model)), hasattr(model.estimator, "predict_proba")
     cut_off = cut_off_of(first, _declared_cut_offs(model)) if has_probabilities else None
-    fitted, refits = template if given.estimator is None else given.estimator, None
-    if is_fitted(final_step(fitted)):
-        seeds = [baseline.disturbed(Control.SEED, n) for n in range(COMPARED_SEEDS * is_seeded)]
-        refits = _refits(learner, data, fitted, first, list(map(predict, seeds)))
+    seeds = [baseline.disturbed(Control.SEED, n) for n in range(COMPARED_SEEDS * is_seeded)]
+    fitted = template if given.estimator is None else given.estimator
+    refits = _refits(learner, data, fitted, lambda: [first, *map(predict, seeds)])
     found = (frozen, cut_off, gap_of, refits)
     return Pilot(ready, size, CONTROLS, is_random, has_probabilities, notes, *found)
 
 
-def _unmoved(
-    learner: EstimatorLearner, data: Dataset, member: Member, model: Fitted, first: Prediction
-) -> list[str]:
-    """Refuse a model that ignores its rows, and name any step inside it that does.
+def _unmoved(learner: EstimatorLearner, data: Dataset, member: Member, model: Fitted) -> list[str]:
+    def refit(rows: NDArray[np.intp], labels: NDArray[np.int64]) -> Fitted:
+        others = replace(data.split_anew(rows, rows[:0]), labels=labels)
+        return learner.fit(others, [member], lambda _: None)[0]
 
-    One that gives everyone one decision goes on, and its audit says that first.
-    """
-    half, labels = other_rows(data.labels[: data.train_rows])
-    changed = replace(data, labels=np.concatenate([labels, data.labels[data.train_rows :]]))
-    try:
-        other = learner.fit(changed.split_anew(half, half[:0]), [member], lambda _: None)[0]
-        scores = learner.predict(other, data.features).scores
-    except Exception:
-        # To fail on other rows, it has to look at them.
-        return []
-    if _same(first.scores, scores) and len(set(first.decisions.tolist())) > 1:
-        raise InputError(IGNORES_ROWS)
-    return unmoved_steps(model.estimator, other.estimator)
+    def score(fitted: Fitted) -> Scores:
+        return learner.predict(fitted, data.features).scores
+
+    return unmoved_steps(model, data.labels[: data.train_rows], refit, score)
 
 
 def _refits(
     learner: EstimatorLearner,
     data: Dataset,
-    fitted: Any,
-    baseline: Prediction,
-    reseeded: list[Prediction],
-) -> Refits:
-    """The fitted model may know the classes by their words, and takes the columns as they are."""
+    given: Any,
+    predictions: Callable[[], list[Prediction]],
+) -> Refits | None:
+    """Compare the user's object, if it is fitted, with the baseline's and other seeds' predictions.
+
+    It may know the classes by their words, and takes the columns as they are.
+    """
     class_of = {label: k for k, label in enumerate(learner.targets)}
-    labels = np.ravel(getattr(fitted, "classes_", ())).tolist()
+    labels = np.ravel(getattr(given, "classes_", ())).tolist()
     if labels and set(map(str, labels)) <= set(data.classes):
         class_of = {label: data.classes.index(str(label)) for label in labels}
-    unseen, own = np.arange(data.train_rows, len(data.labels)), None
-    with suppress(Exception):
-        own = replace(learner, encodes=False).predict(Fitted(fitted, class_of), data.take(unseen))
-    first, *others = (Prediction(s[unseen], d[unseen]) for s, d in (baseline, *reseeded))
-    return Refits(own if own and np.isfinite(own.scores).all() else None, first, others)
+    unseen, raw = np.arange(data.train_rows, len(data.labels)), replace(learner, encodes=False)
+
+    def predict(estimator: Any) -> Prediction | None:
+        with suppress(Exception):
+            prediction = raw.predict(Fitted(estimator, class_of), data.take(unseen))
+            return prediction if np.isfinite(prediction.scores).all() else None
+        return None
+
+    own = predict(given)
+    if not is_fitted(final_step(given)) and (own is None or predict(clone(given)) is not None):
+        return None
+    first, *others = (Prediction(s[unseen], d[unseen]) for s, d in predictions())
+    return Refits(own, first, others)
 
 
 def _declared_cut_offs(model: Fitted) -> list[float]:

@@ -5,7 +5,7 @@ import functools
 import hashlib
 import io
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
@@ -45,22 +45,51 @@ def frozen_steps(unfitted: Any) -> list[str]:
     return _names(_outermost(unfitted, is_fitted))
 
 
-def unmoved_steps(first: Any, second: Any) -> list[str]:
-    """Name the models inside an estimator that came out alike from other rows and other labels.
+def unmoved_steps(
+    first: Any,
+    labels: NDArray[Any],
+    refit: Callable[[NDArray[np.intp], NDArray[Any]], Any],
+    score: Callable[[Any], NDArray[Any]],
+) -> list[str]:
+    """Refit a model on half of its rows with other labels, and see what stays as it was.
 
-    Its `fit` loads or keeps those. A scaler or a model of the mean can come out alike by chance.
+    If its scores do, it is refused, unless it gives everyone the same, which an audit says first.
+    Otherwise this names the models that a step of the user's loads or keeps in its `fit`.
     """
+    classes, codes = np.unique(labels, return_inverse=True)
+    halves = [np.flatnonzero(codes == code)[::2] for code in range(len(classes))]
+    rows, scores = np.sort(np.concatenate(halves)), score(first)
+    try:
+        second = refit(rows, np.roll(classes, -1)[codes[rows]])
+        is_same = np.array_equal(scores, score(second))
+    except Exception:
+        # To fail on other rows, it has to look at them.
+        return []
+    decisions = scores if scores.ndim == 1 else scores.argmax(axis=1)
+    if is_same and len(np.unique(decisions)) > 1:
+        raise InputError(IGNORES_ROWS)
+    before, after = ({_content(step): step for step in _kept_by_users(m)} for m in (first, second))
+    return _names(step for key, step in before.items() if key in after)
 
-    def is_predictor(step: object) -> bool:
-        is_trivial = type(step).__name__.startswith("Dummy")
-        return step not in (first, second) and hasattr(step, "predict") and not is_trivial
 
-    found = []
-    for estimator in (first, second):
-        is_own = is_users(_file_of(type(final_step(estimator))))
-        steps = _outermost(estimator, lambda s: is_fitted(s) and is_predictor(s)) if is_own else ()
-        found.append({_content(step): step for step in steps})
-    return _names(step for key, step in found[0].items() if key in found[1])
+def users_steps(model: Any) -> list[object]:
+    """Return the outermost estimators in a model whose classes are the user's own."""
+
+    def is_wanted(step: object) -> bool:
+        return hasattr(type(step), "fit") and is_users(_file_of(type(step)))
+
+    return list(_outermost(model, is_wanted))
+
+
+def _kept_by_users(model: Any) -> Iterator[object]:
+    """An encoder, or a model of the mean, can come out alike by chance, so those do not count."""
+
+    def is_wanted(step: object) -> bool:
+        telling = ("predict", "n_samples_seen_", "components_")
+        is_telling = is_fitted(step) and any(hasattr(step, name) for name in telling)
+        return is_telling and not type(step).__name__.startswith("Dummy")
+
+    return _outermost([vars(step) for step in users_steps(model)], is_wanted)
 
 
 def _content(step: object) -> bytes:
@@ -73,13 +102,6 @@ def _content(step: object) -> bytes:
 
     Pickler(file := io.BytesIO()).dump(step)
     return hashlib.sha256(file.getbuffer()).digest()
-
-
-def other_rows(labels: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[Any]]:
-    """Return half of each class's rows, and for every row the label of the next class."""
-    classes, codes = np.unique(labels, return_inverse=True)
-    halves = [np.flatnonzero(codes == code)[::2] for code in range(len(classes))]
-    return np.sort(np.concatenate(halves)), np.roll(classes, -1)[codes]
 
 
 def final_step(estimator: Any) -> Any:
@@ -102,16 +124,21 @@ def is_fitted(step: Any) -> bool:
     return bool(learned)
 
 
-def _learned(step: object) -> set[str]:
+def _learned(step: Any) -> set[str]:
     attributes = getattr(step, "__dict__", {}).items()
-    return {k for k, v in attributes if k.endswith("_") and k[0] != "_" and v is not None}
+    learned = {k for k, v in attributes if k.endswith("_") and k[0] != "_" and v is not None}
+    with suppress(Exception):
+        # A pipeline answers for its last step, which is looked at by itself.
+        if step is final_step(step) and step.__sklearn_is_fitted__():
+            learned.add("its own word")
+    return learned
 
 
 def _names(steps: Iterable[object]) -> list[str]:
     return sorted({type(step).__name__ for step in steps})
 
 
-def _outermost(root: object, is_wanted: Any) -> Iterator[object]:
+def _outermost(root: object, is_wanted: Callable[[object], bool]) -> Iterator[object]:
     waiting, seen = [root], {}
     while waiting:
         value = waiting.pop()

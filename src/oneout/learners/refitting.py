@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from oneout.data.dataset import Dataset, Features, Rescaling
 from oneout.data.encoding import Encoding, Encodings, Parsed, encoded, parse
 from oneout.data.parts import has_equals, with_ids_from_values
@@ -37,8 +39,11 @@ LeftOut = tuple[int, ...]
 
 
 class EncodedNetwork(NamedTuple):
+    """A network, its encoding, and the classes that it tells apart."""
+
     network: "StackedNetwork"
     encoding: Encoding | None
+    classes: list[int]
 
 
 class _Refit(NamedTuple):
@@ -47,10 +52,12 @@ class _Refit(NamedTuple):
     learner: NetworkLearner
     encoding: Encoding | None
     ids: tuple[str, ...]
+    classes: list[int]
 
     def stacks_with(self, other: "_Refit") -> bool:
         layouts = [each.encoding and each.encoding.layout for each in (self, other)]
-        return self.learner == other.learner and self.ids is other.ids and layouts[0] == layouts[1]
+        is_alike = (self.learner, self.classes) == (other.learner, other.classes)
+        return is_alike and self.ids is other.ids and layouts[0] == layouts[1]
 
 
 class _Rows:
@@ -126,14 +133,20 @@ class RefittingLearner(Delegating):
                 alike = [each for each in members if refits[each.left_out].stacks_with(own)]
                 encodings = {each.left_out: refits[each.left_out].encoding for each in alike}
                 stacked = replace(self._unscaled(data, encodings), ids=own.ids)
+                stacked = _with_classes(stacked, own.classes)
                 for each, network in zip(
                     alike, own.learner.fit(stacked, alike, advance), strict=True
                 ):
-                    models[each] = EncodedNetwork(network, encodings[each.left_out])
+                    models[each] = EncodedNetwork(network, encodings[each.left_out], own.classes)
         return [models[member] for member in members]
 
     def predict(self, model: EncodedNetwork, features: Features) -> Prediction:
-        return self.learner.predict(model.network, self._rows(features).encoded(model.encoding))
+        own = self.learner.predict(model.network, self._rows(features).encoded(model.encoding))
+        if len(model.classes) == self.learner.classes:
+            return own
+        scores = np.zeros((len(own.scores), self.learner.classes), np.float32)
+        scores[:, model.classes] = own.scores
+        return Prediction(scores, np.array(model.classes)[own.decisions])
 
     def workload(self, train_rows: int) -> Hashable:
         return self.learner.workload(train_rows)
@@ -142,23 +155,33 @@ class RefittingLearner(Delegating):
         return self.learner.seconds(encoded(data, self.encoding), stack)
 
     def dump(self, model: EncodedNetwork) -> bytes:
-        notes = {"encoding": json.dumps(model.encoding.columns)} if model.encoding else None
-        return self.learner.dump(model.network, notes)
+        own = {"encoding": model.encoding and model.encoding.columns, "classes": model.classes}
+        return self.learner.dump(model.network, {"oneout": json.dumps(own)})
 
     def load(self, stored: bytes) -> EncodedNetwork:
-        """A file of format 1 has no encoding of its own."""
-        if self.encoding is None:
-            return EncodedNetwork(self.learner.load(stored), None)
-        own = notes_of(stored).get("encoding")
-        encoding = self.encoding if own is None else Encoding(json.loads(own))
-        return EncodedNetwork(replace(self.learner, shape=(encoding.width,)).load(stored), encoding)
+        """A file with no notes, as in format 1, has the baseline's encoding and classes."""
+        own = json.loads(notes_of(stored).get("oneout", "{}"))
+        encoding = Encoding(own["encoding"]) if own.get("encoding") else self.encoding
+        shape, classes = (
+            (encoding.width,) if encoding else self.learner.shape,
+            own.get("classes", self._all_classes),
+        )
+        network = replace(self.learner, shape=shape, classes=len(classes)).load(stored)
+        return EncodedNetwork(network, encoding, classes)
+
+    @property
+    def _all_classes(self) -> list[int]:
+        return list(range(self.learner.classes))
 
     def _refits(self, data: Dataset, removals: Iterable[LeftOut]) -> dict[LeftOut, _Refit]:
         is_private = self.learner.recipe.privacy is not None
         named = (
             with_ids_from_values(self._unscaled(data, {(): self.encoding})) if is_private else data
         )
-        whole, automatic = _Refit(self.learner, self.encoding, named.ids), self.automatic
+        whole, automatic = (
+            _Refit(self.learner, self.encoding, named.ids, self._all_classes),
+            self.automatic,
+        )
         if automatic is None:
             return dict.fromkeys(removals, whole)
 
@@ -174,7 +197,8 @@ class RefittingLearner(Delegating):
             if is_private and has_equals(named, rows):
                 ids = with_ids_from_values(named, last=rows).ids
             unscaled = self._unscaled(data, {rows: encoding})
-            return _Refit(automatic.without(self.learner, unscaled, rows), encoding, ids)
+            learner = automatic.without(self.learner, unscaled, rows)
+            return _Refit(learner, encoding, ids, automatic.classes(self.learner, data, rows))
 
         return {rows: without(rows) if rows else whole for rows in removals}
 
@@ -191,3 +215,11 @@ class RefittingLearner(Delegating):
         if not self._last_rows or self._last_rows[0].features is not features:
             self._last_rows[:] = [_Rows(features)]
         return self._last_rows[0]
+
+
+def _with_classes(data: Dataset, classes: list[int]) -> Dataset:
+    """Number the classes that are left. The rows of any other are left out, and get any label."""
+    if len(classes) == len(data.classes):
+        return data
+    labels = np.searchsorted(classes, data.labels).clip(max=len(classes) - 1)
+    return replace(data, labels=labels, classes=tuple(data.classes[k] for k in classes))

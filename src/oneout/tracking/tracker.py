@@ -94,7 +94,7 @@ class Tracker:
     def _do(self, job: Callable[[], object]) -> None:
         try:
             job()
-        except Exception as error:
+        except BaseException as error:
             # SQLAlchemy adds its statement and a link, on further lines.
             cause = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
             self.failure = TrackingError(

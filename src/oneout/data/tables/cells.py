@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 
@@ -64,11 +65,6 @@ def cells_of_rows(source: str, rows: Rows, wanted: Sequence[str], separator: str
         raise InputError(f"{source} is empty.")
     limits.check_shape(source, 0, max(len(row) for _, row in head))
     header, start = find_header(top := [row for _, row in head], wanted)
-    if lacks_header(top, start, wanted):
-        raise InputError(
-            f"{source} seems to have no header: row {head[start - 1][0]} is like the rows below "
-            "it. Add a first row that names the columns."
-        )
     data, lines = chain(head[start:], rows), []
     pieces: list[list[pa.Array]] = [[] for _ in header]
     while chunk := list(islice(data, CHUNK_CELLS // len(header))):
@@ -79,6 +75,11 @@ def cells_of_rows(source: str, rows: Rows, wanted: Sequence[str], separator: str
         for piece, column in zip(pieces, columns, strict=False):
             piece.append(pa.array(column[1:], pa.large_string()))
     arrays = [pa.chunked_array(piece, pa.large_string()) for piece in pieces]
+    if lines and lacks_header(header, top[start:], wanted, partial(_recurs, header, arrays)):
+        raise InputError(
+            f"{source} seems to have no header: row {head[start - 1][0]} is like the rows below "
+            "it. Add a first row that names the columns."
+        )
     return _without_footer(_assemble(source, header, arrays, lines, separator))
 
 
@@ -102,6 +103,10 @@ def cells_of_arrow(source: str, table: pa.Table) -> Cells:
 def cells_of_frame(source: str, frame: pd.DataFrame) -> Cells:
     mixed = {name: "string" for name, dtype in frame.dtypes.items() if dtype == np.dtype(object)}
     return cells_of_arrow(source, pa.Table.from_pandas(frame.astype(mixed), preserve_index=False))
+
+
+def _recurs(header: Sequence[str], arrays: Sequence[pa.ChunkedArray], place: int) -> bool:
+    return bool(pc.any(pc.equal(arrays[place], header[place])).as_py())
 
 
 def _without_footer(cells: Cells) -> Cells:

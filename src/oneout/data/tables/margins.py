@@ -1,15 +1,17 @@
 """What surrounds the rows of a table: a title and a header above, totals and notes below."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from oneout.data.tables.dates import looks_like_date
 from oneout.data.tables.numbers import looks_like_number
 from oneout.data.tables.spelling import spelling_key
+from oneout.data.tables.words import NUMBER_BLANKS, is_blank
 
 MARGIN_ROWS = 100
 """How far from each end of a file a margin is looked for."""
@@ -43,30 +45,44 @@ def find_header(head: Sequence[Row], wanted: Sequence[str]) -> tuple[list[str], 
     return list(head[best]), best + 1
 
 
-def lacks_header(head: Sequence[Row], start: int, wanted: Sequence[str]) -> bool:
-    """Whether the row before `start`, which should be the header, is like those below it.
+def lacks_header(
+    header: Row, below: Sequence[Row], wanted: Sequence[str], recurs: Callable[[int], bool]
+) -> bool:
+    """Whether the row that should be the header is like those below it.
 
-    Numbers may name columns: as 0, 1, 2 and so on, or beside a target whose name is no value.
+    `recurs` says whether the cell in a place is found again anywhere in its column.
 
     >>> below = [["2", "no"], ["3", "yes"]]
-    >>> [lacks_header([top, *below], 1, ["y"]) for top in (["1", "no"], ["1", "y"])]
-    [True, False]
+    >>> lacks_header(["1", "no"], below, ["y"], lambda place: place == 1)
+    True
     """
-    row = [cell.strip() for cell in head[start - 1]]
+    row, named = [cell.strip() for cell in header], _places(header, wanted)
     numbered = [cell for cell in row if cell]
-    if any(numbered == [str(n + first) for n in range(len(numbered))] for first in (0, 1)):
+    if len(set(wanted)) == len(named) > 1 or any(
+        numbered == [str(n + first) for n in range(len(numbered))] for first in (0, 1)
+    ):
         return False
-    named = _places(row, wanted[:1])
-    alike, recurs = _likeness(head, start - 1)
-    return 2 * sum(alike) > _filled(row) and all(recurs[place] for place in named)
+    is_value, is_title = _over_values(row, below)
+    if is_title.any():
+        return False
+    words = [place for place, cell in enumerate(row) if cell and not is_value[place]]
+    target = _places(row, wanted[:1])
+    if target:
+        return recurs(target[0]) and (
+            bool(is_value.any()) or 2 * sum(map(recurs, words)) > len(words)
+        )
+    return any(map(recurs, words)) if is_value.any() else bool(words) and all(map(recurs, words))
 
 
 def _is_data(head: Sequence[Row], position: int, wanted: Sequence[str]) -> bool:
     """Whether a row that holds a wanted name, below a row as wide, holds it as a mere value."""
-    row, (alike, recurs) = head[position], _likeness(head, position)
-    above = [each for each in head[:position] if _filled(each) >= _filled(row)]
-    is_value = any(recurs[place] for place in _places(row, wanted))
-    return bool(above) and (is_value or 2 * sum(alike) > _filled(row))
+    row = head[position]
+    is_value, is_title = _over_values(row, head[position + 1 :])
+    if is_title.any() or all(_filled(each) < _filled(row) for each in head[:position]):
+        return False
+    others = [each for each in head if each != row]
+    recurs = (any(each[n : n + 1] == [row[n]] for each in others) for n in _places(row, wanted))
+    return bool(is_value.any()) or any(recurs)
 
 
 def _places(row: Row, wanted: Sequence[str]) -> list[int]:
@@ -74,20 +90,14 @@ def _places(row: Row, wanted: Sequence[str]) -> list[int]:
     return [place for place, cell in enumerate(row) if spelling_key(cell) in names]
 
 
-def _likeness(head: Sequence[Row], position: int) -> tuple[list[bool], list[bool]]:
-    """Say which of a row's cells are like those below them, and which recur in their column."""
-    row = head[position]
-    # A table that was pasted in twice repeats its header.
-    others = [each for each in head if each != row]
-    below = [each for each in head[position + 1 :] if each != row]
+def _over_values(row: Row, below: Sequence[Row]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Mark a row's cells above columns of numbers or dates: those that are such, and the words."""
     grid = np.array([[*each, *[""] * len(row)][: len(row)] for each in (row, *below)], object)
     cells = pd.Series(grid.ravel(), dtype=str).str.strip()
     is_value = (looks_like_number(cells) | looks_like_date(cells)).to_numpy().reshape(grid.shape)
-    recurs = [
-        bool(cell) and any(each[place : place + 1] == [cell] for each in others)
-        for place, cell in enumerate(row)
-    ]
-    return ((is_value[0] & is_value[1:].any(axis=0)) | recurs).tolist(), recurs
+    is_word = ~is_blank(cells, NUMBER_BLANKS).to_numpy().reshape(grid.shape) & ~is_value
+    is_over = is_value[1:].sum(axis=0) > 4 * is_word[1:].sum(axis=0)
+    return is_value[0] & (is_over | (not below)), is_word[0] & is_over
 
 
 def _filled(row: Row) -> int:

@@ -45,9 +45,10 @@ class Roles:
         )
         if found.target in (found.id, *found.groups, *found.features, *found.keep):
             raise InputError(f"{found.target} is the target, so it can play no other part.")
-        for flag, names in (("--feature", found.features), ("--keep", found.keep)):
-            if both := sorted(set(names) & set(found.drop)):
-                raise InputError(f"{both[0]} is named by both {flag} and --drop.")
+        if both := sorted(set(found.features) & set(found.drop)):
+            raise InputError(f"{both[0]} is named by both --feature and --drop.")
+        for name in filter(found.excludes, found.keep):
+            raise InputError(f"--keep names {name}, which is no feature: {found.excludes(name)}.")
         limits.check("The command", len(found.groups), limits.GROUP_COLUMNS, "--group columns")
         return found
 

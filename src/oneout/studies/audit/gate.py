@@ -15,7 +15,7 @@ from oneout.errors import InputError
 from oneout.measures.decisions import Prediction, is_flip, is_nearly_constant
 from oneout.measures.limits import Bounds, Verdict, flip_rate_bounds, luf_bounds
 from oneout.reports.gate import outcome
-from oneout.reports.wording import Summary, duration
+from oneout.reports.wording import Summary, differs_from_fitted, duration
 from oneout.studies.audit.rule import Decider, Rule
 from oneout.studies.audit.training import Trainer, logging_seconds
 
@@ -42,6 +42,10 @@ class Gate:
     def limits(self) -> dict[str, float]:
         limits = {"max_luf": self.max_luf, "max_flip_rate": self.max_flip_rate}
         return {key: float(limit) for key, limit in limits.items() if limit is not None}
+
+    def is_blocked(self, about: Summary) -> bool:
+        """Whether no number of removals could pass it."""
+        return bool(self.giveaways) or differs_from_fitted(about)
 
     def verdict(self, summary: Summary, test_flips: Mapping[int, int]) -> dict[str, Any]:
         """Return the summary's `gate`. `test_flips` has each removal's, by its `loo_index`."""
@@ -89,13 +93,13 @@ class GateRun:
         baseline, radius = decider(member), decider.radius(member)
         decisions, flipped = baseline.decisions[unseen], np.zeros(len(data.labels[unseen]), bool)
         certified = 0.0 if radius is None else float(np.mean(radius[unseen] > 0))
-        is_open = self._verdicts(flipped, certified)
+        at_first = self._verdicts(flipped, certified)
         if (
             is_nearly_constant(decisions, data.labels[unseen])
-            or Verdict.UNDECIDED not in is_open.values()
+            or Verdict.UNDECIDED not in at_first.values()
         ):
             return list(range(min(USUAL_REMOVALS, data.possible_removals)))
-        order = self._order(baseline, is_open.get("max_luf") == Verdict.UNDECIDED)
+        order = self._order(baseline, at_first.get("max_luf") == Verdict.UNDECIDED)
         check_room(len(order))
         for batch in self._rounds(order):
             removals = self._plan(batch).removals

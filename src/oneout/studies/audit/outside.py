@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from oneout.data.alignment import Labelled, Order, is_positions, places_of
 from oneout.data.arrays import as_words, group_columns, one_for_each
 from oneout.data.people import People, Removal, class_named, noun_for
+from oneout.data.tables.words import word_key
 from oneout.errors import InputError
 from oneout.measures.decisions import Prediction, Scores, Threshold, decide
 from oneout.studies.audit.trials import Trials
@@ -36,20 +37,21 @@ def by_labels(baseline: Any, without: Any, described: Described) -> tuple[Any, A
     """Put all that is labelled in one order. The baseline's labels give the ids and classes."""
     if isinstance(baseline, pd.DataFrame) and baseline.shape[1] > 1:
         baseline, described = _with_classes(baseline, described)
-    if described.ids is None and isinstance(baseline, Labelled) and baseline.index.is_unique:
-        described = replace(described, ids=baseline.index)
     first, removed = _first_labelled(baseline, without, described), described.removed
-    order = Order(first, "baseline" if first is baseline else "ids", first is baseline)
-    described = replace(described, ids=order.of(described.ids, "ids"))
+    order = Order(first, "baseline" if first is baseline else "ids")
     if isinstance(without, pd.DataFrame):
         without = without.T if _has_a_row_for_each_person(without, first) else without
-        removed = Order(without, "without", trusts_positions=True).of(removed, "removed")
+        removed = Order(without, "without").of(removed, "removed")
         without = [each for _, each in without.iterrows()]
     if isinstance(without, list | tuple):
-        without = [_like(baseline, order.of(s, f"without[{n}]")) for n, s in enumerate(without)]
-    own = {
-        name: order.of(getattr(described, name), name) for name in ("labels", "is_train", "groups")
-    }
+        # Scores of one kind have one kind of index, be it 0, 1, 2, ….
+        is_own = first is baseline and isinstance(baseline, Labelled)
+        alike = Order(baseline, "baseline", trusts_positions=True) if is_own else order
+        without = [_like(baseline, alike.of(s, f"without[{n}]")) for n, s in enumerate(without)]
+    names = ("ids", "labels", "is_train", "groups")
+    own = {name: order.of(getattr(described, name), name) for name in names}
+    if own["ids"] is None and isinstance(baseline, Labelled) and baseline.index.is_unique:
+        own["ids"] = baseline.index
     return baseline, without, replace(described, removed=removed, **own)
 
 
@@ -84,7 +86,10 @@ def _with_classes(baseline: pd.DataFrame, described: Described) -> tuple[pd.Data
         is_named = places is not None and len(places) == baseline.shape[1]
         return baseline.iloc[:, places] if is_named else baseline, described
     if described.labels is None or set(np.ravel(described.labels)) <= set(baseline.columns):
-        described = replace(described, classes=list(baseline.columns))
+        return baseline, replace(described, classes=list(baseline.columns))
+    spelled = {word_key(str(label)): label for label in np.ravel(described.labels).tolist()}
+    if set(spelled) <= set(keys := [word_key(str(name)) for name in baseline.columns]):
+        described = replace(described, classes=[spelled.get(key, key) for key in keys])
     return baseline, described
 
 

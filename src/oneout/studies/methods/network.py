@@ -117,8 +117,8 @@ class Network:
         fed, encoding = self.fed(data)
         if data.encoded_once and not is_part:
             return Voter(self.robustness.setting(fed, learner, keeping), encoding)
-        automatic = None if data.encoded_once else self._automatic(data)
-        refitting = RefittingLearner(learner, encoding, automatic)
+        automatic = replace(self._automatic(data), finds_classes=not is_part)
+        refitting = RefittingLearner(learner, encoding, None if data.encoded_once else automatic)
         return Voter(self.robustness.setting(data, refitting, keeping), encoding)
 
     def keeping(self, keeps_models: bool) -> Keeping:

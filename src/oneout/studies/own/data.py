@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from oneout.data.copies import check_copies
 from oneout.data.dataset import Dataset
 from oneout.data.encoding import as_numbers
-from oneout.data.tables.deciders import check_reading
+from oneout.data.repeats import check_copies
 from oneout.data.tables.form import Precedent
+from oneout.data.tables.hinges import check_reading
 from oneout.data.tables.kinds import Column
 from oneout.data.tables.leaks import giveaways
 from oneout.data.tables.loading import Table, TableSource

@@ -1,11 +1,13 @@
 """From a user's data and model to a request: trial fits, controls, and the models beside it."""
 
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from oneout.data.dataset import Dataset
 from oneout.engine.plan import plan_audit
@@ -14,7 +16,7 @@ from oneout.errors import InputError
 from oneout.learners.frozen import refuse_frozen
 from oneout.learners.protocol import Pilot
 from oneout.measures.decisions import Threshold
-from oneout.reports.wording import Summary, differs_from_fitted
+from oneout.reports.wording import Summary
 from oneout.studies.audit.findings import HELD
 from oneout.studies.audit.gate import USUAL_REMOVALS, Gate, GateRun
 from oneout.studies.audit.request import MAIN, Arm, Request
@@ -68,7 +70,7 @@ def prepare(
     (model, *others), pilot = (m.after(p) for m, p in zip(models, pilots, strict=True)), pilots[0]
     check_pilot(model, pilot, threshold, trainer.progress)
     if options.claims_proof(model, data):
-        check_encoding(pilot)
+        check_provable(data, pilot, [model])
     cut_off = threshold or pilot.cut_off
     rule = replace(
         rule_of(model, data, model.keeping(options.keeps_models), threshold), cut_off=cut_off
@@ -116,7 +118,7 @@ def _removals(
 ) -> Sequence[int]:
     gate = options.gate
     check_room = partial(_check_room, rule, pilot.model_bytes * options.keeps_models)
-    if gate and gate.max_refits and not gate.giveaways and not differs_from_fitted(about):
+    if gate and gate.max_refits and not gate.is_blocked(about):
         return GateRun(gate, rule, data, options.seed, trainer).removals(check_room)
     check_room(len(options.loo_indices))
     return options.loo_indices
@@ -151,7 +153,16 @@ def _request(
     return Request(data, arms, settings, about, attacked, gate)
 
 
-def check_encoding(pilot: Pilot) -> None:
+def check_provable(data: Dataset, pilot: Pilot, models: Iterable[Model]) -> None:
+    """Stop where one person decides something that all members share."""
+    ids, labels = np.array(data.ids[: data.train_rows], object), data.labels[: data.train_rows]
+    has_parts = any(model.remedy.name == "partitioned" for model in models)
+    for k, name in enumerate(data.classes if has_parts and len(data.classes) > 2 else ()):
+        if len(set(ids[labels == k])) == 1:
+            raise InputError(
+                f"Only one training person has the class {name!r}. Without them every part would "
+                "change, so remedy=partitioned could prove nothing. Correct or delete their rows."
+            )
     if pilot.gap_of is not None:
         raise InputError(
             f"Only the id {pilot.gap_of} has a gap, and the model takes none. So that one person "

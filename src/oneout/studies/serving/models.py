@@ -77,7 +77,7 @@ class SavedModels:
                 baseline.scores, None if vote else voters.threshold or cut_off
             ).round(6),
             "flips": flips.by_others,
-            "stable": stable.mask(status == UNPROVED),
+            "stable": stable.mask(np.isin(status, (UNPROVED, "undecided"))),
             "status": status,
             "bound": "exact" if manifest["exhaustive"] else "lower bound",
             "score": baseline.scores[np.arange(size), baseline.outcomes].astype(float).round(6),
@@ -114,6 +114,7 @@ def _status(
         "referred": baseline.decisions == REFERRED,
         "unstable": flips.by_others + flips.moves > 0,
         "constant": manifest["nearly_constant"],
+        "undecided": manifest["undecided"],
         "certified": radius is not None and radius >= 1,
         "stable": manifest["exhaustive"],
     }
@@ -130,7 +131,12 @@ def _migrated(manifest: dict[str, Any]) -> dict[str, Any]:
     if manifest["format"] == 1:
         columns = [c for each in manifest["voters"] if each for c in each.get("encoding") or ()]
         is_exact = manifest["exhaustive"] and all("public" in column for column in columns)
-        return manifest | {"exhaustive": is_exact, "cut_off": None, "assumes": []}
+        return manifest | {
+            "exhaustive": is_exact,
+            "cut_off": None,
+            "assumes": [],
+            "undecided": False,
+        }
     if manifest["format"] != FORMAT:
         raise ValueError(
             f"their format is {manifest['format']}, and this release reads up to {FORMAT}"

@@ -14,6 +14,7 @@ from oneout.learners.protocol import Delegating, Learner
 from oneout.learners.scoring import Smoothed
 from oneout.measures.decisions import is_nearly_constant
 from oneout.reports.remedies import SCORE
+from oneout.reports.wording import Summary, differs_from_fitted
 from oneout.studies.audit.request import Request
 from oneout.studies.audit.rule import Ballot, Decider, Voter
 from oneout.studies.methods.estimator import Estimator
@@ -58,7 +59,8 @@ def save_models(folder: Path, inputs: Mapping[str, Any], request: Request, store
         "classes": data.classes,
         "threshold": rule.threshold and asdict(rule.threshold),
         "cut_off": rule.cut_off and asdict(rule.cut_off),
-        "assumes": [said for key, said in ASSUMPTIONS.items() if request.about.get(key)],
+        "assumes": _assumptions(request.about),
+        "undecided": bool(request.gate and request.gate.is_blocked(request.about)),
         "exhaustive": len(plan.removals) == data.possible_removals,
         "nearly_constant": is_nearly_constant(decisions[unseen], data.labels[unseen]),
         "code": sorted(learner.code.sources),
@@ -68,6 +70,16 @@ def save_models(folder: Path, inputs: Mapping[str, Any], request: Request, store
     for fit, name in names.items():
         (folder / name).write_bytes(store.load_model(*fit))
     learner.code.write(folder / CODE)
+
+
+def _assumptions(about: Summary) -> list[str]:
+    leaks = about.get("columns", {}).get("giveaways", ())
+    return [
+        *(said for key, said in ASSUMPTIONS.items() if about.get(key)),
+        *(f"{name} is known at the time of the decision" for name in leaks),
+        *["the refit stands for the fitted model, which it differs from"]
+        * differs_from_fitted(about),
+    ]
 
 
 def score_command(model: Model) -> str:

@@ -80,7 +80,12 @@ def audit_files(folder: Path) -> set[str]:
     models = [*model_files(folder / MODELS), *(f"{CODE}/{name}" for name in compiled)]
     files = {*FILES, *(f"{MODELS}/{name}" for name in models)}
     # While the folder holds a user's notes, it goes on keeping them out of git.
-    return files | {".gitignore"} if set(entries(folder)) - files == {".gitignore"} else files
+    is_alone = set(entries(folder)) - files == {".gitignore"}
+    return (
+        files | {".gitignore"}
+        if is_alone and (folder / ".gitignore").read_bytes() == b"*\n"
+        else files
+    )
 
 
 def model_files(models: Path) -> list[str]:

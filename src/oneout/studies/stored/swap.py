@@ -96,7 +96,9 @@ def _exchanged(staged: Path, folder: Path, kept: Collection[str]) -> bool:
                 (staged / name).mkdir(exist_ok=True)
             else:
                 os.link(folder / name, staged / name, follow_symlinks=False)
-        shutil.copymode(folder, staged)
+        for path in {Path(), *(each for name in kept for each in Path(name, "_").parents)}:
+            if (folder / path).is_dir() and not (folder / path).is_symlink():
+                shutil.copymode(folder / path, staged / path)
         ends = (AT_FDCWD, bytes(staged), AT_FDCWD, bytes(folder))
         return bool(ctypes.CDLL(None).renameat2(*ends, RENAME_EXCHANGE) == 0)
     except (OSError, AttributeError):

@@ -22,8 +22,8 @@ from oneout.studies.own.data import OwnData
 from oneout.studies.own.filing import Destination, filing_of
 from oneout.studies.own.model import (
     AuditOptions,
-    check_encoding,
     check_pilot,
+    check_provable,
     first_removals,
     prepare,
     threshold_for,
@@ -119,7 +119,7 @@ class StabilitySearcher:
         (pilot,) = self.runner.trainer.workers.try_out([(typical.name, fits)])
         check_pilot(typical, pilot, self._threshold, self.runner.trainer.progress)
         if search.claims_proof:
-            check_encoding(pilot)
+            check_provable(search.own.data, pilot, (c.model for c in search.candidates.values()))
         return pilot
 
     def _arms(self, pilot: Pilot) -> dict[str, list[Arm]]:

@@ -24,7 +24,7 @@ MOST_LISTED = 20
 
 
 @dataclass(frozen=True)
-class Decider:
+class Hinge:
     """The `person` of a census decides this `matter` of a `column`, and a `flag` settles it."""
 
     column: str
@@ -39,21 +39,21 @@ def check_reading(source: TableSource, data: Dataset) -> None:
     cells, ids = with_target(cells, roles := source.roles.found_in(cells))
     trained = pd.Index(pd.unique(np.array(data.ids[: data.train_rows], object)))
     census = Census(owners := trained.get_indexer(pd.Index(ids)), len(trained))
-    deciders = list(_of_kinds(cells, roles, census)) or list(_of_cells(source, cells, test, census))
-    if not deciders:
+    hinges = list(_of_kinds(cells, roles, census)) or list(_of_cells(source, cells, test, census))
+    if not hinges:
         return
     found = [
         f"row {cells.table.index[int(np.argmax(owners == each.person))]} decides {each.matter}"
-        for each in deciders[:MOST_LISTED]
+        for each in hinges[:MOST_LISTED]
     ]
-    flags = " ".join(dict.fromkeys(each.flag for each in deciders))
+    flags = " ".join(dict.fromkeys(each.flag for each in hinges))
     raise InputError(
         f"In {cells.source}, one person alone at {'; '.join(found)}. An exact or certified audit "
         f"cannot leave that to one person. Settle it with {flags}, or correct the cell."
     )
 
 
-def _of_kinds(cells: Cells, roles: Roles, census: Census) -> Iterator[Decider]:
+def _of_kinds(cells: Cells, roles: Roles, census: Census) -> Iterator[Hinge]:
     for name in cells.table.columns.drop([roles.target, *roles.categories], errors="ignore"):
         if roles.excludes(name) is not None:
             continue
@@ -64,16 +64,16 @@ def _of_kinds(cells: Cells, roles: Roles, census: Census) -> Iterator[Decider]:
         if (is_used != is_used[0]).any():
             flag = "--drop" if not is_used[0] or (kinds != kinds[0]).any() else "--keep"
             person = int(np.argmax(is_used != is_used[0])) - 1
-            yield Decider(name, person, f"whether {name} is used", f"{flag} {quoted}")
+            yield Hinge(name, person, f"whether {name} is used", f"{flag} {quoted}")
         elif is_used[0] and (kinds != kinds[0]).any():
             other = int(np.argmax(kinds != kinds[0]))
             matter = f"whether {name} is a {kinds[0]} or a {kinds[other]}"
-            yield Decider(name, other - 1, matter, f"--category {quoted}")
+            yield Hinge(name, other - 1, matter, f"--category {quoted}")
 
 
 def _of_cells(
     source: TableSource, cells: Cells, test: Cells | None, census: Census
-) -> Iterator[Decider]:
+) -> Iterator[Hinge]:
     """Read the table again without each person who has all the evidence for some reading."""
     whole = table_from(source, cells, test)
     for column in whole.columns.features:
@@ -89,7 +89,7 @@ def _of_cells(
                 is_same = False
             if not is_same:
                 flag = _flag(column, source, whole.precedent.decimal, whole.precedent.dates)
-                yield Decider(column.name, person, f"how the cells of {column.name} are read", flag)
+                yield Hinge(column.name, person, f"how the cells of {column.name} are read", flag)
 
 
 def _read_alike(first: pd.DataFrame, second: pd.DataFrame) -> bool:

@@ -1,10 +1,11 @@
-"""Test rows that are copies of training rows, more often than chance explains.
+"""Rows that are copies of training rows, more often than chance explains.
 
 A removal leaves the copies of a row behind, and a test row that the model has trained on is no
 new person. Both hide flips. A coarse table repeats rows by nature, and each sign allows for that.
 """
 
 import math
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,8 @@ LEAST_SHARE = 0.02
 DEVIATIONS = 3
 UNLIKELY = 1e-3
 SAME_LABEL = 0.95
+FINE = 0.3
+"""A fine column has at least so many values for each different row."""
 
 Codes = NDArray[np.intp]
 
@@ -29,23 +32,30 @@ def check_copies(data: Dataset) -> None:
     keys = pd.factorize(values * len(data.classes) + data.labels)[0]
     is_test = np.arange(len(keys)) >= data.train_rows
     is_copy = is_test & np.isin(keys, keys[train])
-    if is_copy.sum() < (fewest := max(FEWEST_COPIES, LEAST_SHARE * is_test.sum())):
-        return
+    fewest = max(FEWEST_COPIES, LEAST_SHARE * is_test.sum())
     # One person's equal rows stay on one side and leave together, so they count once.
     is_first = ~pd.DataFrame({"key": keys, "id": data.ids}).duplicated().to_numpy()
     first, unseen = keys[is_first], is_test[is_first]
-    if (
+    is_alike = is_test & np.isin(values, values[train])
+    if is_copy.sum() >= fewest and (
         _pasted_rows(first) * is_test.mean() >= fewest
         or _missing_novelty(first[~unseen], first[unseen]) >= fewest
-        or _unlikely_copies(table, values, is_test & np.isin(values, values[train]), is_copy)
-        >= fewest
+        or _unlikely_copies(table, values, is_alike, is_copy) >= fewest
     ):
-        raise InputError(
-            f"{is_copy.sum():,} of the {is_test.sum():,} test rows are copies of a training row, "
-            "which is more than chance explains. A removal leaves the copies behind, so flips "
-            "would be missed. Take the copies out, or give each person's rows one --id. If they "
-            "really are different people, say so with dataset.natural_repeats=true."
+        _refuse(
+            f"{is_copy.sum():,} of the {is_test.sum():,} test rows are copies of a training row"
         )
+    if _pasted_rows(trained := first[~unseen]) >= max(FEWEST_COPIES, LEAST_SHARE * len(trained)):
+        copies = len(trained) - len(np.unique(trained))
+        _refuse(f"{copies:,} of the {data.train_rows:,} training rows are copies of another")
+
+
+def _refuse(found: str) -> NoReturn:
+    raise InputError(
+        f"{found}, which is more than chance explains. A removal leaves the copies behind, so "
+        "flips would be missed. Take the copies out, or give each person's rows one --id. If they "
+        "really are different people, say so with dataset.natural_repeats=true."
+    )
 
 
 def _pasted_rows(keys: Codes) -> float:
@@ -76,12 +86,15 @@ def _unlikely_copies(
 ) -> int:
     """Count the different test rows whose values are too rare to meet a training row by chance.
 
-    Columns that go together meet more often than that, but then the labels differ at times.
+    Columns that go together meet more often than that. So the labels must agree too, and some
+    column must be as fine as an amount is.
     """
     rows = np.flatnonzero(is_alike)
     equals, chance = np.bincount(values)[values[rows]], np.full(len(rows), math.log(len(values)))
+    finest = 0
     for _, column in table.items():
         codes = pd.factorize(pd.util.hash_pandas_object(column, index=False))[0]
         chance += np.log((np.bincount(codes)[codes[rows]] - equals + 0.5) / len(values))
-    rare = rows[chance < math.log(UNLIKELY)]
+        finest = max(finest, codes.max())
+    rare = rows[(chance < math.log(UNLIKELY)) & (finest >= FINE * values.max())]
     return len(np.unique(values[rare])) if len(rare) and is_copy[rare].mean() >= SAME_LABEL else 0
