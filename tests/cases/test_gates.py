@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import ExtraTreeClassifier
 
 import oneout
 
@@ -155,3 +156,13 @@ def test_a_stored_audit_is_held_to_todays_proof(command):
     assert "stable" not in set(pd.read_csv("new.csv")["status"])
     command("report", "out", "--out", "export")
     assert "Gate undecided" in Path("export/report.html").read_text()
+
+
+def test_referring_people_hides_nothing_from_a_gate():
+    frame = loans(100)
+    X, y = frame[["income", "children"]].astype(float), frame["repaid"]
+    limits = {"max_luf": 0.1, "max_flip_rate": 0.5, "remedy": "selective", "reference": False}
+    summary = oneout.audit(ExtraTreeClassifier(), X[:40], y[:40], X[40:], y[40:], **limits).summary
+    assert summary["luf"]["test"] < 0.1 < summary["changed"]["test"]
+    assert summary["gate"]["flip_rate"]["low"] > summary["flip_rate"]["test"]
+    assert (summary["gate"]["passed"], "undecided" in summary["gate"]) == (False, False)

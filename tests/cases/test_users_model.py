@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from catboost import CatBoostClassifier
 from lightgbm import LGBMClassifier
+from scipy.stats import rankdata
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import make_classification
@@ -87,6 +88,14 @@ def test_a_model_that_a_fit_loads_counts_as_frozen(tmp_path, step, is_last):
         oneout.PartitionedClassifier(model).fit(X, y)
 
 
+@pytest.mark.parametrize(
+    "step", [lambda rows: rankdata(rows, axis=0), lambda rows: rows - rows.mean(0)]
+)
+def test_a_model_whose_scores_depend_on_the_company_is_refused(step):
+    with pytest.raises(oneout.InputError, match="depends on who else is scored"):
+        oneout.audit(on_top(FunctionTransformer(step)), *SPLIT, 3, **ALONE)
+
+
 PRETRAINED = """
 import torch
 from sklearn.frozen import FrozenEstimator
@@ -129,9 +138,10 @@ BOOSTED = LGBMClassifier(n_estimators=20, verbose=-1, n_jobs=1)
     [
         clone(BOOSTED).fit(X[:250], y[:250], sample_weight=WEIGHTS),
         make_pipeline(StandardScaler(), RandomForestClassifier(30, random_state=0)).fit(X, y),
+        RandomForestClassifier(9, random_state=1).fit(X[:240], y[:240]),
         Secretive().fit(X[:250], y[:250], WEIGHTS),
     ],
-    ids=["weights", "other rows", "no sign of its fit"],
+    ids=["weights", "other rows", "its seed is set", "no sign of its fit"],
 )
 def test_a_fitted_model_unlike_its_refit_leads_the_headline_and_leaves_a_gate_undecided(fitted):
     result = oneout.audit(fitted, *SPLIT, 3, max_luf=1, **ALONE)
@@ -141,7 +151,9 @@ def test_a_fitted_model_unlike_its_refit_leads_the_headline_and_leaves_a_gate_un
     assert result.summary["gate"] == {"max_luf": 1, "passed": False, "undecided": True}
 
 
-@pytest.mark.parametrize("model", [BOOSTED, RandomForestClassifier(30)])
+@pytest.mark.parametrize(
+    "model", [BOOSTED, clone(BOOSTED).set_params(colsample_bytree=0.5), RandomForestClassifier(30)]
+)
 def test_a_fitted_model_that_differs_by_a_seed_at_most_is_the_audited_one(model):
     np.random.seed(1)
     result = oneout.audit(clone(model).fit(X[:250], y[:250]), *SPLIT, 3, max_luf=1, **ALONE)

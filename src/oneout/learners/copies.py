@@ -20,7 +20,7 @@ FOR_UNKNOWN: dict[type, dict[str, Any]] = {
 QUIET = {"thread_count": 1, "allow_writing_files": False}
 
 
-def fresh_copy(template: Any, member: Member) -> Any:
+def fresh_copy(template: Any, member: Member, sets_seeds: bool = True) -> Any:
     """Return an unfitted copy on one thread. A seed of its own stands, unless it is reseeded."""
     estimator = clone(template)
     changes = {}
@@ -32,7 +32,7 @@ def fresh_copy(template: Any, member: Member) -> Any:
         # A splitter of folds has a seed, but no parameters to set it by.
         if hasattr(value, "get_n_splits") and hasattr(value, "random_state") and member.reseeded:
             value.random_state = member.seed
-        if _is_seed(name, value) and (value is None or member.reseeded):
+        if sets_seeds and _is_seed(name, value) and (value is None or member.reseeded):
             changes[key] = member.seed
         # Threads sum in any order, which changes the last bit from one run to the next.
         elif name == "n_jobs" and value not in (None, 1):

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import cloudpickle
@@ -55,7 +56,7 @@ class EstimatorLearner:
 
     With `encodes`, a TableEncoder goes before it, and is refitted for each member too. With
     `takes_pixels`, the features are bytes, and it gets them from 0 to 1. With `takes_width`, `make`
-    gets the number of features.
+    gets the number of features. Without `sets_seeds`, an unset seed stays unset.
     `description` stands for the estimator and its parameters in the store's key, and
     `fit_seconds` is the time that its pilot took to fit one member on `fit_rows`, and score it.
     """
@@ -65,6 +66,7 @@ class EstimatorLearner:
     encodes: bool = False
     takes_pixels: bool = False
     takes_width: bool = False
+    sets_seeds: bool = True
     description: str = ""
     code: UserCode = field(default_factory=UserCode)
     fit_seconds: float = STACK_SECONDS
@@ -112,6 +114,8 @@ class EstimatorLearner:
         seed_globally(member.seed)
         template = self.template(features.shape[1] if self.takes_width else 0)
 
+        fresh = partial(fresh_copy, template, member, self.sets_seeds)
+
         def fitted(estimator: Any, class_of: dict[Any, int]) -> Fitted:
             targets = np.array(list(class_of))[np.searchsorted(list(class_of.values()), labels)]
             estimator.fit(features, targets)
@@ -119,17 +123,17 @@ class EstimatorLearner:
 
         own = {target: k for k, target in enumerate(self.targets)}
         if len(present) == len(self.targets):
-            return fitted(fresh_copy(template, member), own)
+            return fitted(fresh(), own)
         # The removal took a class's last row.
         with suppress(Exception):
-            model = fitted(fresh_copy(template, member), own)
+            model = fitted(fresh(), own)
             self.predict(model, raw[:1])
             return model
         # Many models refuse a single class, and XGBoost allows no gap in its labels.
         if len(present) == 1:
             return fitted(DummyClassifier(), dict(enumerate(present)))
         left = [self.targets[k] for k in present]
-        estimator = renumbered(fresh_copy(template, member), left, self.targets)
+        estimator = renumbered(fresh(), left, self.targets)
         return fitted(estimator, dict(enumerate(present)))
 
     def template(self, width: int = 0) -> Any:

@@ -3,7 +3,6 @@
 import sys
 import time
 import warnings
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -30,12 +29,12 @@ from oneout.learners.frozen import (
 from oneout.learners.labels import labels_for
 from oneout.learners.protocol import Pilot
 from oneout.learners.user_code import code_loaded_since
-from oneout.measures.agreement import Refits
+from oneout.measures.agreement import ROUNDING, Refits
 from oneout.measures.decisions import Prediction, Scores, cut_off_of
 from oneout.members import Control, Member, seed_globally
 
 CONTROLS = (Control.ORDER, Control.SEED)
-COMPARED_SEEDS = 5
+COMPARED_FITS = 6
 
 
 @dataclass(frozen=True)
@@ -84,6 +83,7 @@ def pilot_estimator(
             "threads of its own, or keeps state between fits."
         )
     if not learner.takes_width:
+        _check_alone(learner, data, model, first)
         frozen = sorted({*frozen, *_unmoved(learner, data, baseline, model)})
         refuse_frozen(frozen, given.frozen_unseen)
     is_seeded = not _same(first.scores, predict(baseline.disturbed(Control.SEED, 0)).scores)
@@ -100,9 +100,8 @@ def pilot_estimator(
     )
     size, has_probabilities = len(learner.dump(model)), hasattr(model.estimator, "predict_proba")
     cut_off = cut_off_of(first, _declared_cut_offs(model)) if has_probabilities else None
-    seeds = [baseline.disturbed(Control.SEED, n) for n in range(COMPARED_SEEDS * is_seeded)]
     fitted = template if given.estimator is None else given.estimator
-    refits = _refits(learner, data, fitted, lambda: [first, *map(predict, seeds)])
+    refits = _refits(learner, data, fitted, first, is_seeded)
     found = (frozen, cut_off, gap_of, refits)
     return Pilot(ready, size, CONTROLS, is_random, has_probabilities, notes, *found)
 
@@ -122,9 +121,10 @@ def _refits(
     learner: EstimatorLearner,
     data: Dataset,
     given: Any,
-    predictions: Callable[[], list[Prediction]],
+    baseline: Prediction,
+    is_seeded: bool,
 ) -> Refits | None:
-    """Compare the user's object, if it is fitted, with the baseline's and other seeds' predictions.
+    """Compare the user's object, if it is fitted, with refits of its recipe.
 
     It may know the classes by their words, and takes the columns as they are.
     """
@@ -132,6 +132,8 @@ def _refits(
     labels = np.ravel(getattr(given, "classes_", ())).tolist()
     if labels and set(map(str, labels)) <= set(data.classes):
         class_of = {label: data.classes.index(str(label)) for label in labels}
+    elif labels == list(range(len(data.classes))):
+        class_of = dict(enumerate(labels))
     unseen, raw = np.arange(data.train_rows, len(data.labels)), replace(learner, encodes=False)
 
     def predict(estimator: Any) -> Prediction | None:
@@ -143,8 +145,33 @@ def _refits(
     own = predict(given)
     if not is_fitted(final_step(given)) and (own is None or predict(clone(given)) is not None):
         return None
-    first, *others = (Prediction(s[unseen], d[unseen]) for s, d in predictions())
-    return Refits(own, first, others)
+    first, plain = _of_rows(baseline, unseen), replace(learner, sets_seeds=False)
+    refits = [] if is_seeded else [first]
+    for seed in range(COMPARED_FITS * is_seeded):
+        model = plain.fit(data, [Member(seed)], lambda _: None)[0]
+        refits.append(_of_rows(plain.predict(model, data.features), unseen))
+        # The recipe fixes its seeds, so more fits would be the same again.
+        if seed and _same(refits[0].scores, refits[-1].scores):
+            break
+    return Refits(own, first, refits)
+
+
+def _of_rows(prediction: Prediction, rows: NDArray[np.intp]) -> Prediction:
+    return Prediction(prediction.scores[rows], prediction.decisions[rows])
+
+
+def _check_alone(
+    learner: EstimatorLearner, data: Dataset, model: Fitted, first: Prediction
+) -> None:
+    """Score some people again in other company. They keep their places, and so any noise."""
+    same = np.arange(len(data.labels) // 3 + 1)
+    again = learner.predict(model, data.take(np.resize(same, len(data.labels))))
+    if np.abs(again.scores[same] - first.scores[same]).max() > ROUNDING:
+        raise InputError(
+            "The model's score for a person depends on who else is scored with them, so no "
+            "decision of its could be called stable. A step computes ranks, means or the like "
+            "from the rows that it is given: learn those in its fit."
+        )
 
 
 def _declared_cut_offs(model: Fitted) -> list[float]:

@@ -17,25 +17,29 @@ SEED_SLACK = 1.5
 class Refits:
     """Predictions for the test rows, by the user's model and by refits of its recipe.
 
-    `fitted` is None if their model cannot score these rows.
+    `fitted` is None if their model cannot score these rows. `plain` are fits as they would make
+    them, with any unset seed left unset. Those differ only where the recipe leaves a seed open.
     """
 
     fitted: Prediction | None
     baseline: Prediction
-    reseeded: Sequence[Prediction]
+    plain: Sequence[Prediction]
 
     def agreement(self, threshold: Threshold | None) -> dict[str, Any]:
         """Return the summary's `fitted`.
 
         The fitted model may be one more seed, so it may differ a little more than those tried did.
         """
-        gaps = [self._gap(each, threshold) for each in self.reseeded]
-        by_seed, seed_gap = map(max, zip((0, 0.0), *gaps, strict=True))
+        first = self.plain[0]
+        by_seed, seed_gap = map(
+            max, zip(*(_gap(first, p, threshold) for p in self.plain), strict=True)
+        )
         differ, gap, agrees = None, None, False
         if self.fitted is not None:
-            differ, gap = self._gap(self.fitted, threshold)
+            count, mean = _gap(first, self.fitted, threshold)
             allowed = by_seed + 2 * math.sqrt(by_seed + (seed_gap > 0))
-            agrees = differ <= allowed and gap <= SEED_SLACK * seed_gap + ROUNDING
+            agrees = count <= allowed and mean <= SEED_SLACK * seed_gap + ROUNDING
+            differ, gap = _gap(self.baseline, self.fitted, threshold)
         return {
             "agrees": agrees,
             "differ": differ,
@@ -44,8 +48,9 @@ class Refits:
             "score_gap_by_seed": seed_gap,
         }
 
-    def _gap(self, other: Prediction, threshold: Threshold | None) -> tuple[int, float]:
-        """Return how many decisions differ from the baseline's, and the mean gap in the scores."""
-        first, second = (threshold.apply(p) if threshold else p for p in (self.baseline, other))
-        gap = np.abs(first.scores - second.scores).max(axis=1).mean()
-        return int(np.sum(first.decisions != second.decisions)), float(gap)
+
+def _gap(first: Prediction, second: Prediction, threshold: Threshold | None) -> tuple[int, float]:
+    """Return how many decisions differ, and the mean gap in the scores."""
+    first, second = (threshold.apply(each) if threshold else each for each in (first, second))
+    gap = np.abs(first.scores - second.scores).max(axis=1).mean()
+    return int(np.sum(first.decisions != second.decisions)), float(gap)

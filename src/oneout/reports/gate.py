@@ -5,6 +5,7 @@ The verdict is read from the figures, so that a stored audit is held to today's 
 
 from oneout.measures.limits import Bounds, Verdict, luf_bounds
 from oneout.reports.columns import leak_flags
+from oneout.reports.reading import agreement
 from oneout.reports.wording import Summary, assumption, differs_from_fitted, keeps_removed_rows
 
 Finding = tuple[Verdict, str]
@@ -28,14 +29,17 @@ def reason(summary: Summary) -> str:
     first, *others = [said for each, said in _findings(summary) if each == result]
     sentences = [first, *(said[0].upper() + said[1:] for said in others)]
     if result == Verdict.PASSED:
-        sentences += [assumption(summary), _untested(summary)]
+        sentences += [assumption(summary), agreement(summary)]
     return " ".join(filter(None, sentences))
 
 
 def _findings(summary: Summary) -> list[Finding]:
     gate = summary["gate"]
     if differs_from_fitted(summary):
-        advice = "Hand over the recipe and the rows that made it, or gate the unfitted recipe."
+        advice = (
+            "Audit it on the rows that made it, and move any weights or other arguments of its "
+            "fit into the estimator: as class_weight, or in a class of your own."
+        )
         return [(Verdict.UNDECIDED, f"the audited model is not the fitted one. {advice}")]
     if summary["nearly_constant"]:
         return [(Verdict.FAILED, "a model that gives nearly everyone one decision cannot pass.")]
@@ -55,14 +59,20 @@ def _findings(summary: Summary) -> list[Finding]:
 
 def _luf(summary: Summary, limit: float) -> Finding:
     certified, is_exact = summary.get("certified", {}).get("test", 0), summary["exhaustive"]
-    bounds = luf_bounds(summary["luf"]["test"], is_exact, certified)
-    found = f"luf.test is {'' if is_exact else 'at least '}{bounds.low:.4g}"
+    name, share = "luf.test", summary["luf"]["test"]
+    if "referred" in summary:
+        # Format 1 does not say how far the two kinds of change overlap.
+        both = summary.get("changed", {"test": min(share + summary["referral_moves"]["test"], 1)})
+        name, share = "luf.test, with the moves to and from a referral,", both["test"]
+    bounds = luf_bounds(share, is_exact, certified)
+    found = f"{name} is {'' if is_exact else 'at least '}{bounds.low:.4g}"
     if (result := bounds.against(limit)) == Verdict.FAILED:
         return result, f"{found}, which is over --max-luf {limit:g}."
     if certified and not is_exact:
         found += f" and by the proof at most {bounds.high:.4g}"
     if result == Verdict.PASSED:
-        return result, f"{found}, and --max-luf is {limit:g}."
+        rows = f"That is of these {summary['test_rows']:,} test rows."
+        return result, f"{found}, and --max-luf is {limit:g}. {rows}"
     tried = f"{summary['removals']:,} of {summary['possible_removals']:,} removals"
     proof = (
         "" if "certified" in summary else "audit remedy=partitioned, whose proof covers them all; "
@@ -87,10 +97,3 @@ def _flip_rate(summary: Summary, limit: float) -> Finding:
         return result, f"{found}, which is over --max-flip-rate {limit:g}."
     advice = " To decide, pass more --removals, or all." * (result == Verdict.UNDECIDED)
     return result, f"{found}, and --max-flip-rate is {limit:g}.{advice}"
-
-
-def _untested(summary: Summary) -> str:
-    if "referred" not in summary:
-        return ""
-    referred, moved = (summary[key]["test"] for key in ("referred", "referral_moves"))
-    return f"It does not test referred ({referred:.4g}) or referral_moves ({moved:.4g})."

@@ -145,7 +145,7 @@ def gap(title: str, groups: list[Summary]) -> str:
         return f"By {title}, too few groups have {FEWEST_ROWS} test rows to compare them."
     low, *_, high = sorted(large, key=lambda group: group["luf"]["test"])
     if low["luf"]["test"] == high["luf"]["test"]:
-        return f"By {title}, the same share flips in each large group."
+        return f"By {title}, the same share flipped in each large group under these removals."
     ends = [f"{percent(g['luf']['test'])} ({group_name(g)})" for g in (low, high)]
     among = f" in groups of {FEWEST_ROWS} or more" * (len(large) < len(groups))
     apart = low["interval"]["test"][1] < high["interval"]["test"][0]

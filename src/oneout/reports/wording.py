@@ -65,20 +65,27 @@ def fitted_sentence(summary: Summary) -> str:
     found, people = summary["fitted"], f"{summary['test_rows']:,} new {summary['wording']['noun']}"
     lead = "This audit is not of the fitted model that was handed over"
     if found["differ"] is None:
-        return f"{lead}, which cannot score these rows. It is of the same recipe, refitted on them."
+        return f"{lead}, which takes other columns or gives other labels. It is of the same recipe."
     gap = (
         f"decides differently for {found['differ']:,} of {people}, and its scores differ by "
         f"{100 * found['score_gap']:.2f} points on average"
     )
-    if found["agrees"]:
+    if not found["agrees"]:
         return (
-            f"Refitted, the model that was handed over {gap}, which is within seeds and rounding."
+            f"{lead}: refitted on these rows, it {gap}. Seeds that its recipe leaves open explain "
+            f"{found['differ_by_seed']:,} and {100 * found['score_gap_by_seed']:.2f}. It had other "
+            "rows, another order of them, sample weights or other arguments to its fit."
         )
-    return (
-        f"{lead}: refitted on these rows, it {gap}. Another seed explains "
-        f"{found['differ_by_seed']:,} and {100 * found['score_gap_by_seed']:.2f}. It had other "
-        "rows, sample weights or other arguments to its fit."
-    )
+    said = f"Refitted, the model that was handed over {gap}."
+    if found["score_gap_by_seed"]:
+        said += (
+            " Another seed does about as much, so set its seed to confirm that it is this recipe's."
+        )
+    elif found["score_gap"]:
+        said += " That is due to rounding, or to the seed that the audit sets."
+    if remedy := summary["settings"].get("remedy"):
+        said += f" The figures are not that model's, but those of a new one with remedy={remedy}."
+    return said
 
 
 def assumption(summary: Summary) -> str:

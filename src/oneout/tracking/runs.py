@@ -19,6 +19,7 @@ from oneout.tracking.tracker import Record
 
 FORMAT = 1
 KEY = "oneout.key"
+MODEL, MODEL_LOGGED = "oneout.model", "oneout.model.logged"
 PARENT = "mlflow.parentRunId"
 
 
@@ -47,9 +48,7 @@ class ParentRun:
     def log_member(self, key: str, name: str, record: Record) -> None:
         """Log a member, into the run that an earlier attempt left if there is one."""
         with self._backend.writing():
-            child = self._children.get(key)
-            if child is None:
-                child = _Child.of(self._create(name, {KEY: key, PARENT: self.id}))
+            child = self._child(key, name)
             self._log(child.run_id, record)
             self._client.set_terminated(child.run_id)
         self._children[key] = _Child(child.run_id, True, frozenset(record.metrics))
@@ -81,19 +80,32 @@ class ParentRun:
     def log_model(self, models: Path, files: Sequence[str], name: str) -> str:
         """Log these files of an audit's models as an MLflow model, and return its address.
 
-        Someone may have registered it, so other models get another run, and none is written twice.
+        Someone may have registered it, so none is written twice: the parent holds its first model,
+        and each other one gets a child of that `name`.
         """
         key = f"model {model_key(models, files)}"
         with self._backend.writing():
-            child = self._children.get(key) or _Child.of(
-                self._create(name, {KEY: key, PARENT: self.id})
-            )
-            if not child.finished:
+            run_id = self.id if self._claims(key) else self._child(key, name).run_id
+            if MODEL_LOGGED not in self._client.get_run(run_id).data.tags:
                 with packaged_model(models, files) as folder:
-                    self._client.log_artifacts(child.run_id, str(folder), "model")
-                self._client.set_terminated(child.run_id)
-        self._children[key] = replace(child, finished=True)
-        return f"runs:/{child.run_id}/model"
+                    self._client.log_artifacts(run_id, str(folder), "model")
+                self._client.set_tag(run_id, MODEL_LOGGED, "true")
+            if run_id != self.id:
+                self._client.set_terminated(run_id)
+        return f"runs:/{run_id}/model"
+
+    def _claims(self, key: str) -> bool:
+        """Whether the parent is this model's. One of format 1 may hold a model, and no tag."""
+        held = self._client.get_run(self.id).data.tags.get(MODEL)
+        if held is None and not self._client.list_artifacts(self.id, "model"):
+            self._client.set_tag(self.id, MODEL, held := key)
+        return bool(held == key)
+
+    def _child(self, key: str, name: str) -> "_Child":
+        """Return the run that an earlier attempt left, or a new one."""
+        if key not in self._children:
+            self._children[key] = _Child.of(self._create(name, {KEY: key, PARENT: self.id}))
+        return self._children[key]
 
     def abandon(self, cause: BaseException) -> None:
         """End whatever is still running."""

@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 from oneout.data.dataset import Dataset
 from oneout.engine.plan import Plan, plan_audit
 from oneout.errors import InputError
-from oneout.measures.decisions import Prediction, is_flip, is_nearly_constant
+from oneout.measures.decisions import Prediction, is_nearly_constant
 from oneout.measures.limits import Bounds, Verdict, flip_rate_bounds, luf_bounds
 from oneout.reports.gate import outcome
 from oneout.reports.wording import Summary, differs_from_fitted, duration
 from oneout.studies.audit.rule import Decider, Rule
 from oneout.studies.audit.training import Trainer, logging_seconds
+from oneout.studies.audit.trials import Trials
 
 USUAL_REMOVALS = 100
 FIRST_ROUND, LARGEST_ROUND = 25, 400
@@ -47,11 +48,14 @@ class Gate:
         """Whether no number of removals could pass it."""
         return bool(self.giveaways) or differs_from_fitted(about)
 
-    def verdict(self, summary: Summary, test_flips: Mapping[int, int]) -> dict[str, Any]:
-        """Return the summary's `gate`. `test_flips` has each removal's, by its `loo_index`."""
+    def verdict(self, summary: Summary, trials: Trials) -> dict[str, Any]:
+        """Return the summary's `gate`. A move to or from a referral counts as a flip does."""
         gate: dict[str, Any] = self.limits
         if self.max_flip_rate is not None:
-            sample = _random_sample(test_flips) / summary["test_rows"]
+            unseen, baseline = ~trials.people.is_train, trials.baseline.decisions
+            changes = (int(np.sum((each.decisions != baseline)[unseen])) for each in trials.without)
+            by_index = dict(zip((each.loo_index for each in trials.removals), changes, strict=True))
+            sample = _random_sample(by_index) / summary["test_rows"]
             certified = summary.get("certified", {}).get("test", 0)
             bounds = flip_rate_bounds(sample, summary["possible_removals"], certified)
             gate["flip_rate"] = {**bounds._asdict(), "removals": len(sample)}
@@ -105,7 +109,7 @@ class GateRun:
             removals = self._plan(batch).removals
             self.trainer.train(fit for entry in removals for fit in self.rule.fits(entry.member))
             for index, entry in zip(sorted(batch), removals, strict=True):
-                flips = is_flip(decisions, decider(entry.member).decisions[unseen])
+                flips = decisions != decider(entry.member).decisions[unseen]
                 flipped |= flips
                 self._test_flips[index] = int(flips.sum())
             if Verdict.worst(self._verdicts(flipped, certified).values()) != Verdict.UNDECIDED:

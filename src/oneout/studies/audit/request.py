@@ -96,8 +96,7 @@ class Request:
         beside = {name: arm.trials(self.data, load) for name, arm in self.arms.items()}
         findings = findings_of(beside.pop(MAIN), about, beside)
         if self.gate is not None:
-            test_flips = dict(findings.removals[["loo_index", "test_flips"]].to_numpy().tolist())
-            findings.summary["gate"] = self.gate.verdict(findings.summary, test_flips)
+            findings.summary["gate"] = self.gate.verdict(findings.summary, findings.trials)
         return replace(findings, exhibits=exhibits_of(self.data, findings.trials))
 
     def _under_attack(self, load: Load) -> dict[str, Any]:

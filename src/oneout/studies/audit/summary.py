@@ -76,7 +76,9 @@ def remedied(trials: Trials, population: Population) -> dict[str, Any]:
     marks = {} if trials.radius is None else {"certified": trials.certified}
     if trials.refers:
         marks["referred"] = trials.baseline.decisions == REFERRED
-        marks |= {"referral_moves": trials.flips.moves > 0} if trials.removals else {}
+        if trials.removals:
+            marks["referral_moves"] = trials.flips.moves > 0
+            marks["changed"] = marks["referral_moves"] | trials.flips.luf
     return {name: population.shares(marked) for name, marked in marks.items()}
 
 

@@ -48,6 +48,18 @@ class SavedModels:
         return self.decide(from_frame(self.manifest["inputs"], people)).set_axis(people.index)
 
     def decide(self, people: NewPeople) -> pd.DataFrame:
+        try:
+            return self._decide(people)
+        except InputError as error:
+            if not (odd := np.flatnonzero(people.unknown).tolist()):
+                raise
+            raise InputError(
+                f"The model may not take a gap or a value unlike any that it trained on, as the id "
+                f"{people.ids[odd[0]]} has in {people.unknown[odd[0]]} ({len(odd):,} of the rows "
+                f"have one). {error}"
+            ) from error
+
+    def _decide(self, people: NewPeople) -> pd.DataFrame:
         manifest, size = self.manifest, len(people.ids)
         voters = StoredVoters(self.folder, manifest, people.features)
         classes, vote = len(manifest["classes"]), manifest["vote"] and Vote(**manifest["vote"])

@@ -60,7 +60,8 @@ def save_models(folder: Path, inputs: Mapping[str, Any], request: Request, store
         "threshold": rule.threshold and asdict(rule.threshold),
         "cut_off": rule.cut_off and asdict(rule.cut_off),
         "assumes": _assumptions(request.about),
-        "undecided": bool(request.gate and request.gate.is_blocked(request.about)),
+        "undecided": differs_from_fitted(request.about)
+        or bool(request.gate and request.gate.giveaways),
         "exhaustive": len(plan.removals) == data.possible_removals,
         "nearly_constant": is_nearly_constant(decisions[unseen], data.labels[unseen]),
         "code": sorted(learner.code.sources),
