@@ -88,7 +88,7 @@ def test_a_remedy_from_audit_to_served_model(command, workspace, keys, statuses)
     assert list(served.predict(loans(400)[surest : surest + 1])["status"]) == [
         new["status"].iloc[surest]
     ]
-    with pytest.raises(mlflow.MlflowException, match="no column 'income'"):
+    with pytest.raises(mlflow.MlflowException, match=r"missing inputs \['income'\]"):
         served.predict(loans(4).drop(columns="income"))
 
 
