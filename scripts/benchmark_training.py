@@ -11,10 +11,10 @@ from itertools import pairwise
 import numpy as np
 import torch
 
+from oneout.engine.cache import MemoryCache
 from oneout.engine.pool import Resources, Workers
 from oneout.engine.setting import Setting
 from oneout.engine.stacks import Trained
-from oneout.engine.store import Memory
 from oneout.learners.network import NetworkLearner
 from oneout.members import Member
 from oneout.training.arithmetic import fixed_arithmetic
@@ -141,7 +141,7 @@ def _robust(load: Workload) -> Iterator[str]:
     yield f"{data.name}, smoothing: {whole:.2f} s a model, {ratio:.1f}× the plain path"
 
 
-class Discarding(Memory):
+class Discarding(MemoryCache):
     def save(self, setting: Setting, member: Member, trained: Trained) -> None:
         """Only the time matters."""
 
@@ -150,7 +150,7 @@ def on_workers(load: Workload, members: int, resources: Resources, device: Devic
     """Return the seconds to train and score so many removals, once the workers have started."""
     learner = NetworkLearner(load.recipe, load.data.shape, len(load.data.classes), device=device)
     setting = Setting.here(load.data, learner)
-    with Workers(resources, lambda _: None, ["oneout.learners.network_pilot"]) as workers:
+    with Workers(resources, lambda _: None, ["oneout.learners.network_preflight"]) as workers:
         list(
             workers.train(
                 {setting: load.removals(STACK * workers.count)}, Discarding(), {setting: 1}

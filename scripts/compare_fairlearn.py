@@ -23,10 +23,12 @@ DRAWS = 20
 
 def main() -> None:
     config = compose_as(SearchConfig, "search", ["dataset=compas"])
-    judge = plan_search(config, read_fairness_table(source_of(config.dataset)), None)[0].judge
-    features, groups = judge.data.features.astype(float), judge.groups.intersections.codes
-    train = judge.parts["train"]
-    rows = (features[train], judge.data.labels[train])
+    evaluator = plan_search(config, read_fairness_table(source_of(config.dataset)), None)[
+        0
+    ].evaluator
+    features, groups = evaluator.data.features.astype(float), evaluator.groups.intersections.codes
+    train = evaluator.parts["train"]
+    rows = (features[train], evaluator.data.labels[train])
 
     def plain() -> Callable[[int], Any]:
         model = LogisticRegression().fit(*rows)
@@ -52,7 +54,7 @@ def main() -> None:
         start = time.perf_counter()
         decide = fit()
         seconds = time.perf_counter() - start
-        figures = [judge.figures(decide(draw), "test") for draw in range(DRAWS)]
+        figures = [evaluator.figures(decide(draw), "test") for draw in range(DRAWS)]
         accuracy, epsilon = (
             np.mean([each[k] for each in figures]) for k in ("accuracy", "epsilon")
         )

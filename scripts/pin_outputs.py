@@ -1,8 +1,8 @@
 """Check that a change to the code leaves the outputs of small sweeps, audits and searches alone.
 
-    python scripts/pin_outputs.py write BEFORE      # on the old code
-    python scripts/pin_outputs.py write AFTER       # on the new code, on the same machine
-    python scripts/pin_outputs.py compare BEFORE AFTER
+python scripts/pin_outputs.py write BEFORE      # on the old code
+python scripts/pin_outputs.py write AFTER       # on the new code, on the same machine
+python scripts/pin_outputs.py compare BEFORE AFTER
 """
 
 import json

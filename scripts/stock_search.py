@@ -26,8 +26,8 @@ from oneout.cli.fairness_search import plan_search
 from oneout.cli.search_schema import SearchConfig
 from oneout.cli.sources import source_of
 from oneout.data.fairness_tables import read_fairness_table
-from oneout.studies.search.fairness.candidates import Candidate
-from oneout.studies.search.fairness.run import FairnessSearch
+from oneout.searches.fairness.candidates import Candidate
+from oneout.searches.fairness.run import FairnessSearch
 from oneout.tracking.backend import open_backend
 
 from yardsticks import fit
@@ -64,7 +64,7 @@ class Classifier(LightningModule):
 
 def run_job(search: FairnessSearch, candidate: Candidate, tracking_uri: str) -> None:
     seed_everything(0, verbose=False)
-    data, codes = search.space.data, torch.tensor(search.judge.groups.intersections.codes)
+    data, codes = search.space.data, torch.tensor(search.evaluator.groups.intersections.codes)
     tensors = (
         torch.tensor(data.features),
         torch.tensor(data.labels).float(),
@@ -78,7 +78,7 @@ def run_job(search: FairnessSearch, candidate: Candidate, tracking_uri: str) -> 
         scores = model.eval().network(tensors[0])[:, 0].sigmoid().numpy()
     logger.log_hyperparams(asdict(candidate))
     logger.log_metrics(
-        {"accuracy": search.judge.figures(scores.round().astype(int), "dev")["accuracy"]}
+        {"accuracy": search.evaluator.figures(scores.round().astype(int), "dev")["accuracy"]}
     )
     table = pd.DataFrame({"id": data.ids, "score": scores})[data.train_rows :]
     logger.experiment.log_text(logger.run_id, table.to_csv(index=False), "predictions.csv")

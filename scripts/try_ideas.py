@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 
 from oneout.data.dataset import Dataset
 from oneout.members import Member
-from oneout.studies.search.stability.outcomes import dev_folds
+from oneout.searches.stability.outcomes import dev_folds
 from oneout.training.fit import fit_stack
 from oneout.training.recipe import Recipe
 from oneout.training.scoring import score_people

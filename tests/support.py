@@ -97,10 +97,10 @@ class Silent:
 
 def toy_filing(workspace, removals, data=None, learner=None, seed=0, controls=False):
     from oneout.engine.plan import plan_audit
+    from oneout.engine.rule import Rule, Voter
     from oneout.engine.setting import Setting
-    from oneout.studies.audit.request import MAIN, Arm, Request
-    from oneout.studies.audit.rule import Rule, Voter
-    from oneout.studies.sweep.filing import Filing
+    from oneout.findings.request import MAIN, Arm, Request
+    from oneout.runner.filing import Filing
 
     data = data or make_data()
     plan = plan_audit(data, seed, removals, Control if controls else ())
@@ -110,15 +110,15 @@ def toy_filing(workspace, removals, data=None, learner=None, seed=0, controls=Fa
 
 
 def sweep(workspace, *filings, workers=1, stack_size=None, cluster=None):
+    from oneout.engine.cache import DiskCache
     from oneout.engine.pool import Resources, Workers
-    from oneout.engine.store import Store
-    from oneout.studies.audit.training import Trainer
-    from oneout.studies.sweep.run import Runner, run_sweep
+    from oneout.engine.trainer import Trainer
+    from oneout.runner.run import Runner, run_sweep
     from oneout.tracking.tracker import Tracker
 
     resources = Resources(workers, stack_size, cluster)
     with Tracker(workspace) as tracker, Workers(resources, Silent().advance) as pool:
-        trainer = Trainer(pool, Silent(), Store.of(workspace))
+        trainer = Trainer(pool, Silent(), DiskCache.of(workspace))
         swept = run_sweep(filings, Runner(trainer, tracker))
     if tracker.failure:
         raise tracker.failure

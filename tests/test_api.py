@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import oneout
-from oneout.studies.stored.explain import explain
+from oneout.storage.explain import explain
 
 from support import loans
 

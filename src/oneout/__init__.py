@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from oneout.api import Audit, audit, from_scores
     from oneout.errors import FitError, InputError
     from oneout.learners.ensembles import PartitionedClassifier, SelectiveClassifier
-    from oneout.studies.serving.models import load_models
+    from oneout.serving.models import load_models
 
 __all__ = [
     "Audit",
@@ -28,7 +28,7 @@ _HOMES = {
     "InputError": "errors",
     "PartitionedClassifier": "learners.ensembles",
     "SelectiveClassifier": "learners.ensembles",
-    "load_models": "studies.serving.models",
+    "load_models": "serving.models",
 }
 
 

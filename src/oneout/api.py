@@ -17,25 +17,25 @@ from oneout.cli.schema import AuditConfig
 from oneout.data.arrays import Pair, dataset_of
 from oneout.data.dataset import Dataset
 from oneout.data.repeats import check_copies
-from oneout.data.tables.leaks import giveaways
+from oneout.data.tables.leaks import leaking_columns
 from oneout.engine.pool import Workers
+from oneout.engine.trainer import Trainer
 from oneout.errors import InputError
-from oneout.reports.page import render_report
-from oneout.reports.wording import headline
-from oneout.studies.audit.findings import Findings, findings_of
-from oneout.studies.audit.outside import (
+from oneout.findings.findings import Findings, findings_of
+from oneout.findings.outside import (
     Described,
     by_labels,
     outside_trials,
     people_of,
     probabilities_of,
 )
-from oneout.studies.audit.training import Trainer
-from oneout.studies.methods.estimator import Estimator
-from oneout.studies.methods.remedy import OWN_KEYS
-from oneout.studies.methods.rules import Model
-from oneout.studies.own.model import prepare, threshold_for
-from oneout.studies.stored.folder import write_folder
+from oneout.methods.estimator import Estimator
+from oneout.methods.remedy import OWN_KEYS
+from oneout.methods.rules import Model
+from oneout.reports.page import render_report
+from oneout.reports.wording import headline
+from oneout.runner.planning import prepare, threshold_for
+from oneout.storage.folder import write_folder
 
 FILE_KEYS = ("keep_models", "output_dir", "dataset.test_share", "dataset.image_size")
 
@@ -113,7 +113,7 @@ def audit(
     model = _model(estimator, targets, config, data)
     described = model_settings(model, config, data, keys)
     scope, kept = Scope(removals, max_luf, max_flip_rate), _columns(keep, data)
-    leaks = giveaways(data, kept) if scope.is_gated else ()
+    leaks = leaking_columns(data, kept) if scope.is_gated else ()
     options = options_of(config, scope, data, threshold, giveaways=leaks)
     if not config.dataset.natural_repeats:
         check_copies(data)

@@ -14,12 +14,12 @@ import pandas as pd
 import pytest
 
 import oneout
+from oneout.engine.cache import DiskCache
 from oneout.engine.setting import Setting
 from oneout.engine.stacks import Trained
-from oneout.engine.store import Store
 from oneout.measures.decisions import Prediction
 from oneout.members import Member
-from oneout.studies.stored.folder import read_folder
+from oneout.storage.folder import read_folder
 
 from support import ROOT, NearestNeighbour, loans, make_data
 
@@ -103,7 +103,7 @@ def test_a_table_with_a_reviewers_column_is_not_replaced(command, file, title):
 # Replaces a stored audit, and sends itself a signal before each change to the files in turn.
 INTERRUPTED = """
 import os, shutil, signal, sys, pathlib, oneout
-from oneout.studies.stored.folder import stored_summary
+from oneout.storage.folder import stored_summary
 
 source, number, is_inside = sys.argv[1], int(sys.argv[2]), sys.argv[3] == "True"
 audit = oneout.from_scores([0.9, 0.2], [[0.9, 0.6]])
@@ -168,7 +168,7 @@ def test_runs_that_write_to_one_folder_take_none_of_each_others_scratch_for_left
 
 
 def test_a_cached_member_with_any_four_bytes_changed_is_whole_or_trained_again(tmp_path):
-    store, setting = Store(tmp_path), Setting.here(make_data(), NearestNeighbour())
+    store, setting = DiskCache(tmp_path), Setting.here(make_data(), NearestNeighbour())
     scores = np.full((3, 2), 0.5, np.float32)
     store.save(setting, Member(0), Trained(Prediction(scores, np.zeros(3, int)), b"model"))
     (file,) = tmp_path.rglob("*.npz")

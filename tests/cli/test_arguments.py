@@ -79,7 +79,7 @@ def planned(command, monkeypatch):
         assert command("train", *arguments)[2] == "Error: planned\n"
         return requests
 
-    monkeypatch.setattr("oneout.studies.sweep.run.run_sweep", stop)
+    monkeypatch.setattr("oneout.runner.run.run_sweep", stop)
     return plan
 
 

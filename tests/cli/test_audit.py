@@ -134,7 +134,7 @@ def test_a_users_pipeline_is_retrained_when_its_code_changes(audit, command, wor
     status, _, err = command("score", "out", "loans.csv", "--out", "scored.csv")
     assert (status, "--trust-model" in err) == (2, True)
     assert_scores_agree(command, "out", "--trust-model")
-    pd.read_csv("new.tsv", sep="\t").assign(job="pilot").to_csv("odd.csv")
+    pd.read_csv("new.tsv", sep="\t").assign(job="preflight").to_csv("odd.csv")
     assert (
         "unlike any"
         in command("score", "out", "odd.csv", "--out", "scored.csv", "--trust-model")[1]

@@ -11,7 +11,7 @@ import pytest
 
 from oneout.data.published import LAYOUTS
 from oneout.errors import OneoutError
-from oneout.studies.search.stability.selection import Tolerance, select
+from oneout.searches.stability.selection import Tolerance, select
 
 from support import GERMAN, loans, logged_runs
 
@@ -198,7 +198,9 @@ def test_a_search_with_no_winner_names_the_tolerance_in_the_way(command):
         "remedy.n_parts=21 is more stable on the dev rows, but outside tolerance.favourable_rate"
         in out
     )
-    odd = loans(4).assign(income=["", "900000", "2000", "2000"], job=["student"] * 3 + ["pilot"])
+    odd = loans(4).assign(
+        income=["", "900000", "2000", "2000"], job=["student"] * 3 + ["preflight"]
+    )
     odd.to_csv("odd.csv", index=False)
     assert (
         "typical model"
@@ -246,7 +248,7 @@ def test_searches_from_a_plain_and_a_robust_model_have_their_own_folders(command
         folders.append(searcher.search.folder)
         raise OneoutError("planned")
 
-    monkeypatch.setattr("oneout.studies.search.stability.run.StabilitySearcher.run", stop)
+    monkeypatch.setattr("oneout.searches.stability.run.StabilitySearcher.run", stop)
     for name in ("none", "pgd", "smoothing"):
         command("search", *FLAGS, "goal=stability", *SMALL, f"robustness={name}")
     assert len(set(folders)) == 3

@@ -9,8 +9,8 @@ import pytest
 from playwright.sync_api import expect
 
 from oneout.reports.fairness_wording import luck
-from oneout.studies.search.fairness.candidates import Candidate
-from oneout.studies.search.fairness.selection import best_typical, free
+from oneout.searches.fairness.candidates import Candidate
+from oneout.searches.fairness.selection import best_typical, free
 
 from support import loans, logged_runs
 

@@ -8,7 +8,7 @@ from oneout.cli.configs import compose
 from oneout.cli.sources import source_of
 from oneout.data.catalogue import load_source
 from oneout.data.fairness_tables import HEALTH_AGES, read_fairness_table
-from oneout.data.tables.leaks import giveaways
+from oneout.data.tables.leaks import leaking_columns
 from oneout.data.tables.splitting import split_for_search
 from oneout.errors import InputError
 from oneout.measures.fairness import Intersections
@@ -43,7 +43,7 @@ def test_a_published_table_is_split_by_group_and_leaks_nothing(
         favourable,
     )
     assert not (barred | set(data.groups)) & set(data.features)
-    assert not giveaways(data)
+    assert not leaking_columns(data)
     dev = found.counts(np.arange(data.train_rows, data.train_rows + dev_rows))
     np.testing.assert_allclose(dev, 0.16 * found.counts(np.arange(rows)), atol=1)
     assert data.train_rows == pytest.approx(0.64 * rows, abs=groups)

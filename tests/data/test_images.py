@@ -48,7 +48,13 @@ def test_an_image_is_read_as_it_looks(tmp_path):
 
 def test_what_systems_and_people_leave_in_a_folder_changes_nothing(tmp_path):
     clean = load(save_shapes(tmp_path))
-    for name in (".DS_Store", "README.md", "bar/Thumbs.db", "bar/._0.png", "__MACOSX/bar/0.png"):
+    for name in (
+        ".DS_DiskCache",
+        "README.md",
+        "bar/Thumbs.db",
+        "bar/._0.png",
+        "__MACOSX/bar/0.png",
+    ):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text("not an image")
     assert load(tmp_path).fingerprint == clean.fingerprint

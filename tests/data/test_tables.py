@@ -10,7 +10,7 @@ import pytest
 
 from oneout.data.tables import limits
 from oneout.data.tables.form import Form
-from oneout.data.tables.leaks import giveaways
+from oneout.data.tables.leaks import leaking_columns
 from oneout.data.tables.loading import TableSource, read_table
 from oneout.data.tables.roles import Roles
 from oneout.data.tables.splitting import split_for_audit
@@ -305,14 +305,14 @@ def test_columns_that_give_away_the_target_are_found(load):
         "recovered": frame["children"].where(defaulted, ""),
     }
     data = load(frame.assign(**leaks)).data
-    assert list(giveaways(data)) == ["recovered", "status"]
+    assert list(leaking_columns(data)) == ["recovered", "status"]
 
 
 def test_compas_names_its_leaks(published):
     path = published / "compas/compas-scores-two-years.csv"
     table = load_file(path, Roles("two_year_recid", id="id"), favourable="0")
     assert {"name", "first", "last", "c_case_number"} <= set(table.columns.left_out)
-    found = giveaways(table.data)
+    found = leaking_columns(table.data)
     assert {"is_recid", "r_charge_degree", "r_jail_in", "is_violent_recid"} <= set(found)
     assert not {"age", "priors_count", "decile_score"} & set(found)
 

@@ -1,4 +1,4 @@
-"""A killed worker, a disk that takes no more, and a cut-off file in the store."""
+"""A killed worker, a disk that takes no more, and a cut-off file in the cache."""
 
 import resource
 from contextlib import contextmanager

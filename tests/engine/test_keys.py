@@ -1,4 +1,4 @@
-"""Guarantee 4: whatever can change a score changes the store's key."""
+"""Guarantee 4: whatever can change a score changes the cache key."""
 
 import gc
 import shutil
@@ -16,9 +16,9 @@ from oneout.cli.filings import filings_of
 from oneout.cli.jobs import JobGroup
 from oneout.data.downloads import Download
 from oneout.engine import environment
+from oneout.engine.cache import DiskCache
 from oneout.engine.setting import Setting
 from oneout.engine.stacks import Stack, Trained, train_stack
-from oneout.engine.store import Store
 from oneout.errors import FitError
 from oneout.learners.network import NetworkLearner
 from oneout.measures.decisions import Prediction
@@ -105,7 +105,7 @@ def test_a_worker_in_another_environment_refuses_the_stack(monkeypatch):
 
 
 def test_the_store_tells_members_apart(tmp_path):
-    store, here = Store(tmp_path), setting()
+    store, here = DiskCache(tmp_path), setting()
     store.save(here, Member(0), TRAINED)
     others = [Member(1), Member(0, (0,)), Member(0, order=1), Member(0, nudge=0)]
     assert store.has(here, Member(0))
@@ -117,7 +117,7 @@ def test_the_store_tells_members_apart(tmp_path):
     "damage", [lambda b: b"", lambda b: b[:-40], lambda b: b[:300] + b"\1" + b[301:]]
 )
 def test_a_damaged_entry_counts_as_missing(tmp_path, damage):
-    store = Store(tmp_path)
+    store = DiskCache(tmp_path)
     store.save(setting(), Member(0), TRAINED)
     (file,) = tmp_path.rglob("*.npz")
     file.write_bytes(damage(file.read_bytes()))
@@ -129,7 +129,7 @@ def test_a_damaged_entry_counts_as_missing(tmp_path, damage):
     [
         ("oneout.cli.app", "torch numpy hydra mlflow"),
         ("oneout.engine.pool, oneout.learners.network", "torch hydra mlflow dvc"),
-        ("oneout.studies.own.model, oneout.engine.worker", "torch hydra mlflow"),
+        ("oneout.runner.planning, oneout.engine.worker", "torch hydra mlflow"),
         ("oneout.training.fit, oneout.engine.pool", "hydra mlflow dvc distributed opacus"),
         ("hydra_plugins.oneout.multirun", "oneout numpy"),
     ],

@@ -19,7 +19,7 @@ from xgboost import XGBClassifier
 from oneout.errors import InputError
 from oneout.learners.built_in import NAMES, built_in_estimator
 from oneout.learners.estimator import EstimatorLearner
-from oneout.learners.estimator_pilot import pilot_estimator
+from oneout.learners.estimator_preflight import preflight_estimator
 from oneout.members import Control, Member
 
 from support import make_data
@@ -95,10 +95,10 @@ def test_decisions_are_the_models_own(estimator):
 
 
 @pytest.mark.parametrize(("name", "is_random"), [(name, name == "forest") for name in NAMES])
-def test_the_pilot_finds_randomness_by_trying(name, is_random):
+def test_the_preflight_finds_randomness_by_trying(name, is_random):
     data = make_data(100)
-    pilot = pilot_estimator(learner_of(built_in_estimator(name, 3, 2), data), data, 0)
-    assert pilot.is_random == is_random
+    preflight = preflight_estimator(learner_of(built_in_estimator(name, 3, 2), data), data, 0)
+    assert preflight.is_random == is_random
 
 
 def test_only_a_model_that_needs_it_gets_encoded_columns():
@@ -106,7 +106,7 @@ def test_only_a_model_that_needs_it_gets_encoded_columns():
     words = make_column_selector(dtype_include=object)
     own = make_column_transformer((OneHotEncoder(), words), remainder=StandardScaler())
     raw, encoded = (
-        pilot_estimator(learner_of(make_pipeline(first, LogisticRegression()), data), data, 0)
+        preflight_estimator(learner_of(make_pipeline(first, LogisticRegression()), data), data, 0)
         for first in (own, StandardScaler())
     )
     assert (raw.learner.encodes, raw.notes, encoded.learner.encodes) == (False, [], True)
@@ -120,18 +120,20 @@ class Restless(LogisticRegression):
 
 def test_a_model_that_does_not_repeat_itself_is_refused():
     with pytest.raises(InputError, match="Two fits of the model"):
-        pilot_estimator(learner_of(Restless(), make_data()), make_data(), 0)
+        preflight_estimator(learner_of(Restless(), make_data()), make_data(), 0)
 
 
 def test_a_regressor_is_refused():
     with pytest.raises(TypeError, match="must be a classifier"):
-        pilot_estimator(learner_of(LinearRegression(), make_data()), make_data(), 0)
+        preflight_estimator(learner_of(LinearRegression(), make_data()), make_data(), 0)
 
 
 def test_the_key_covers_parameters_wherever_a_factory_reads_them():
     data = make_data()
     first, same, other = (
-        pilot_estimator(learner_of(make_pipeline(LogisticRegression(C=c)), data), data, 0).learner
+        preflight_estimator(
+            learner_of(make_pipeline(LogisticRegression(C=c)), data), data, 0
+        ).learner
         for c in (1, 1, 2)
     )
     assert first.identity() == same.identity() != other.identity()
@@ -140,10 +142,10 @@ def test_the_key_covers_parameters_wherever_a_factory_reads_them():
 @pytest.mark.parametrize("encoder", [OneHotEncoder(), OrdinalEncoder()])
 def test_a_category_that_only_the_removed_row_has_is_no_crash(encoder):
     data = with_words(make_data())
-    data.features.loc[[3, 40], "job"] = ["pilot", "diver"]
+    data.features.loc[[3, 40], "job"] = ["preflight", "diver"]
     columns = make_column_transformer((encoder, ["job"]), remainder="passthrough")
     learner = learner_of(make_pipeline(columns, LogisticRegression()), data)
-    assert not pilot_estimator(learner, data, 0).learner.encodes
+    assert not preflight_estimator(learner, data, 0).learner.encodes
     assert np.isfinite(predictions(learner, data, Member(0, (3,)))[0].scores).all()
     assert encoder.handle_unknown == "error"
 
@@ -152,4 +154,6 @@ def test_two_nameless_functions_give_two_keys():
     data = make_data()
     steps = [FunctionTransformer(lambda x: x), FunctionTransformer(lambda x: x[:, :1])]
     first, second = (learner_of(make_pipeline(s, LogisticRegression()), data) for s in steps)
-    assert len({str(pilot_estimator(e, data, 0).learner.identity()) for e in (first, second)}) == 2
+    assert (
+        len({str(preflight_estimator(e, data, 0).learner.identity()) for e in (first, second)}) == 2
+    )

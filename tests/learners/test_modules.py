@@ -91,7 +91,7 @@ def test_a_stored_network_scores_the_same_and_is_no_pickle(factory):
 def test_a_factory_that_returns_one_module_every_time_is_refused():
     shared = plain(3, 2)
     with pytest.raises(TypeError, match="share a layer"):
-        NetworkLearner(RECIPE, (3,), 2, lambda *_: shared).pilot(make_data(), 0)
+        NetworkLearner(RECIPE, (3,), 2, lambda *_: shared).preflight(make_data(), 0)
 
 
 @pytest.mark.parametrize(
@@ -125,4 +125,4 @@ def leaky():
 
 def test_an_objective_that_reads_other_members_is_refused():
     with pytest.raises(InputError, match="Two trainings"):
-        NetworkLearner(RECIPE, (3,), 2, method=Method(leaky, {})).pilot(make_data(), 0)
+        NetworkLearner(RECIPE, (3,), 2, method=Method(leaky, {})).preflight(make_data(), 0)

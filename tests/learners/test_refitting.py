@@ -10,7 +10,7 @@ from oneout.cli.audit_config import audit_config, named_model
 from oneout.data.arrays import dataset_of
 from oneout.engine.stacks import Stack, train_stack
 from oneout.members import Member
-from oneout.studies.methods.rules import rule_of
+from oneout.methods.rules import rule_of
 
 from support import assert_same_bits, awkward_loans
 

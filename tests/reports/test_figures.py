@@ -12,9 +12,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 
 import oneout
+from oneout.comparison.summary import compare
 from oneout.reports import comparison_figures, fairness_figures, figures, stability_figures
 from oneout.reports.series import confidence_bands, removal_curve
-from oneout.studies.comparison.summary import compare
 
 from odd_models import Cautious
 from support import ROOT, loans

@@ -12,14 +12,14 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from oneout.data.people import People, Removal
 from oneout.errors import InputError
+from oneout.export import export_report
+from oneout.findings.findings import findings_of
+from oneout.findings.trials import Trials
 from oneout.measures.decisions import Prediction
 from oneout.reports.wording import evidence, headline
-from oneout.studies.audit.findings import findings_of
-from oneout.studies.audit.trials import Trials
-from oneout.studies.export import export_report
-from oneout.studies.stored.explain import explain
-from oneout.studies.stored.folder import read_folder, write_folder
-from oneout.studies.stored.spreadsheets import csv_bytes, read_csv
+from oneout.storage.explain import explain
+from oneout.storage.folder import read_folder, write_folder
+from oneout.storage.spreadsheets import csv_bytes, read_csv
 
 from support import make_data, toy_audit
 

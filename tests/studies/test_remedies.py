@@ -18,14 +18,14 @@ from sklearn.tree import ExtraTreeClassifier
 from oneout.cli.audit_config import audit_config, named_model
 from oneout.data.arrays import dataset_of
 from oneout.engine.plan import plan_audit
+from oneout.engine.rule import Decider
 from oneout.engine.setting import pooled
+from oneout.findings.request import MAIN, Arm, Request
 from oneout.measures.decisions import REFERRED, Threshold, is_nearly_constant
 from oneout.members import Member
-from oneout.studies.audit.request import MAIN, Arm, Request
-from oneout.studies.audit.rule import Decider
-from oneout.studies.methods.estimator import Estimator
-from oneout.studies.methods.remedy import Remedy
-from oneout.studies.methods.rules import rule_of
+from oneout.methods.estimator import Estimator
+from oneout.methods.remedy import Remedy
+from oneout.methods.rules import rule_of
 
 QUICK = ["trainer.max_epochs=4", "trainer.learning_rate=0.1", "model.hidden=[4]"]
 
@@ -58,7 +58,7 @@ def tried(kind):
     if kind == "network":
         return named_model(kind, audit_config(QUICK), data, Path())
     model = Estimator("pipeline", pipeline)
-    return model.after(model.pilot(data, 0)())
+    return model.after(model.preflight(data, 0)())
 
 
 TRAINED = {}

@@ -11,8 +11,8 @@ import pytest
 
 from oneout.engine.plan import plan_one_model
 from oneout.errors import FitError, InputError, TrackingError
-from oneout.studies.audit.request import MAIN, Arm, Request
-from oneout.studies.sweep import records
+from oneout.findings.request import MAIN, Arm, Request
+from oneout.runner import records
 
 from support import (
     NearestNeighbour,

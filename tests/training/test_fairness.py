@@ -8,10 +8,10 @@ import torch
 from torch.nn import functional
 
 from oneout.members import Member, Stream, Tuning
+from oneout.methods.fairness import Fairness
 from oneout.models.blocks import LANES
 from oneout.models.perceptron import Architecture, PerceptronStack
 from oneout.models.stack import Step
-from oneout.studies.methods.fairness import Fairness
 from oneout.training.fairness import FAR_EPOCHS
 from oneout.training.fit import fit_stack
 from oneout.training.networks import new_stack

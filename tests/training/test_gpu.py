@@ -8,7 +8,7 @@ import torch
 
 from oneout.errors import InputError
 from oneout.members import Member
-from oneout.studies.methods.fairness import Fairness
+from oneout.methods.fairness import Fairness
 from oneout.training.devices import CPU, device_for
 from oneout.training.fit import fit_stack
 from oneout.training.recipe import Privacy, Recipe

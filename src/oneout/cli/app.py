@@ -164,7 +164,7 @@ def score(
 ) -> None:
     """Decide about new people, and say whose decision flips, and whose provably does not."""
     from oneout.data.tables.form import Form
-    from oneout.studies.serving.files import score_file
+    from oneout.serving.files import score_file
 
     print(score_file(folder, file, out, trust_model, Form(sheet, encoding, decimal, dates)))
 
@@ -191,7 +191,7 @@ def report(
     out: Annotated[Path, typer.Option(help="The folder to write to.")],
 ) -> None:
     """Write a stored audit's report, metrics and plot data, or compare several."""
-    from oneout.studies.export import export_report
+    from oneout.export import export_report
 
     print(f"Report: {export_report(folder, out)}")
 

@@ -13,13 +13,13 @@ from oneout.cli.schema import AuditConfig
 from oneout.cli.terminal import print_sweep
 from oneout.errors import GateError, InputError, TrackingError, UndecidedError
 from oneout.measures.limits import Verdict
+from oneout.methods.rules import Model
 from oneout.reports.gate import holds_back, outcome, reason, verdict
-from oneout.studies.methods.rules import Model
-from oneout.studies.own.filing import Destination, filing_of
-from oneout.studies.own.model import prepare
-from oneout.studies.serving.saving import score_command
-from oneout.studies.stored.folder import check_free
-from oneout.studies.sweep.run import run_sweep
+from oneout.runner.own_filing import Destination, filing_of
+from oneout.runner.planning import prepare
+from oneout.runner.run import run_sweep
+from oneout.serving.saving import score_command
+from oneout.storage.folder import check_free
 
 
 def run_audit(command: AuditCommand, scope: Scope, out: Path | None, log_model: bool) -> None:

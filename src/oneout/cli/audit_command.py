@@ -17,8 +17,8 @@ from oneout.data.tables.roles import Roles
 from oneout.data.tables.splitting import split_for_audit
 from oneout.errors import InputError
 from oneout.learners.user_code import Factory
-from oneout.studies.methods.rules import Model
-from oneout.studies.own.data import OwnData, own_images, own_table
+from oneout.methods.rules import Model
+from oneout.runner.data import OwnData, own_images, own_table
 
 
 @dataclass(frozen=True)

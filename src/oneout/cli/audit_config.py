@@ -10,13 +10,13 @@ from oneout.cli.recipes import network_of, network_settings, refuse_idle, remedy
 from oneout.cli.schema import AuditConfig
 from oneout.data.dataset import Dataset
 from oneout.errors import InputError
+from oneout.findings.gate import Gate
 from oneout.learners.built_in import NAMES
 from oneout.learners.user_code import Factory
-from oneout.studies.audit.gate import Gate
-from oneout.studies.methods.estimator import Estimator
-from oneout.studies.methods.network import Network
-from oneout.studies.methods.rules import Model
-from oneout.studies.own.model import AuditOptions, first_removals
+from oneout.methods.estimator import Estimator
+from oneout.methods.network import Network
+from oneout.methods.rules import Model
+from oneout.runner.planning import AuditOptions, first_removals
 
 
 def audit_config(overrides: Sequence[str], for_images: bool = False) -> AuditConfig:

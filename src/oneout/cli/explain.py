@@ -5,11 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from oneout.formatting import percent
 from oneout.members import Control
 from oneout.reports.reading import decision_rule
-from oneout.reports.wording import Summary, evidence, headline, is_overshadowed, percent
-from oneout.studies.stored.explain import Explanation, explain
-from oneout.studies.stored.origin import can_replay, runs_users_code
+from oneout.reports.wording import Summary, evidence, headline, is_overshadowed
+from oneout.storage.explain import Explanation, explain
+from oneout.storage.origin import can_replay, runs_users_code
 
 LISTED_REMOVALS = 10
 BAR_WIDTH = 40

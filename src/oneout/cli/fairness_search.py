@@ -18,18 +18,18 @@ from oneout.data.tables.loading import Table, TableSource, read_table
 from oneout.data.tables.spelling import spelling_key
 from oneout.data.tables.splitting import split_for_search
 from oneout.errors import InputError
+from oneout.grouping import required_grouping
 from oneout.learners.network import NetworkLearner
+from oneout.methods.network import Network
 from oneout.reports import fairness_wording
-from oneout.studies.audit.grouping import required_grouping
-from oneout.studies.methods.network import Network
-from oneout.studies.own.data import OwnData, own_table
-from oneout.studies.own.model import first_removals
-from oneout.studies.search.fairness.audits import Audits
-from oneout.studies.search.fairness.candidates import Space, grid_of
-from oneout.studies.search.fairness.run import FairnessSearch, FairnessSearcher
-from oneout.studies.search.fairness.selection import Judge
-from oneout.studies.stored.folder import REPORT
-from oneout.studies.stored.index import folder_name
+from oneout.runner.data import OwnData, own_table
+from oneout.runner.planning import first_removals
+from oneout.searches.fairness.audits import Audits
+from oneout.searches.fairness.candidates import Space, grid_of
+from oneout.searches.fairness.run import FairnessSearch, FairnessSearcher
+from oneout.searches.fairness.selection import Evaluator
+from oneout.storage.folder import REPORT
+from oneout.storage.index import folder_name
 
 # What the grid, the list of λ or the search's own split takes the place of.
 REPLACED = (
@@ -56,8 +56,10 @@ def run_fairness_search(
     search, own = plan_search(config, _table(source, config, overrides), out)
     refuse_idle(map(key_of, overrides), search.settings)
     with running(resources_of(config, [search.space.learner.device]), Network.preload) as runner:
-        small = fairness_wording.small_groups(search.judge.described)
-        dev = f"Of those held out, {search.judge.dev_rows:,} are dev rows and the rest test rows."
+        small = fairness_wording.small_groups(search.evaluator.described)
+        dev = (
+            f"Of those held out, {search.evaluator.dev_rows:,} are dev rows and the rest test rows."
+        )
         runner.trainer.progress.say("\n".join(filter(None, [*own.lines, dev, small])))
         selection = FairnessSearcher(search, runner).run()
     print("", *fairness_wording.findings(selection), f"Report: {search.folder / REPORT}", sep="\n")
@@ -93,10 +95,12 @@ def plan_search(
     kind, _, split = config.measure.partition(".")
     named = {spelling_key(column): f"{kind}.{column}" for column in data.groups}
     config = replace(config, measure=named.get(spelling_key(split), config.measure))
-    judge = Judge(data, dev_rows, required_grouping(data.people, "A search"), config.measure)
+    evaluator = Evaluator(
+        data, dev_rows, required_grouping(data.people, "A search"), config.measure
+    )
     robustness, fairness = network.robustness, network.fairness
     shared = {key: value for key, value in own.settings.items() if value is not None} | {
-        "favourable": data.classes[judge.groups.favourable],
+        "favourable": data.classes[evaluator.groups.favourable],
         "seed": config.seed,
         "dataset.split_seed": config.dataset.split_seed,
         **feature_settings(config.dataset),
@@ -110,12 +114,12 @@ def plan_search(
 
     weights = list(dict.fromkeys(config.fairness.weights))
     settings = _search_settings(config, data.name, shared, network, weights)
-    audited = raw.only(np.concatenate([judge.parts["train"], judge.parts["test"]]))
-    audited = replace(audited, dev_sizes=judge.dev_sizes)
+    audited = raw.only(np.concatenate([evaluator.parts["train"], evaluator.parts["test"]]))
+    audited = replace(audited, dev_sizes=evaluator.dev_sizes)
     name = folder_name({**settings, "model": f"search-{config.strategy}"}, data.fingerprint)
     search = FairnessSearch(
         space=Space(data, network.checked(raw).learner(raw), robustness, config.seed),
-        judge=judge,
+        evaluator=evaluator,
         grid=grid_of(asdict(config.grid)),
         weights=weights,
         is_full=config.strategy == "full",

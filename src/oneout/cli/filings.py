@@ -13,17 +13,17 @@ from oneout.data.catalogue import load_source
 from oneout.data.dataset import Dataset
 from oneout.engine.plan import Plan, plan_audit, plan_one_model
 from oneout.engine.pool import Resources
+from oneout.engine.rule import Rule
 from oneout.engine.setting import Keeping
 from oneout.errors import InputError
 from oneout.files import CONF
+from oneout.findings.request import MAIN, Arm, Request
 from oneout.members import Control
-from oneout.studies.audit.request import MAIN, Arm, Request
-from oneout.studies.audit.rule import Rule
-from oneout.studies.methods.network import Network
-from oneout.studies.methods.robustness import BUILT_IN
-from oneout.studies.methods.rules import rule_of
-from oneout.studies.stored.index import folder_name
-from oneout.studies.sweep.filing import Filing
+from oneout.methods.network import Network
+from oneout.methods.robustness import BUILT_IN
+from oneout.methods.rules import rule_of
+from oneout.runner.filing import Filing
+from oneout.storage.index import folder_name
 
 
 def shared_resources(groups: Sequence[JobGroup], filings: Sequence[Filing]) -> Resources:

@@ -12,11 +12,11 @@ from oneout.data.downloads import Download, check_bytes
 from oneout.engine.pool import Resources
 from oneout.errors import InputError
 from oneout.learners.user_code import Factory
-from oneout.studies.methods.fairness import Fairness
-from oneout.studies.methods.network import Network
-from oneout.studies.methods.placing import placed
-from oneout.studies.methods.remedy import Remedy
-from oneout.studies.methods.robustness import Robustness
+from oneout.methods.fairness import Fairness
+from oneout.methods.network import Network
+from oneout.methods.placing import placed
+from oneout.methods.remedy import Remedy
+from oneout.methods.robustness import Robustness
 from oneout.training.devices import CPU, Accelerator, Device
 from oneout.training.recipe import Activation, Batches, OptimiserName, Recipe, epochs_for
 

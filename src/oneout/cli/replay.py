@@ -13,16 +13,17 @@ from oneout.cli.jobs import JobGroup
 from oneout.cli.overrides import overrides_of
 from oneout.cli.progress import progress_bar
 from oneout.engine.pool import Resources, Workers
+from oneout.engine.trainer import Trainer
 from oneout.errors import InputError, OneoutError
 from oneout.files import CONF
+from oneout.findings.request import Request
+from oneout.findings.trials import Trials
+from oneout.formatting import percent
 from oneout.measures.decisions import decision_words
-from oneout.reports.wording import Summary, keeps_removed_rows, percent
-from oneout.studies.audit.request import Request
-from oneout.studies.audit.training import Trainer
-from oneout.studies.audit.trials import Trials
-from oneout.studies.own.model import AuditOptions, prepare
-from oneout.studies.stored.explain import explain
-from oneout.studies.stored.origin import can_replay, read_origin, runs_users_code
+from oneout.reports.wording import Summary, keeps_removed_rows
+from oneout.runner.planning import AuditOptions, prepare
+from oneout.storage.explain import explain
+from oneout.storage.origin import can_replay, read_origin, runs_users_code
 from oneout.training.devices import device_for
 
 

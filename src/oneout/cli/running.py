@@ -1,26 +1,26 @@
-"""What a command that trains has around it: workers, a progress bar, the store and MLflow."""
+"""What a command that trains has around it: workers, a progress bar, the cache and MLflow."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from oneout.cli.progress import progress_bar
+from oneout.engine.cache import DiskCache
 from oneout.engine.pool import Resources, Workers
-from oneout.engine.store import Store
-from oneout.studies.audit.training import Trainer
-from oneout.studies.sweep.run import Runner
+from oneout.engine.trainer import Trainer
+from oneout.runner.run import Runner
 from oneout.tracking.tracker import Tracker
 
 
 @contextmanager
 def running(resources: Resources, preload: Sequence[str]) -> Iterator[Runner]:
-    """The store, and by default MLflow's database, lie in the working folder."""
+    """The cache, and by default MLflow's database, lie in the working folder."""
     with (
         Tracker(Path.cwd()) as tracker,
         progress_bar() as bar,
         Workers(resources, bar.advance, preload) as workers,
     ):
-        yield Runner(Trainer(workers, bar, Store.of(Path.cwd())), tracker)
+        yield Runner(Trainer(workers, bar, DiskCache.of(Path.cwd())), tracker)
 
 
 def conclude(runner: Runner) -> None:

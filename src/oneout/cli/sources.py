@@ -11,7 +11,7 @@ from oneout.data.downloads import Download
 from oneout.data.source import PairMode, Source
 from oneout.data.splits import Split
 from oneout.learners.user_code import Factory
-from oneout.studies.methods.network import Network
+from oneout.methods.network import Network
 
 
 def source_of(dataset: SourceConfig) -> Source:

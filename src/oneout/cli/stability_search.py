@@ -17,13 +17,13 @@ from oneout.data.catalogue import load_source
 from oneout.data.images.pairs import PairDataset
 from oneout.errors import InputError
 from oneout.reports.stability_wording import findings
-from oneout.studies.own.data import OwnData, built_in
-from oneout.studies.own.model import AuditOptions, first_removals
-from oneout.studies.search.stability.outcomes import dev_folds
-from oneout.studies.search.stability.run import Candidate, StabilitySearch, StabilitySearcher
-from oneout.studies.search.stability.selection import TYPICAL, Tolerance
-from oneout.studies.stored.folder import REPORT
-from oneout.studies.stored.index import folder_name
+from oneout.runner.data import OwnData, built_in
+from oneout.runner.planning import AuditOptions, first_removals
+from oneout.searches.stability.outcomes import dev_folds
+from oneout.searches.stability.run import Candidate, StabilitySearch, StabilitySearcher
+from oneout.searches.stability.selection import TYPICAL, Tolerance
+from oneout.storage.folder import REPORT
+from oneout.storage.index import folder_name
 
 OWN_KEYS = tuple(field.name for field in fields(StabilityConfig))
 AS_IT_IS = (

@@ -4,19 +4,13 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
+from oneout.formatting import percent
 from oneout.reports.reading import readings
 from oneout.reports.remedies import next_step
-from oneout.reports.wording import (
-    Summary,
-    evidence,
-    flip_sentence,
-    headline,
-    is_overshadowed,
-    percent,
-)
-from oneout.studies.stored.folder import REPORT
-from oneout.studies.sweep.filing import Filing
-from oneout.studies.sweep.run import Swept
+from oneout.reports.wording import Summary, evidence, flip_sentence, headline, is_overshadowed
+from oneout.runner.filing import Filing
+from oneout.runner.run import Swept
+from oneout.storage.folder import REPORT
 
 MOST_LISTED = 10
 """In a larger sweep, models that were trained alone appear only in the comparison."""

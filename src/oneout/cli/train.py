@@ -65,8 +65,8 @@ def _run(groups: Sequence[JobGroup]) -> None:
     from oneout.cli.filings import filings_of, shared_resources
     from oneout.cli.running import conclude, running
     from oneout.cli.terminal import print_sweep
-    from oneout.studies.methods.network import Network
-    from oneout.studies.sweep.run import run_sweep
+    from oneout.methods.network import Network
+    from oneout.runner.run import run_sweep
 
     filings = filings_of(groups)
     with running(shared_resources(groups, filings), Network.preload) as runner:

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Self
 
 import loky
 
+from oneout.engine.cache import Cache
 from oneout.engine.processes import Processes
 from oneout.engine.queue import Queue
 from oneout.engine.setting import Setting
 from oneout.engine.stacks import Stack, cut_stacks
-from oneout.engine.store import Shelf
 from oneout.engine.worker import Result
 from oneout.errors import InputError
 from oneout.learners.protocol import Advance
@@ -73,9 +73,9 @@ class Workers:
     def count(self) -> int:
         return (self._cluster or self._local).count
 
-    def try_out(self, pilots: Iterable[tuple[str, Callable[[], Result]]]) -> list[Result]:
+    def try_out(self, preflights: Iterable[tuple[str, Callable[[], Result]]]) -> list[Result]:
         """Run the named models' trial fits, side by side."""
-        return self._local.try_out(pilots, lambda: None)
+        return self._local.try_out(preflights, lambda: None)
 
     def seconds(
         self, members: Members, meanwhile: Callable[[], object] = lambda: None
@@ -96,16 +96,16 @@ class Workers:
         return {stack.setting: found[_workload(stack.setting)] for stack in stacks}
 
     def train(
-        self, members: Members, shelf: Shelf, seconds: Mapping[Setting, float]
+        self, members: Members, cache: Cache, seconds: Mapping[Setting, float]
     ) -> Iterator[Stack]:
-        """Start training at once, and return an iterator over the stacks as they reach the shelf.
+        """Start training at once, and return an iterator over the stacks as they reach the cache.
 
         The workers go on while the caller deals with a stack. Progress is weighed by `seconds`.
         """
         stacks = cut_stacks(members, self.count, self._resources.stack_size)
         work = sum(seconds[setting] * len(members[setting]) for setting in seconds)
         shares = {setting: each / work for setting, each in seconds.items()}
-        return Queue(self._cluster or self._local, stacks, shelf, shares).finished()
+        return Queue(self._cluster or self._local, stacks, cache, shares).finished()
 
 
 def _workload(setting: Setting) -> Hashable:

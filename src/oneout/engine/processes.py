@@ -45,9 +45,11 @@ class Processes:
         return self._submit(worker.train, stack, share)
 
     def try_out(
-        self, pilots: Iterable[tuple[str, Callable[[], Result]]], meanwhile: Callable[[], object]
+        self,
+        preflights: Iterable[tuple[str, Callable[[], Result]]],
+        meanwhile: Callable[[], object],
     ) -> list[Result]:
-        futures = [self._submit(worker.try_out, run, name) for name, run in pilots]
+        futures = [self._submit(worker.try_out, run, name) for name, run in preflights]
         meanwhile()
         with deaths_named():
             return [future.result() for future in futures]

@@ -1,4 +1,4 @@
-"""Stacks on their way through the workers to the shelf."""
+"""Stacks on their way through the workers to the cache."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Protocol
 
+from oneout.engine.cache import Cache
 from oneout.engine.processes import deaths_named
 from oneout.engine.setting import Setting
 from oneout.engine.stacks import Stack, Trained
-from oneout.engine.store import Shelf
 
 ATTEMPTS = 3
 
 
-class Place(Protocol):
+class Executor(Protocol):
     """Where stacks train."""
 
     @property
@@ -33,9 +33,9 @@ class Place(Protocol):
 class Queue:
     """Keeps only two stacks for each worker under way, so that results cannot pile up in memory."""
 
-    place: Place
+    executor: Executor
     waiting: list[Stack]
-    shelf: Shelf
+    cache: Cache
     shares: Mapping[Setting, float]
 
     def __post_init__(self) -> None:
@@ -58,7 +58,7 @@ class Queue:
             yield from saved
 
     def _is_retried(self, stack: Stack, error: BaseException | None) -> bool:
-        if error is None or not self.place.recovers_from(error):
+        if error is None or not self.executor.recovers_from(error):
             return False
         self._failures[stack] += 1
         self.waiting.insert(0, stack)
@@ -68,17 +68,17 @@ class Queue:
         with deaths_named():
             results = future.result()
         for member, trained in zip(stack.members, results, strict=True):
-            self.shelf.save(stack.setting, member, trained)
+            self.cache.save(stack.setting, member, trained)
             self._untrained.remove((stack.setting, member))
 
     def _fill(self) -> None:
-        room = max(2 * self.place.count - len(self._running), 0)
+        room = max(2 * self.executor.count - len(self._running), 0)
         for stack in list(islice(filter(self._is_ready, self.waiting), room)):
             self.waiting.remove(stack)
             scored = stack.members if stack.setting.base else ()
-            models = tuple(self.shelf.load_model(stack.setting, member) for member in scored)
+            models = tuple(self.cache.load_model(stack.setting, member) for member in scored)
             share = self.shares[stack.setting]
-            self._running[self.place.submit(replace(stack, models=models), share)] = stack
+            self._running[self.executor.submit(replace(stack, models=models), share)] = stack
 
     def _is_ready(self, stack: Stack) -> bool:
         return all((stack.setting.base, member) not in self._untrained for member in stack.members)

@@ -17,7 +17,7 @@ Keeping = Literal["no models", "all but controls", "all models"]
 class Setting:
     """A learner on a data set, in one numeric environment. Settings with one key are equal.
 
-    `keeping` says which models the store holds beside their scores. A setting with a `base` trains
+    `keeping` says which models the cache holds beside their scores. A setting with a `base` trains
     nothing: its learner scores the models of the base in another way.
     """
 

@@ -47,10 +47,10 @@ def train(stack: Stack, share: float) -> list[Trained]:
     return trained
 
 
-def try_out(pilot: Callable[[], Result], name: str) -> Result:
+def try_out(preflight: Callable[[], Result], name: str) -> Result:
     """A model that fails its very first fits is bad input."""
     try:
-        return pilot()
+        return preflight()
     except InputError:
         raise
     except (Exception, SystemExit) as error:

@@ -57,8 +57,8 @@ class EstimatorLearner:
     With `encodes`, a TableEncoder goes before it, and is refitted for each member too. With
     `takes_pixels`, the features are bytes, and it gets them from 0 to 1. With `takes_width`, `make`
     gets the number of features. Without `sets_seeds`, an unset seed stays unset.
-    `description` stands for the estimator and its parameters in the store's key, and
-    `fit_seconds` is the time that its pilot took to fit one member on `fit_rows`, and score it.
+    `description` stands for the estimator and its parameters in the cache key, and
+    `fit_seconds` is the time that its preflight took to fit one member on `fit_rows`, and score it.
     """
 
     make: Callable[..., Any]

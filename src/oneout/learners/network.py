@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from oneout.data.dataset import Dataset, Features
 from oneout.fingerprints import code_fingerprint
-from oneout.learners.protocol import SHARED_CODE, Advance, Pilot
+from oneout.learners.protocol import SHARED_CODE, Advance, Preflight
 from oneout.learners.scoring import Plain, Scoring
 from oneout.learners.user_code import Factory, UserCode
 from oneout.measures.decisions import Prediction, decide
@@ -48,7 +48,7 @@ class NetworkLearner:
 
     `shape` is that of one row. A `factory` of torch modules takes the place of the recipe's
     network, and a `method` that of the cross-entropy. `probe` is a hash of what a user's code
-    gave in its pilot.
+    gave in its preflight.
     """
 
     recipe: Recipe
@@ -159,14 +159,14 @@ class NetworkLearner:
         return repr((recipe, methods, self.scoring, sizes))
 
     def seconds(self, data: Dataset, stack: int) -> float:
-        from oneout.learners.network_pilot import scoring_seconds, training_seconds
+        from oneout.learners.network_preflight import scoring_seconds, training_seconds
 
         return (training_seconds(self, data, stack) if stack else 0) + scoring_seconds(self, data)
 
-    def pilot(self, data: Dataset, seed: int) -> Pilot:
-        from oneout.learners.network_pilot import pilot_network
+    def preflight(self, data: Dataset, seed: int) -> Preflight:
+        from oneout.learners.network_preflight import preflight_network
 
-        return pilot_network(self, data, seed)
+        return preflight_network(self, data, seed)
 
     def untrained(self) -> "StackedNetwork":
         from oneout.training.networks import new_stack

@@ -89,7 +89,7 @@ class Delegating:
 
 
 @dataclass(frozen=True)
-class Pilot:
+class Preflight:
     """What a few trial fits showed of a user's model.
 
     `learner` is ready to audit. `model_bytes` is for one member. `controls` are those

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Scoring(Protocol):
-    """Its `repr` goes into the store's key."""
+    """Its `repr` goes into the cache key."""
 
     @property
     def passes(self) -> int:

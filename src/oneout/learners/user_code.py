@@ -71,7 +71,7 @@ class UserCode:
 def code_loaded_since(before: set[str], *factories: object) -> UserCode:
     """Describe what some factories imported, given the modules that were there before.
 
-    Only the first use of a factory in a process shows that, so later pilots keep what it found.
+    Only the first use of a factory in a process shows that, so later preflights keep what it found.
     """
     modules = {each.module for each in factories if isinstance(each, Factory) and each.folder}
     if not modules:

@@ -27,7 +27,7 @@ def leak_flags(flag: str, names: Iterable[str]) -> str:
     return " ".join(f"{flag} {shlex.quote(name)}" for name in names)
 
 
-def giveaway_sentence(columns: Summary) -> str:
+def leak_sentence(columns: Summary) -> str:
     found = columns["giveaways"]
     drop, keep = (leak_flags(flag, found) for flag in ("--drop", "--keep"))
     return (

@@ -1,4 +1,4 @@
-"""The plots of the paper's Figures 4 to 7."""
+"""The plots of the paper's Metrics 4 to 7."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

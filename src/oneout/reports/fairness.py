@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from oneout.reports.columns import column_lines, giveaway_sentence
+from oneout.reports.columns import column_lines, leak_sentence
 from oneout.reports.html import render
 from oneout.reports.wording import Summary
 
@@ -19,7 +19,7 @@ def render_fairness(selection: Summary, candidates: pd.DataFrame) -> bytes:
         "fairness.html",
         selection=selection,
         measures=measures,
-        giveaways=giveaway_sentence,
+        giveaways=leak_sentence,
         column_lines=column_lines,
         scatter=figures.candidates_figure(selection, candidates, measures),
         curves=figures.curves_figure(selection),

@@ -1,7 +1,8 @@
 """The sentences that state the result of a search for fairness."""
 
+from oneout.formatting import percent
 from oneout.measures.fairness import FEWEST_ROWS, as_cost
-from oneout.reports.wording import Summary, measure, measure_name, percent
+from oneout.reports.wording import Summary, measure, measure_name
 
 LISTED_GROUPS = 12
 

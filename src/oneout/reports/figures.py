@@ -9,10 +9,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from oneout.formatting import percent
 from oneout.reports.reading import group_name
 from oneout.reports.series import closeness_cut_off, count_edges, with_odds_moved
 from oneout.reports.svg import ACCENT, MUTED, as_svg, bar_width, wrapped
-from oneout.reports.wording import Summary, percent
+from oneout.reports.wording import Summary
 
 DISTURBANCES = {
     "removal": "One row left out",

@@ -4,6 +4,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from oneout.formatting import percent
 from oneout.reports import fairness_wording, gate, reading, remedies, stability_wording, wording
 
 
@@ -17,7 +18,7 @@ def render(template: str, **values: Any) -> bytes:
         lstrip_blocks=True,
     )
     templates.filters |= {
-        "percent": wording.percent,
+        "percent": percent,
         "number": "{:,}".format,
         "attack": wording.attack,
     }

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from oneout.reports import reading, wording
-from oneout.reports.columns import column_lines, giveaway_sentence
+from oneout.reports.columns import column_lines, leak_sentence
 from oneout.reports.html import render
 from oneout.reports.series import confidence_bands, favourable_rates, removal_curve
 
@@ -22,7 +22,7 @@ def render_report(
 ) -> bytes:
     """Return the page as UTF-8. The same audit gives the same bytes."""
     findings = _findings(summary, people, removals, exhibits or {}) if len(removals) else {}
-    sentences = {"giveaways": giveaway_sentence, "column_lines": column_lines}
+    sentences = {"giveaways": leak_sentence, "column_lines": column_lines}
     return render("audit.html", summary=summary, **summary["wording"], **sentences, **findings)
 
 

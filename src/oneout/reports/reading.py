@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 
+from oneout.formatting import percent
 from oneout.measures.fairness import FEWEST_ROWS
 from oneout.reports.remedies import guarantees
-from oneout.reports.wording import Summary, attack, cut_off, fitted_sentence, percent
+from oneout.reports.wording import Summary, attack, cut_off, fitted_sentence
 
 
 def readings(summary: Summary) -> list[str]:

@@ -2,8 +2,9 @@
 
 import math
 
+from oneout.formatting import percent
 from oneout.reports.columns import leak_flags
-from oneout.reports.wording import Summary, percent
+from oneout.reports.wording import Summary
 
 SCORE = "oneout score FOLDER FILE --out decisions.csv"
 SHARES = {

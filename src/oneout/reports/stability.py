@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from oneout.reports.columns import column_lines, giveaway_sentence
+from oneout.reports.columns import column_lines, leak_sentence
 from oneout.reports.html import render
 from oneout.reports.wording import Summary
 
@@ -15,6 +15,6 @@ def render_stability(selection: Summary, candidates: pd.DataFrame) -> bytes:
         selection=selection,
         candidates=candidates.astype(object).where(candidates.notna(), None).to_dict("records"),
         figure=trade_off_figure(selection, candidates),
-        giveaways=giveaway_sentence,
+        giveaways=leak_sentence,
         column_lines=column_lines,
     )

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 
+from oneout.formatting import percent
 from oneout.reports.remedies import guarantees
-from oneout.reports.wording import Summary, evidence, headline, percent
+from oneout.reports.wording import Summary, evidence, headline
 
 OBJECTIONS = {
     "accuracy": "accuracy",

@@ -17,7 +17,7 @@ SAMPLE_ROWS = 20_000
 FEWEST_ROWS = 40
 
 
-def giveaways(data: Dataset, kept: Collection[str] = ()) -> dict[str, float]:
+def leaking_columns(data: Dataset, kept: Collection[str] = ()) -> dict[str, float]:
     """Return the suspect columns, each with the balanced accuracy that it reaches alone.
 
     That is the accuracy of a small tree, which learns from one half of the rows and is tested on

@@ -1,0 +1,135 @@
+"""The cache of each member's scores, by which a sweep resumes and grows."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Protocol
+from zipfile import ZipFile
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from oneout.engine.setting import Setting
+from oneout.engine.stacks import Trained
+from oneout.errors import OneoutError
+from oneout.files import ignore_in_git
+from oneout.fingerprints import fingerprint
+from oneout.learners.part import PartLearner
+from oneout.measures.decisions import Prediction
+from oneout.members import Member
+
+FORMAT = 1
+ENTRIES = ["scores.npy", "decisions.npy", "model.npy"]
+
+
+class Cache(Protocol):
+    """Where trained members are put, and found again."""
+
+    def has(self, setting: Setting, member: Member) -> bool: ...
+
+    def reserved(
+        self, settings: Iterable[Setting], on_wait: Callable[[], None]
+    ) -> AbstractContextManager[None]: ...
+
+    def save(self, setting: Setting, member: Member, trained: Trained) -> None: ...
+
+    def load(self, setting: Setting, member: Member) -> Prediction: ...
+
+    def load_model(self, setting: Setting, member: Member) -> bytes: ...
+
+
+class MemoryCache:
+    """A cache that writes nothing."""
+
+    def __init__(self) -> None:
+        self._trained: dict[tuple[Setting, Member], Trained] = {}
+
+    def has(self, setting: Setting, member: Member) -> bool:
+        return (setting, member) in self._trained
+
+    def reserved(
+        self, settings: Iterable[Setting], on_wait: Callable[[], None]
+    ) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def save(self, setting: Setting, member: Member, trained: Trained) -> None:
+        self._trained[setting, member] = trained
+
+    def load(self, setting: Setting, member: Member) -> Prediction:
+        return self._trained[setting, member].prediction
+
+    def load_model(self, setting: Setting, member: Member) -> bytes:
+        return self._trained[setting.trained, member].model
+
+
+@dataclass(frozen=True)
+class DiskCache:
+    """One file for each member, in one folder for each setting."""
+
+    root: Path
+
+    @classmethod
+    def of(cls, workspace: Path) -> "DiskCache":
+        return cls(workspace / ".oneout")
+
+    def has(self, setting: Setting, member: Member) -> bool:
+        """Whether the member's file is there and whole, by its checksums."""
+        try:
+            with ZipFile(self._path(setting, member)) as archive:
+                return archive.namelist() == ENTRIES and archive.testzip() is None
+        # A damaged directory can ask for a password, or for any compression or version.
+        except Exception:
+            return False
+
+    def load(self, setting: Setting, member: Member) -> Prediction:
+        with np.load(self._path(setting, member)) as stored:
+            return Prediction(stored["scores"], stored["decisions"].astype(np.int64))
+
+    def load_model(self, setting: Setting, member: Member) -> bytes:
+        with np.load(self._path(setting.trained, member)) as stored:
+            return bytes(stored["model"])
+
+    def save(self, setting: Setting, member: Member, trained: Trained) -> None:
+        scores, decisions = trained.prediction
+        model = np.frombuffer(trained.model, np.uint8)
+        path = self._path(setting, member)
+        try:
+            # One process at a time writes to a folder, so what a kill leaves here is written over.
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with (scratch := path.with_name("unfinished")).open("wb") as file:
+                np.savez(file, scores=scores, decisions=decisions.astype(np.int16), model=model)
+            scratch.replace(path)
+        except OSError as error:
+            raise OneoutError(
+                f"The cache {self.root} cannot take a trained member: {error.strerror}. Those "
+                "before it are kept, so make room and run the same command again."
+            ) from error
+
+    @contextmanager
+    def reserved(self, settings: Iterable[Setting], on_wait: Callable[[], None]) -> Iterator[None]:
+        """Keep other processes off these settings, so that no member trains or is logged twice."""
+        ignore_in_git(self.root)
+        with ExitStack() as held:
+            # Taking the locks in one order rules out a deadlock.
+            for folder in sorted(set(map(self._locked_folder, settings))):
+                folder.mkdir(parents=True, exist_ok=True)
+                lock = FileLock(folder / "lock")
+                try:
+                    held.enter_context(lock.acquire(blocking=False))
+                except Timeout:
+                    on_wait()
+                    held.enter_context(lock.acquire())
+            yield
+
+    def _locked_folder(self, setting: Setting) -> Path:
+        """Each lock is an open file, so the hundreds of parts of one data set share theirs."""
+        folder = self._folder(setting)
+        is_part = isinstance(setting.learner, PartLearner)
+        return folder.with_name(setting.data.fingerprint[:24]) if is_part else folder
+
+    def _folder(self, setting: Setting) -> Path:
+        return self.root / f"store-{FORMAT}" / setting.key[:24]
+
+    def _path(self, setting: Setting, member: Member) -> Path:
+        return self._folder(setting) / f"{fingerprint(asdict(member))[:24]}.npz"

@@ -1,0 +1,87 @@
+"""Training the members that a cache lacks."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from oneout.data.dataset import Dataset
+from oneout.engine.cache import Cache, MemoryCache
+from oneout.engine.pool import Members, Workers
+from oneout.engine.progress import Progress
+from oneout.engine.setting import Fit, Setting, pooled
+from oneout.engine.stacks import Stack
+from oneout.formatting import duration
+
+# What logging one member, and each of its rows, adds to the time that is announced.
+MEMBER_SECONDS = 0.05
+ROW_SECONDS = 4e-6
+OTHER_SECONDS = 8
+LONG_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Training:
+    """The `missing` members reach the cache as `stacks` is read."""
+
+    missing: Members
+    stacks: Iterator[Stack]
+
+
+@dataclass
+class Trainer:
+    """The workers and the cache of one command, and how many fits it `trained` and `reused`."""
+
+    workers: Workers
+    progress: Progress
+    cache: Cache = field(default_factory=MemoryCache)
+    _met: dict[Fit, bool] = field(default_factory=dict, init=False)
+
+    @property
+    def trained(self) -> int:
+        return sum(self._met.values())
+
+    @property
+    def reused(self) -> int:
+        return len(self._met) - self.trained
+
+    def train(self, fits: Iterable[Fit]) -> None:
+        with self.training(pooled(fits)) as run:
+            for _ in run.stacks:
+                pass
+
+    @contextmanager
+    def training(
+        self,
+        wanted: Members,
+        announces_from: float = float("inf"),
+        meanwhile: Callable[[], object] = lambda: None,
+    ) -> Iterator[Training]:
+        """Start the workers. Work of so many seconds or more first says how long it should take."""
+        cache, say = self.cache, self.progress.say
+        with cache.reserved(wanted, lambda: say("Waiting for another run of the same model.")):
+            missing = {
+                setting: [member for member in members if not cache.has(setting, member)]
+                for setting, members in wanted.items()
+            }
+            self._met = dict.fromkeys(_fits(wanted), False) | self._met
+            self._met |= (new := dict.fromkeys(_fits(missing), True))
+            if seconds := self.workers.seconds(missing, meanwhile):
+                if (expected := _expected(missing, seconds, self.workers.count)) >= announces_from:
+                    doing = f"Training {len(new):,} models" if new else "Scoring"
+                    say(f"{doing} should take about {duration(expected)}.")
+                self.progress.start()
+            yield Training(missing, self.workers.train(missing, cache, seconds))
+
+
+def logging_seconds(data: Dataset) -> float:
+    return MEMBER_SECONDS + ROW_SECONDS * len(data.labels)
+
+
+def _fits(members: Members) -> Iterator[Fit]:
+    """A setting with a base only scores."""
+    return ((s, member) for s, each in members.items() if s.base is None for member in each)
+
+
+def _expected(missing: Members, seconds: Mapping[Setting, float], workers: int) -> float:
+    work = sum((each + logging_seconds(s.data)) * len(missing[s]) for s, each in seconds.items())
+    return max(work / workers, *seconds.values()) + OTHER_SECONDS

@@ -1,0 +1,88 @@
+"""What a local report shows of the data itself. None of it goes to MLflow."""
+
+import base64
+import io
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from oneout.data import plane
+from oneout.data.dataset import Dataset
+from oneout.data.people import Removal
+from oneout.findings.trials import Trials
+from oneout.measures.decisions import confidence, is_flip
+
+PICTURED = 24
+
+
+def exhibits_of(data: Dataset, trials: Trials) -> dict[str, Any]:
+    """Return `examples` of flipped people, or the `boundary` in the plane, or nothing."""
+    if not trials.removals:
+        return {}
+    if isinstance(data, plane.Plane):
+        return {"boundary": _boundary(data, trials)}
+    if data.image_shape is None and not data.shown:
+        return {}
+    flipped = np.flatnonzero(trials.flips.luf)
+    surest = np.lexsort((-confidence(trials.baseline.scores[flipped]), flipped < data.train_rows))
+    rows = flipped[surest[: PICTURED if data.image_shape else 1]]
+    return {"examples": _examples(data, trials, rows)} if len(rows) else {}
+
+
+def _examples(data: Dataset, trials: Trials, rows: NDArray[np.intp]) -> list[dict[str, Any]]:
+    """Pair each row with the removal that flips it furthest. Scores are for the first decision."""
+    baseline = trials.baseline
+    shown = [(p.scores[rows, baseline.decisions[rows]], p.decisions[rows]) for p in trials.without]
+    scores, decisions = map(np.array, zip(*shown, strict=True))
+    own = np.array([np.isin(rows, removal.rows) for removal in trials.removals])
+    flips = is_flip(baseline.decisions[rows], decisions)
+    strongest = np.where(flips & ~own, scores, 2).argmin(axis=0)
+    return [
+        {
+            "id": data.ids[row],
+            "label": data.classes[data.labels[row]],
+            "decision": data.classes[baseline.decisions[row]],
+            "score": float(baseline.scores[row, baseline.decisions[row]]),
+            "without": trials.removals[n].id,
+            "decision_without": data.classes[decisions[n, column]],
+            "score_without": float(scores[n, column]),
+            **_portraits(data, row, trials.removals[n]),
+        }
+        for column, (row, n) in enumerate(zip(rows.tolist(), strongest.tolist(), strict=True))
+    ]
+
+
+def _portraits(data: Dataset, row: int, removal: Removal) -> dict[str, Any]:
+    if data.image_shape is not None:
+        images = (data.features[row], data.picture_of(removal.loo_index))
+        return {"pictures": [_png(image, data.image_shape) for image in images]}
+    both = [row, removal.rows[0]]
+    return {
+        "values": {
+            name: [str(v).removesuffix(".0") for v in column[both]]
+            for name, column in data.shown.items()
+        }
+    }
+
+
+def _png(pixels: NDArray[np.uint8], shape: tuple[int, int, int]) -> str:
+    """Return an image as base64. The two of a pair stand side by side."""
+    images = pixels.reshape(-1, min(shape[0], 3), *shape[1:])
+    picture, file = np.concatenate(images, axis=2).transpose(1, 2, 0), io.BytesIO()
+    Image.fromarray(picture if shape[0] > 1 else picture[..., 0]).save(file, "PNG")
+    return base64.b64encode(file.getvalue()).decode()
+
+
+def _boundary(data: Dataset, trials: Trials) -> dict[str, Any]:
+    """Return the points, and the grid's scores with and without the one that flips most of it."""
+    chosen, points = int(trials.flips.of_test.argmax()), data.train_rows
+    without = next(each for n, each in enumerate(trials.without) if n == chosen)
+    grids = [p.scores[points:, 1].reshape(plane.GRID, -1) for p in (trials.baseline, without)]
+    return {
+        "points": data.features[:points].astype(float).round(3).tolist(),
+        "labels": data.labels[:points].tolist(),
+        "removed": trials.removals[chosen].rows[0],
+        "grids": np.array(grids, float).round(3).tolist(),
+    }

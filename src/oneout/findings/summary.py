@@ -1,0 +1,165 @@
+"""The figures of summary.json."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oneout.data.people import People
+from oneout.findings.trials import Trials
+from oneout.measures.decisions import (
+    REFERRED,
+    Decisions,
+    commonest_decision,
+    decision_words,
+    is_nearly_constant,
+)
+from oneout.measures.effects import loo_stability
+from oneout.measures.flips import Flips
+from oneout.measures.groups import groups_of
+from oneout.measures.multiplicity import disagreement, discrepancy
+from oneout.measures.shares import Population
+
+
+def everyone(people: People) -> Population:
+    person, _ = pd.factorize(np.array(people.ids, object))
+    return Population(np.arange(len(person)), people.is_train, person)
+
+
+def scope(trials: Trials) -> dict[str, Any]:
+    """What was audited, and whether its figures are exact."""
+    people = trials.people
+    exhaustive = len(trials.removals) == trials.possible_removals
+    return {
+        "classes": list(people.classes),
+        "favourable": None if people.favourable is None else people.classes[people.favourable],
+        "train_rows": int(people.is_train.sum()),
+        "test_rows": int((~people.is_train).sum()),
+        "people": len(set(people.ids)),
+        "removals": len(trials.removals),
+        "possible_removals": trials.possible_removals,
+        "exhaustive": exhaustive,
+        "bound": "exact" if exhaustive else "lower bound",
+    }
+
+
+def accuracy(people: People, decisions: Decisions, unused: tuple[int, ...]) -> dict[str, float]:
+    """The accuracy on the rows that a member trained on, and on the test rows, where known."""
+    if people.labels is None:
+        return {}
+    right, trained_on = decisions == people.labels, people.is_train.copy()
+    trained_on[list(unused)] = False
+    parts = {"train": trained_on, "test": ~people.is_train}
+    return {part: float(right[rows].mean()) for part, rows in parts.items() if rows.any()}
+
+
+def quality(trials: Trials) -> dict[str, Any]:
+    """How good the baseline is."""
+    people, (scores, decisions) = trials.people, trials.baseline
+    right, unseen = accuracy(people, decisions, trials.unused), ~people.is_train
+    (usual, share), count = commonest_decision(decisions[unseen]), len(people.classes)
+    labels = None if people.labels is None else people.labels[unseen]
+    return {
+        "accuracy": right,
+        "generalisation_error": right["train"] - right["test"] if "train" in right else None,
+        "test_labels": None if labels is None else np.bincount(labels, minlength=count).tolist(),
+        "commonest_decision": {"class": decision_words(people.classes)[usual], "share": share},
+        "nearly_constant": is_nearly_constant(decisions[unseen], labels),
+        "probabilities": not np.isin(scores, (0, 1)).all(),
+        **remedied(trials, everyone(people)),
+        **({"accuracy_decided": _accuracy_decided(trials)} if trials.refers else {}),
+    }
+
+
+def remedied(trials: Trials, population: Population) -> dict[str, Any]:
+    """The shares of some people who are certified or referred, where the model does that."""
+    marks = {} if trials.radius is None else {"certified": trials.certified}
+    if trials.refers:
+        marks["referred"] = trials.baseline.decisions == REFERRED
+        if trials.removals:
+            marks["referral_moves"] = trials.flips.moves > 0
+            marks["changed"] = marks["referral_moves"] | trials.flips.luf
+    return {name: population.shares(marked) for name, marked in marks.items()}
+
+
+def _accuracy_decided(trials: Trials) -> float | None:
+    people, decisions = trials.people, trials.baseline.decisions
+    right = (decisions == people.labels)[~people.is_train & (decisions != REFERRED)]
+    return float(right.mean()) if len(right) else None
+
+
+def flipped(trials: Trials, population: Population) -> dict[str, Any]:
+    """The LUF of some people, with flips from and to the favourable outcome apart."""
+    flips, favourable = trials.flips, trials.people.favourable
+    ways = {} if favourable is None else flips.directions(trials.baseline.decisions, favourable)
+    return {
+        "flipped": population.counts(flips.luf),
+        "luf": population.shares(flips.luf),
+        "interval": population.intervals(flips.luf),
+        **{way: population.counts(marked) for way, marked in ways.items()},
+    }
+
+
+def unfairness(trials: Trials, population: Population) -> dict[str, Any]:
+    flips, members = trials.flips, np.full(len(population.rows), len(trials.removals) + 1)
+    members[[row for removal in trials.removals for row in removal.rows]] -= 1
+    every_role = {"removal": flips, **trials.control_flips}
+    return {
+        **flipped(trials, population),
+        "luf_paper": population.shares(flips.luf_paper),
+        "interval_paper": population.intervals(flips.luf_paper),
+        "largest_change": population.shares(trials.largest_change.astype(float)),
+        "constant_removals": _constant_removals(trials),
+        "loo_stability": _loo_stability(trials),
+        "mean_flips": {role: _mean(each) for role, each in every_role.items()},
+        "discrepancy": discrepancy(flips, population.sizes()),
+        "disagreement": population.shares(disagreement(flips, members)),
+        **(_controls(trials, population) if trials.controls else {}),
+        **({"groups": _groups(trials, population)} if trials.people.groups else {}),
+    }
+
+
+def flip_rate(trials: Trials, population: Population) -> dict[str, float | None]:
+    """The share that one removal flips, on average. A random sample estimates it without bias."""
+    return population.shares(trials.flips.by_others / len(trials.removals))
+
+
+def comparison(trials: Trials, population: Population) -> dict[str, Any]:
+    """The main figures of a model that was audited beside the user's."""
+    return {**quality(trials), **flipped(trials, population), "mean_flips": _mean(trials.flips)}
+
+
+def _constant_removals(trials: Trials) -> int:
+    unseen, labels = ~trials.people.is_train, trials.people.labels
+    labels = None if labels is None else labels[unseen]
+    return sum(is_nearly_constant(each.decisions[unseen], labels) for each in trials.without)
+
+
+def _loo_stability(trials: Trials) -> float | None:
+    if trials.people.labels is None:
+        return None
+    members = ((prediction.decisions, own) for prediction, own in trials.members)
+    return loo_stability(trials.baseline.decisions, members, trials.people.labels)
+
+
+def _controls(trials: Trials, population: Population) -> dict[str, Any]:
+    marks = {name: each.luf for name, each in trials.control_flips.items()}
+    by_any = np.logical_or.reduce(list(marks.values()))
+    return {
+        "controls": {name: population.shares(marked) for name, marked in marks.items()},
+        "also_flipped_by_controls": population.counts(trials.flips.luf & by_any),
+    }
+
+
+def _groups(trials: Trials, population: Population) -> list[dict[str, Any]]:
+    entries = []
+    for group, rows in groups_of(trials.people.groups):
+        inside = Population(rows, population.is_train, population.person)
+        found = flipped(trials, inside) | remedied(trials, inside)
+        entries.append({"group": group, "size": inside.sizes(), **found})
+    return entries
+
+
+def _mean(flips: Flips) -> dict[str, float]:
+    train, test = float(flips.of_train.mean()), float(flips.of_test.mean())
+    return {"all": float((flips.of_train + flips.of_test).mean()), "train": train, "test": test}

@@ -1,0 +1,238 @@
+"""Trial fits of a user's estimator, before the first of a hundred."""
+
+import sys
+import time
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from numbers import Real
+from typing import Any
+
+import joblib
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import clone
+
+from oneout.data.dataset import Dataset
+from oneout.errors import InputError
+from oneout.fingerprints import fingerprint, table_fingerprint
+from oneout.learners.estimator import EstimatorLearner, Fitted
+from oneout.learners.frozen import (
+    final_step,
+    frozen_steps,
+    is_fitted,
+    refuse_frozen,
+    unmoved_steps,
+)
+from oneout.learners.labels import labels_for
+from oneout.learners.protocol import Preflight
+from oneout.learners.user_code import code_loaded_since
+from oneout.measures.agreement import ROUNDING, Refits
+from oneout.measures.decisions import Prediction, Scores, cut_off_of
+from oneout.members import Control, Member, seed_globally
+
+CONTROLS = (Control.ORDER, Control.SEED)
+COMPARED_FITS = 6
+
+
+@dataclass(frozen=True)
+class Given:
+    """What comes with a user's recipe: the `estimator` itself, which may be fitted, and their word
+    that its frozen steps never saw these rows. `chooses_labels` lets its parameters say which
+    labels a file's classes get.
+    """
+
+    estimator: Any = None
+    frozen_unseen: bool = False
+    chooses_labels: bool = False
+
+
+def preflight_estimator(
+    learner: EstimatorLearner, data: Dataset, seed: int, given: Given | None = None
+) -> Preflight:
+    """Fit the baseline twice, and once with each control, to see what moves its scores.
+
+    An estimator that cannot take the columns as they are gets them encoded.
+    """
+    loaded, baseline, given = set(sys.modules), Member(seed), given or Given()
+    seed_globally(0)
+    template = learner.template()
+    description, frozen = _describe(template), frozen_steps(clone(template))
+    refuse_frozen(frozen, given.frozen_unseen)
+    if given.chooses_labels:
+        learner = replace(learner, targets=labels_for(template, data.classes))
+    with warnings.catch_warnings(record=True) as warned:
+        tried, model, notes = _first_fit(learner, data, baseline)
+    gap_of = _gap_of(learner, data, baseline) if tried.encodes != learner.encodes else None
+    learner, first = tried, tried.predict(model, data.features)
+    notes += list(dict.fromkeys(f"The model warns: {_first_line(w.message)}" for w in warned))
+
+    @cache
+    def predict(member: Member) -> Prediction:
+        return learner.predict(learner.fit(data, [member], lambda _: None)[0], data.features)
+
+    start = time.perf_counter()
+    again = predict(baseline)
+    seconds = time.perf_counter() - start
+    if not _same(first.scores, again.scores) or not _same(first.decisions, again.decisions):
+        raise InputError(
+            "Two fits of the model on the same rows gave different scores, so its flips would not "
+            "be due to the removals. It has randomness that no random_state controls, uses "
+            "threads of its own, or keeps state between fits."
+        )
+    if not learner.takes_width:
+        _check_alone(learner, data, model, first)
+        frozen = sorted({*frozen, *_unmoved(learner, data, baseline, model)})
+        refuse_frozen(frozen, given.frozen_unseen)
+    is_seeded = not _same(first.scores, predict(baseline.disturbed(Control.SEED, 0)).scores)
+    is_random = is_seeded or (
+        not _same(first.decisions, predict(baseline.disturbed(Control.ORDER, 0)).decisions)
+    )
+    ready = replace(
+        learner,
+        # Two functions of one module, or a file that the model reads, show only in its scores.
+        description=fingerprint(description, *map(table_fingerprint, first)),
+        code=learner.code or code_loaded_since(loaded, learner.make),
+        fit_seconds=seconds,
+        fit_rows=data.train_rows,
+    )
+    size, has_probabilities = len(learner.dump(model)), hasattr(model.estimator, "predict_proba")
+    cut_off = cut_off_of(first, _declared_cut_offs(model)) if has_probabilities else None
+    fitted = template if given.estimator is None else given.estimator
+    refits = _refits(learner, data, fitted, first, is_seeded)
+    found = (frozen, cut_off, gap_of, refits)
+    return Preflight(ready, size, CONTROLS, is_random, has_probabilities, notes, *found)
+
+
+def _unmoved(learner: EstimatorLearner, data: Dataset, member: Member, model: Fitted) -> list[str]:
+    def refit(rows: NDArray[np.intp], labels: NDArray[np.int64]) -> Fitted:
+        others = replace(data.split_anew(rows, rows[:0]), labels=labels)
+        return learner.fit(others, [member], lambda _: None)[0]
+
+    def score(fitted: Fitted) -> Scores:
+        return learner.predict(fitted, data.features).scores
+
+    return unmoved_steps(model, data.labels[: data.train_rows], refit, score)
+
+
+def _refits(
+    learner: EstimatorLearner,
+    data: Dataset,
+    given: Any,
+    baseline: Prediction,
+    is_seeded: bool,
+) -> Refits | None:
+    """Compare the user's object, if it is fitted, with refits of its recipe.
+
+    It may know the classes by their words, and takes the columns as they are.
+    """
+    class_of = {label: k for k, label in enumerate(learner.targets)}
+    labels = np.ravel(getattr(given, "classes_", ())).tolist()
+    if labels and set(map(str, labels)) <= set(data.classes):
+        class_of = {label: data.classes.index(str(label)) for label in labels}
+    elif labels == list(range(len(data.classes))):
+        class_of = dict(enumerate(labels))
+    unseen, raw = np.arange(data.train_rows, len(data.labels)), replace(learner, encodes=False)
+
+    def predict(estimator: Any) -> Prediction | None:
+        with suppress(Exception):
+            prediction = raw.predict(Fitted(estimator, class_of), data.take(unseen))
+            return prediction if np.isfinite(prediction.scores).all() else None
+        return None
+
+    own = predict(given)
+    if not is_fitted(final_step(given)) and (own is None or predict(clone(given)) is not None):
+        return None
+    first, plain = _of_rows(baseline, unseen), replace(learner, sets_seeds=False)
+    refits = [] if is_seeded else [first]
+    for seed in range(COMPARED_FITS * is_seeded):
+        model = plain.fit(data, [Member(seed)], lambda _: None)[0]
+        refits.append(_of_rows(plain.predict(model, data.features), unseen))
+        # The recipe fixes its seeds, so more fits would be the same again.
+        if seed and _same(refits[0].scores, refits[-1].scores):
+            break
+    return Refits(own, first, refits)
+
+
+def _of_rows(prediction: Prediction, rows: NDArray[np.intp]) -> Prediction:
+    return Prediction(prediction.scores[rows], prediction.decisions[rows])
+
+
+def _check_alone(
+    learner: EstimatorLearner, data: Dataset, model: Fitted, first: Prediction
+) -> None:
+    """Score some people again in other company. They keep their places, and so any noise."""
+    same = np.arange(len(data.labels) // 3 + 1)
+    again = learner.predict(model, data.take(np.resize(same, len(data.labels))))
+    if np.abs(again.scores[same] - first.scores[same]).max() > ROUNDING:
+        raise InputError(
+            "The model's score for a person depends on who else is scored with them, so no "
+            "decision of its could be called stable. A step computes ranks, means or the like "
+            "from the rows that it is given: learn those in its fit."
+        )
+
+
+def _declared_cut_offs(model: Fitted) -> list[float]:
+    step = final_step(model.estimator)
+    values = (getattr(step, name, None) for name in ("best_threshold_", "threshold"))
+    return [float(value) for value in values if isinstance(value, Real)]
+
+
+def _gap_of(raw: EstimatorLearner, data: Dataset, member: Member) -> str | None:
+    """Return the id of the one person without whom the model takes the columns as they are."""
+    rows = np.flatnonzero(pd.DataFrame(data.features).isna().any(axis=1)).tolist()
+    if len({data.ids[row] for row in rows}) == 1 and rows[0] < data.train_rows:
+        with suppress(Exception):
+            raw.fit(data, [replace(member, left_out=tuple(rows))], lambda _: None)
+            return data.ids[rows[0]]
+    return None
+
+
+def _describe(estimator: Any) -> str:
+    """Hash the parameters, which a factory may read from anywhere. Code counts by its source."""
+    # Some estimators hide `predict` until they are fitted.
+    if not {"get_params", "fit", "predict"} <= {*dir(estimator), *dir(type(estimator))}:
+        raise InputError(f"The model must be a scikit-learn classifier, got {estimator!r:.80}.")
+    parameters = clone(estimator).get_params()
+    return str(joblib.hash([_plain(estimator), {k: _plain(v) for k, v in parameters.items()}]))
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if hasattr(value, "get_params") or hasattr(value, "__qualname__"):
+        named = value if hasattr(value, "__qualname__") else type(value)
+        return f"{named.__module__}.{named.__qualname__}"
+    return value
+
+
+def _first_fit(
+    learner: EstimatorLearner, data: Dataset, member: Member
+) -> tuple[EstimatorLearner, Fitted, list[str]]:
+    try:
+        return learner, learner.fit_one(data, member), []
+    except Exception as error:
+        if learner.encodes:
+            raise
+        try:
+            encoded, model, _ = _first_fit(replace(learner, encodes=True), data, member)
+        except Exception:
+            raise error from None
+        note = (
+            "The model cannot take the columns as they are, so it gets them standardised, one-hot "
+            "encoded and with gaps filled. To prepare them otherwise, put it in a pipeline. "
+            f"It said: {_first_line(error)}"
+        )
+        return encoded, model, [note]
+
+
+def _same(first: np.ndarray, second: np.ndarray) -> bool:
+    return np.array_equal(first, second, equal_nan=True)
+
+
+def _first_line(message: object) -> str:
+    return str(message).strip().partition("\n")[0][:200]

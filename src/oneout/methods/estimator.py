@@ -1,0 +1,82 @@
+"""A scikit-learn estimator to audit. scikit-learn is imported only once one is used."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, cast
+
+from oneout.data.dataset import Dataset
+from oneout.engine.rule import Voter
+from oneout.engine.setting import Keeping, Setting
+from oneout.errors import InputError
+from oneout.learners.protocol import Preflight
+from oneout.learners.user_code import UserCode
+from oneout.methods.remedy import Remedy
+from oneout.training.devices import CPU
+
+if TYPE_CHECKING:
+    from oneout.learners.estimator import EstimatorLearner
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """With no `factory`, the built-in one of that name. `targets` replace the labels 0, 1, ….
+
+    `given` is the user's own object, which may be fitted. `tried` is the learner that the trial
+    fits made ready.
+    """
+
+    name: str
+    factory: Callable[[], Any] | None = None
+    targets: tuple[Any, ...] | None = None
+    remedy: Remedy = field(default_factory=Remedy)
+    frozen_unseen: bool = False
+    given: Any = None
+    tried: "EstimatorLearner | None" = None
+
+    device = CPU
+    preload = ("oneout.learners.estimator_preflight", "oneout.learners.built_in")
+    """The slow imports, which a worker can make before it has a task."""
+
+    def __post_init__(self) -> None:
+        if self.remedy.name in ("annealed", "private"):
+            raise InputError(
+                f"remedy={self.remedy.name} changes the steps of gradient descent, and the model "
+                f"{self.name} has no gradients that oneout can reach. Use remedy=partitioned or "
+                "selective, or a network: model=linear is a logistic one."
+            )
+
+    def for_data(self, data: Dataset) -> "Estimator":
+        """Refuse a remedy that cannot work on this data."""
+        self.remedy.check(data)
+        return self
+
+    def about(self, data: Dataset) -> dict[str, Any]:
+        return {}
+
+    def voter(self, data: Dataset, keeping: Keeping, is_part: bool = False) -> Voter:
+        assert self.tried is not None
+        return Voter(Setting.here(data, self.tried, keeping))
+
+    def keeping(self, keeps_models: bool) -> Keeping:
+        return "all but controls" if keeps_models else "no models"
+
+    def preflight(self, data: Dataset, seed: int) -> Callable[[], Preflight]:
+        from oneout.learners.built_in import built_in_estimator
+        from oneout.learners.estimator import EstimatorLearner
+        from oneout.learners.estimator_preflight import Given, preflight_estimator
+
+        are_pixels, is_built_in = data.image_shape is not None, self.factory is None
+        learner = EstimatorLearner(
+            self.factory or partial(built_in_estimator, self.name, classes=len(data.classes)),
+            self.targets or tuple(range(len(data.classes))),
+            encodes=is_built_in and not are_pixels,
+            takes_pixels=are_pixels,
+            takes_width=is_built_in,
+            code=self.tried.code if self.tried else UserCode(),
+        )
+        given = Given(self.given, self.frozen_unseen, chooses_labels=self.targets is None)
+        return partial(preflight_estimator, learner, data.bare, seed, given)
+
+    def after(self, preflight: Preflight) -> "Estimator":
+        return replace(self, tried=cast("EstimatorLearner", preflight.learner))

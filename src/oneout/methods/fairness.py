@@ -1,0 +1,51 @@
+"""The penalty for unfairness that a network trains with."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from oneout.data.dataset import Dataset
+from oneout.errors import InputError
+from oneout.grouping import required_grouping
+from oneout.training.recipe import Penalty, Recipe
+
+OWN_KEYS = {
+    "differential": ("weight", "plain_epochs", "target"),
+    "adversarial": ("weight", "plain_epochs", "adversary_epochs", "adversary_steps"),
+}
+
+
+@dataclass(frozen=True)
+class Fairness:
+    """The keys of the config group, which conf/common.yaml explains."""
+
+    name: Literal["none", "differential", "adversarial"]
+    weight: float
+    plain_epochs: int
+    target: float
+    adversary_epochs: int
+    adversary_steps: int
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        own = {f"fairness.{key}": getattr(self, key) for key in OWN_KEYS.get(self.name, ())}
+        return own and {"fairness": self.name, **own}
+
+    def penalty(self, data: Dataset, recipe: Recipe) -> Penalty | None:
+        if self.name == "none":
+            return None
+        if recipe.epochs <= self.plain_epochs:
+            raise InputError(
+                f"The penalty starts after fairness.plain_epochs={self.plain_epochs}, so it would "
+                f"never apply in {recipe.epochs} epochs."
+            )
+        # A group that only test rows have would give the adversary another output.
+        trained = data.only(np.arange(data.train_rows)).people
+        groups = required_grouping(trained, f"fairness={self.name}")
+        return Penalty(
+            **asdict(self),
+            favourable=groups.favourable,
+            groups=groups.intersections.codes,
+            attributes=groups.intersections.attributes,
+        )

@@ -1,0 +1,162 @@
+"""A network to audit."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache, partial
+from typing import Any
+
+from oneout.data.dataset import Dataset
+from oneout.data.encoding import Encoding, encoded, encoding_of
+from oneout.data.parts import with_ids_from_values
+from oneout.data.public_encoding import public_columns
+from oneout.engine.pool import Resources, Workers
+from oneout.engine.rule import Voter
+from oneout.engine.setting import Keeping
+from oneout.errors import InputError
+from oneout.learners.automatic import Automatic
+from oneout.learners.network import NetworkLearner
+from oneout.learners.protocol import Preflight
+from oneout.learners.refitting import RefittingLearner
+from oneout.learners.user_code import UserCode
+from oneout.methods.fairness import Fairness
+from oneout.methods.remedy import Remedy
+from oneout.methods.robustness import Robustness
+from oneout.training.accounting import Budget
+from oneout.training.devices import Device
+from oneout.training.recipe import Recipe
+
+Bounds = tuple[tuple[str, tuple[float, float]], ...]
+
+
+@dataclass(frozen=True)
+class Network:
+    """A `factory` of torch modules takes the place of the recipe's layers.
+
+    With `steps`, the number of epochs is chosen to come near so many. `code` and `probe` are
+    what a preflight showed of a user's code.
+    """
+
+    name: str
+    recipe: Recipe
+    robustness: Robustness
+    fairness: Fairness
+    remedy: Remedy
+    device: Device
+    factory: Callable[[int, int], Any] | None = None
+    steps: int | None = None
+    frozen_unseen: bool = False
+    code: UserCode = field(default_factory=UserCode)
+    probe: str = ""
+
+    preload = ("oneout.learners.network_preflight",)
+    """The slow imports, which a worker can make before it has a task."""
+
+    def __post_init__(self) -> None:
+        if self.remedy.name != "private":
+            return
+        if self.robustness.method or self.fairness.name != "none":
+            other = "fairness" if self.robustness.method is None else "robustness"
+            raise InputError(
+                f"remedy=private bounds each row's gradient of the plain cross-entropy, so it "
+                f"cannot train with {other}={getattr(self, other).name}."
+            )
+        if self.recipe.batches == "held":
+            raise InputError(
+                "remedy=private draws each batch at random, so batches does not apply."
+            )
+
+    def fed(self, data: Dataset) -> tuple[Dataset, Encoding | None]:
+        """Return the data as this network takes it, and the encoding."""
+        bounds = self.remedy.options.get("bounds")
+        return _fed(data, bounds if bounds is None else tuple((c, (a, b)) for c, a, b in bounds))
+
+    def for_data(self, data: Dataset) -> "Network":
+        """Check the remedy, and settle all that depends on the training rows.
+
+        Each part of a partitioned model settles its own.
+        """
+        self.remedy.check(data)
+        if self.remedy.name == "partitioned":
+            return self
+        robustness = self.robustness.for_data(self.fed(data)[0])
+        recipe = self._automatic(data).recipe(self.recipe, data.train_rows)
+        return replace(self, recipe=recipe, robustness=robustness)
+
+    def about(self, data: Dataset) -> dict[str, Any]:
+        """Return the keys that it adds to a summary."""
+        about: dict[str, Any] = {} if data.image_shape else {"encoded_once": data.encoded_once}
+        if (budget := self._automatic(data).budget) is None:
+            return about
+        recipe, rows = self.for_data(data).recipe, data.train_rows
+        account, fewest = budget.account(recipe, rows), rows - data.largest_removal
+        # The bound compares two trainings at one sampling rate.
+        holds = data.encoded_once or recipe.steps(fewest) == recipe.steps(rows)
+        return {"private": asdict(account) | {"luf_bound": account.luf_bound if holds else 1.0}}
+
+    def learner(self, data: Dataset) -> NetworkLearner:
+        settled, (fed, _) = self.for_data(data), self.fed(data)
+        return NetworkLearner(
+            settled.recipe,
+            fed.shape,
+            len(data.classes),
+            self.factory,
+            method=settled.robustness.method,
+            penalty=self.fairness.penalty(data, settled.recipe),
+            code=self.code,
+            probe=self.probe,
+            device=self.device,
+        )
+
+    def voter(self, data: Dataset, keeping: Keeping, is_part: bool = False) -> Voter:
+        return self.for_data(data).voter_of(self.learner(data), data, keeping, is_part)
+
+    def voter_of(
+        self, learner: NetworkLearner, data: Dataset, keeping: Keeping, is_part: bool = False
+    ) -> Voter:
+        """`learner` is the baseline's. A part must also encode the people outside it."""
+        fed, encoding = self.fed(data)
+        if data.encoded_once and not is_part:
+            return Voter(self.robustness.setting(fed, learner, keeping), encoding)
+        automatic = replace(self._automatic(data), finds_classes=not is_part)
+        refitting = RefittingLearner(learner, encoding, None if data.encoded_once else automatic)
+        return Voter(self.robustness.setting(data, refitting, keeping), encoding)
+
+    def keeping(self, keeps_models: bool) -> Keeping:
+        """An attack needs the baseline. Perceptrons are small, and smoothing can reuse them all."""
+        if not keeps_models and self.robustness.radius is None:
+            return "no models"
+        return "all models" if self.recipe.stacks_with(self.factory) else "all but controls"
+
+    def preflight(self, data: Dataset, seed: int) -> Callable[[], Preflight]:
+        whole = replace(self, remedy=Remedy()) if self.remedy.is_vote else self
+        return partial(whole.learner(data).preflight, whole.fed(data)[0].bare, seed)
+
+    def after(self, preflight: Preflight) -> "Network":
+        assert isinstance(preflight.learner, NetworkLearner)
+        return replace(self, code=preflight.learner.code, probe=preflight.learner.probe)
+
+    def checked(self, data: Dataset) -> "Network":
+        """Try any objective of the user's in a fresh process, where its imports can be seen."""
+        if self.robustness.objective is None:
+            return self
+        with Workers(Resources(workers=1), lambda _: None) as workers:
+            named = (f"with {self.robustness.name}", self.preflight(data, 0))
+            return self.after(*workers.try_out([named]))
+
+    def _automatic(self, data: Dataset) -> Automatic:
+        options, budget = self.remedy.options, None
+        if self.remedy.name == "private":
+            rounds_rows = not data.encoded_once
+            budget = Budget(options["epsilon"], options["delta"], options["clip"], rounds_rows)
+        groups = {} if self.fairness.name == "none" else data.groups
+        groups = {name: values[: data.train_rows] for name, values in groups.items()}
+        return Automatic(self.steps, budget, self.robustness.is_radius_found, groups)
+
+
+@lru_cache(maxsize=2)
+def _fed(data: Dataset, public: Bounds | None) -> tuple[Dataset, Encoding | None]:
+    if public is None:
+        encoding = encoding_of(data)
+        return encoded(data, encoding), encoding
+    encoding = None if data.image_shape else Encoding(public_columns(data.features, dict(public)))
+    return with_ids_from_values(encoded(data, encoding)), encoding

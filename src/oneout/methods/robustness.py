@@ -1,0 +1,104 @@
+"""How a network is made robust, and the attack that shows whether it is."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from oneout.data.dataset import Dataset
+from oneout.data.radius import radius_of
+from oneout.engine.setting import Keeping, Setting
+from oneout.learners.network import Method, NetworkLearner
+from oneout.learners.refitting import RefittingLearner
+from oneout.learners.scoring import Attacked, Smoothed
+from oneout.learners.user_code import Factory
+from oneout.training.recipe import Attack, Norm
+
+AnyNetwork = NetworkLearner | RefittingLearner
+ATTACK_KEYS = ("norm", "radius", "steps", "step_size")
+OWN_KEYS = {
+    "pgd": (*ATTACK_KEYS, "clean_share"),
+    "trades": (*ATTACK_KEYS, "weight"),
+    "smoothing": ("draws", "variance"),
+}
+BUILT_IN = tuple(OWN_KEYS)
+# The test of a trained model, which is the same whatever attack it trained on.
+TEST_STEPS, TEST_STEP_SIZE = 20, 0.125
+
+
+@dataclass(frozen=True)
+class AttackTest:
+    """A setting that scores the test rows under an attack."""
+
+    setting: Setting
+    attack: Attack
+
+
+@dataclass(frozen=True)
+class Robustness:
+    """The keys of the config group, which conf/common.yaml explains.
+
+    `is_radius_found` says that the radius came from the training rows.
+    """
+
+    name: str
+    norm: Norm
+    radius: float | None
+    steps: int
+    step_size: float
+    clean_share: float
+    weight: float
+    draws: int
+    variance: float
+    objective: Factory | None
+    options: Mapping[str, Any]
+    is_radius_found: bool = False
+
+    def for_data(self, data: Dataset) -> "Robustness":
+        """Take a missing radius from the encoded training rows, unless nothing is robust."""
+        return self.with_radius(data) if self.name in BUILT_IN else self
+
+    def with_radius(self, data: Dataset) -> "Robustness":
+        if self.radius:
+            return self
+        return replace(self, radius=radius_of(data, self.norm), is_radius_found=True)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        ball = {"norm": self.norm, "radius": self.radius} if self.radius else {}
+        own = ball | self._own | {f"options.{key}": value for key, value in self.options.items()}
+        own |= {"objective": str(self.objective)} if self.objective else {}
+        return {"robustness": self.name} | {f"robustness.{key}": own[key] for key in own}
+
+    @property
+    def method(self) -> Method | None:
+        """What takes the place of the cross-entropy."""
+        if self.objective is not None:
+            return Method(self.objective, self.options)
+        if self.name in ("pgd", "trades"):
+            return Method(Factory("oneout.training.robust", self.name), self._own)
+        return None
+
+    def setting(self, data: Dataset, learner: AnyNetwork, keeping: Keeping) -> Setting:
+        """Return the setting to audit. Smoothing scores the models of the plain one."""
+        if self.name != "smoothing":
+            return Setting.here(data, learner, keeping)
+        smoothed = learner.scored_by(Smoothed(self.draws, self.variance))
+        return Setting.here(data, smoothed, base=Setting.here(data, learner, "all models"))
+
+    def attacked(self, setting: Setting) -> AttackTest | None:
+        """Return the test of the setting's models, if there is a radius and they are kept."""
+        data, learner = setting.data, setting.learner
+        if self.radius is None or setting.trained.keeping == "no models":
+            return None
+        assert isinstance(learner, AnyNetwork)
+        attack = Attack(self.norm, self.radius, TEST_STEPS, TEST_STEP_SIZE)
+        rows = slice(data.train_rows, None)
+        unseen = Dataset(
+            data.name, data.features[rows], data.labels[rows], data.ids[rows], data.classes, 0
+        )
+        attacker = learner.scored_by(Attacked(attack, unseen.labels, learner.scoring))
+        return AttackTest(Setting.here(unseen, attacker, base=setting.trained), attack)
+
+    @property
+    def _own(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in OWN_KEYS.get(self.name, ())}

@@ -1,0 +1,1 @@
+"""Making audits with the cache and MLflow."""

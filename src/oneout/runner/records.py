@@ -1,0 +1,117 @@
+"""What MLflow gets of an audit and of each member: decisions and scores, never feature values."""
+
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from oneout.data.people import People
+from oneout.engine.plan import Entry
+from oneout.findings.findings import Findings, decision_table
+from oneout.findings.summary import accuracy
+from oneout.measures.decisions import Decisions, Prediction, Scores
+from oneout.measures.flips import count_flips
+from oneout.members import Member
+from oneout.reports.page import pictured, render_report
+from oneout.reports.wording import headline
+from oneout.storage.folder import REPORT, SUMMARY
+from oneout.storage.spreadsheets import compressed_csv_bytes, csv_bytes
+from oneout.tracking.tracker import Record
+
+PLAIN_PREDICTION_ROWS = 20_000
+MEASURES = (
+    "removals",
+    "accuracy",
+    "generalisation_error",
+    "flipped",
+    "luf",
+    "luf_paper",
+    "flip_rate",
+    "largest_change",
+    "loo_stability",
+    "under_attack",
+    "controls",
+    "mean_flips",
+    "discrepancy",
+    "disagreement",
+    "from_favourable",
+    "to_favourable",
+    "beside",
+    "certified",
+    "referred",
+    "referral_moves",
+    "private",
+)
+
+
+class MemberRecords:
+    """Describes the members of one arm. A model trained alone, without a row, has no flips."""
+
+    def __init__(
+        self,
+        people: People,
+        baseline: Entry,
+        settings: Mapping[str, Any],
+        load: Callable[[Member], Prediction],
+    ) -> None:
+        self._people, self._settings, self._load = people, settings, load
+        self._baseline = load(baseline.member).decisions if baseline.role == "baseline" else None
+        self.last_metric = "accuracy.test" if self._baseline is None else "flips"
+
+    def of(self, entry: Entry) -> Record:
+        people, left_out = self._people, entry.own_rows
+        scores, decisions = self._load(entry.member)
+        metrics = {f"accuracy.{k}": v for k, v in accuracy(people, decisions, left_out).items()}
+        table = prediction_table(people, scores, decisions)
+        if self._baseline is not None:
+            member = [(decisions, left_out)]
+            flips = count_flips(self._baseline, member, people.is_train, len(people.classes))
+            metrics["flips"] = int(flips.by_others.sum())
+            metrics["test_flips"] = int(flips.of_test.sum())
+            metrics["self_flips"] = int(flips.by_self.sum())
+            table = table.assign(flipped=flips.by_others, self_flipped=flips.by_self)
+        params = {**self._settings, "role": entry.role}
+        if entry.removal is not None:
+            params |= {"loo_index": entry.removal.loo_index, "removed_id": entry.removal.id}
+        return Record(params, metrics, {}, prediction_files(table))
+
+
+def audit_record(findings: Findings, settings: Mapping[str, Any], folder: Path) -> Record:
+    summary = findings.summary
+    flat = pd.json_normalize({key: summary[key] for key in MEASURES if key in summary})
+    metrics = flat.select_dtypes("number").assign(**fairness_metrics(summary.get("fairness", {})))
+    tags: dict[str, str] = {
+        "mlflow.note.content": headline(summary),
+        "bound": summary["bound"],
+        "nearly_constant": str(summary["nearly_constant"]).lower(),
+        **{key: summary[key] for key in ("data_hash", "code") if key in summary},
+    }
+    files = {name: (folder / name).read_bytes() for name in (SUMMARY, REPORT)}
+    if pictured(findings.exhibits):
+        files[REPORT] = render_report(summary, findings.people, findings.removals)
+    return Record(settings, {str(k): float(v) for k, v in metrics.iloc[0].items()}, tags, files)
+
+
+def fairness_metrics(measures: Mapping[str, Any], prefix: str = "fairness") -> dict[str, float]:
+    """MLflow refuses most signs in a metric's name, and a split is named by a user's column."""
+    numbers = {key: value for key, value in measures.items() if isinstance(value, float)}
+    return {
+        ".".join([prefix, *(re.sub(r"\W", "_", word) for word in key.split(".", 1))]): numbers[key]
+        for key in numbers
+    }
+
+
+def prediction_table(people: People, scores: Scores, decisions: Decisions) -> pd.DataFrame:
+    columns = {f"p({name})": scores[:, n] for n, name in enumerate(people.classes)}
+    return decision_table(people, decisions).assign(**columns)
+
+
+def prediction_files(table: pd.DataFrame) -> dict[str, bytes]:
+    if len(table) <= PLAIN_PREDICTION_ROWS:
+        return {"predictions.csv": csv_bytes(table)}
+    files = {"predictions.csv.gz": compressed_csv_bytes(table)}
+    if "flipped" in table:
+        files["flipped.csv"] = csv_bytes(table[table["flipped"] + table["self_flipped"] > 0])
+    return files

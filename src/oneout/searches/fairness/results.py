@@ -1,0 +1,61 @@
+"""The content of candidates.csv and selection.json."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from oneout.measures.decisions import Decisions
+from oneout.searches.fairness import evidence
+from oneout.searches.fairness.candidates import Candidate, Space
+from oneout.searches.fairness.selection import Evaluator, Metrics, free
+
+Judged = Mapping[Candidate, Mapping[str, Metrics]]
+"""Each candidate's figures on `dev` and on `test`."""
+Chosen = Mapping[str, Candidate | None]
+
+
+def candidate_table(judged: Judged, chosen: Chosen, space: Space, measure: str) -> pd.DataFrame:
+    typical = chosen["typical"]
+    assert typical is not None
+    qualified = set(free(judged, typical, {c: each["dev"] for c, each in judged.items()}, measure))
+    rows = [
+        {
+            "role": c.role,
+            **{**asdict(c), "hidden": str(list(c.hidden))},
+            "seed": space.member(c).seed,
+            "stagewise": c.typical == typical,
+            "qualifies": c in qualified,
+            "chosen": " ".join(name for name, each in chosen.items() if each == c),
+            **{f"{part}_{key}": each[key] for part, each in figures.items() for key in each},
+        }
+        for c, figures in judged.items()
+    ]
+    table = pd.DataFrame(rows).drop(columns="repeat")
+    return table.astype({name: float for name in table if table[name].isna().any()})
+
+
+def described(
+    evaluator: Evaluator,
+    judged: Judged,
+    chosen: Chosen,
+    table: pd.DataFrame,
+    decide: Callable[[Candidate], Decisions],
+) -> dict[str, Any]:
+    # Where no control qualifies, the rule keeps the typical model.
+    compared = {name: chosen[name] for name in ("typical", "selected")}
+    compared["control"] = chosen["control"] or chosen["typical"]
+    decisions = {name: decide(each) for name, each in compared.items() if each}
+    roles = {role: table[table["role"] == role] for role in ("typical", "fair", "control")}
+    return {
+        "measure": evaluator.measure,
+        "favourable": evaluator.data.classes[evaluator.groups.favourable],
+        "rows": {part: len(rows) for part, rows in evaluator.parts.items()},
+        **evaluator.described,
+        "candidates": {role: len(rows) for role, rows in roles.items()},
+        "qualified": {role: int(rows["qualifies"].sum()) for role, rows in roles.items()},
+        **{name: c and {"name": c.name, **asdict(c), **judged[c]} for name, c in chosen.items()},
+        "intervals": evidence.intervals(evaluator, decisions),
+        "groups": evidence.group_errors(evaluator, decisions),
+    }

@@ -1,0 +1,100 @@
+"""What happens to unseen people under one candidate, and the figures that it is judged by."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oneout.data.dataset import Dataset
+from oneout.data.people import People
+from oneout.data.splits import draw_folds
+from oneout.errors import InputError
+from oneout.findings.trials import Trials
+from oneout.grouping import group_fairness
+from oneout.measures.decisions import REFERRED, Decisions, Scores, is_nearly_constant
+from oneout.measures.groups import groups_of
+
+Metrics = dict[str, Any]
+Marks = NDArray[np.bool_]
+
+
+def dev_folds(data: Dataset, folds: int, every_fold: bool, seed: int) -> list[Dataset]:
+    """Return data sets made of the training rows alone, whose test rows are the dev rows."""
+    train = np.arange(data.train_rows)
+    fold = draw_folds(np.array(data.ids, object)[train], data.labels[train], folds, seed)
+    made = [data.split_anew(train[fold != n], train[fold == n]) for n in range(folds)]
+    for each in made:
+        if each.train_rows == data.train_rows or len(set(each.labels[: each.train_rows])) < 2:
+            raise InputError(f"{data.name} has too few people to make {folds} folds of.")
+    return made if every_fold else made[:1]
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """One entry for each unseen row. `moved` are those referred under some removals only."""
+
+    people: People
+    scores: Scores
+    decisions: Decisions
+    flipped: Marks
+    moved: Marks
+    certified: Marks
+
+    @classmethod
+    def of(cls, audits: Sequence[Trials]) -> "Outcomes":
+        """Join the test rows of some audits."""
+
+        def joined(*arrays: Any) -> NDArray[Any]:
+            pairs = zip(arrays, audits, strict=True)
+            return np.concatenate([np.asarray(a)[~trials.people.is_train] for a, trials in pairs])
+
+        def marks(trials: Trials) -> tuple[Any, ...]:
+            return *trials.baseline, trials.flips.luf, trials.flips.moves > 0, trials.certified
+
+        every = [trials.people for trials in audits]
+        labels, first = joined(*(people.labels for people in every)), every[0]
+        people = People(
+            ids=joined(*(np.array(people.ids, object) for people in every)).tolist(),
+            labels=labels,
+            is_train=np.zeros(len(labels), bool),
+            classes=first.classes,
+            groups={name: joined(*(p.groups[name] for p in every)) for name in first.groups},
+            favourable=first.favourable,
+        )
+        return cls(people, *(joined(*each) for each in zip(*map(marks, audits), strict=True)))
+
+    @cached_property
+    def figures(self) -> Metrics:
+        """Referrals count as errors."""
+        people, labels = self.people, self.people.labels
+        assert labels is not None
+        recalls = [np.mean(self.decisions[labels == k] == k) for k in np.unique(labels)]
+        return {
+            **self._shares(slice(None)),
+            "balanced_accuracy": float(np.mean(recalls)),
+            "epsilon": group_fairness(people, self.decisions).get("fairness", {}).get("epsilon"),
+            "nearly_constant": is_nearly_constant(self.decisions, labels),
+        }
+
+    def by_group(self) -> list[Metrics]:
+        """Return the figures for each group of each column."""
+        return [
+            {"group": group, "size": len(rows), **self._shares(rows)}
+            for name, column in self.people.groups.items()
+            for group, rows in groups_of({name: column})
+        ]
+
+    def _shares(self, rows: slice | NDArray[np.intp]) -> Metrics:
+        outcome = self.people.wanted
+        marks: Mapping[str, Any] = {
+            "accuracy": self.decisions == self.people.labels,
+            "favourable_rate": None if outcome is None else self.decisions == outcome,
+            "luf": self.flipped,
+            "changed": self.flipped | self.moved,
+            "certified": self.certified,
+            "referred": self.decisions == REFERRED,
+        }
+        return {name: m if m is None else float(m[rows].mean()) for name, m in marks.items()}

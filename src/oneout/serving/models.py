@@ -1,0 +1,184 @@
+"""The models in an audit's folder, and deciding about new people with them."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from oneout.errors import InputError
+from oneout.learners.user_code import importing_from
+from oneout.measures.decisions import REFERRED, Prediction, Threshold, confidence, decision_words
+from oneout.measures.flips import Flips, count_flips
+from oneout.measures.votes import Count, Vote
+from oneout.serving.inputs import NewPeople, from_frame
+from oneout.serving.voters import StoredVoters
+from oneout.storage.folder import CODE, MANIFEST, MODELS
+from oneout.storage.search_folder import chosen_folder
+from oneout.storage.swap import finish_swap
+
+FORMAT = 2
+UNPROVED = "no flip found"
+COLUMNS = ("id", "decision", "confidence", "flips", "stable", "status", "bound", "score", "unknown")
+FURTHER_COLUMNS = ("certified_radius", "referral_moves", "assumes")
+StoredBallot = tuple[int, str]
+"""A voter's number, and the name of its model's file."""
+
+
+@dataclass(frozen=True)
+class SavedModels:
+    """An audit's baseline, and its models for each removal."""
+
+    folder: Path
+    manifest: Mapping[str, Any]
+
+    def score(self, people: pd.DataFrame) -> pd.DataFrame:
+        """Return the columns of `oneout score` for each row.
+
+        `people` has the audited file's feature columns, as text or as numbers and dates. For
+        images, it has their files in a column `path`.
+        """
+        people = pd.DataFrame(people)
+        return self.decide(from_frame(self.manifest["inputs"], people)).set_axis(people.index)
+
+    def decide(self, people: NewPeople) -> pd.DataFrame:
+        try:
+            return self._decide(people)
+        except InputError as error:
+            if not (odd := np.flatnonzero(people.unknown).tolist()):
+                raise
+            raise InputError(
+                f"The model may not take a gap or a value unlike any that it trained on, as the id "
+                f"{people.ids[odd[0]]} has in {people.unknown[odd[0]]} ({len(odd):,} of the rows "
+                f"have one). {error}"
+            ) from error
+
+    def _decide(self, people: NewPeople) -> pd.DataFrame:
+        manifest, size = self.manifest, len(people.ids)
+        voters = StoredVoters(self.folder, manifest, people.features)
+        classes, vote = len(manifest["classes"]), manifest["vote"] and Vote(**manifest["vote"])
+        count: Count[StoredBallot] = Count(
+            lambda ballot: voters.predict(*ballot).decisions, size, classes
+        )
+
+        def predict(ballots: list[Any]) -> Prediction:
+            return vote.decide(count(ballots)) if vote else voters.predict(*ballots[0])
+
+        # The audit scored on one thread, and more of them would round differently.
+        with threadpool_limits(1), self._with_its_code():
+            members = self._ballots()
+            baseline = predict(first := next(members))
+            radius = vote.radius(count(first)) if vote else None
+            # Where everyone is certified, the removals' models have nothing to add.
+            asked = () if radius is not None and radius.min() > 0 else members
+            without = ((predict(ballots).decisions, ()) for ballots in asked)
+            flips = count_flips(baseline.decisions, without, np.zeros(size, bool), classes)
+        status = _status(baseline, flips, radius, manifest)
+        cut_off = manifest["cut_off"] and Threshold(**manifest["cut_off"])
+        stable = pd.Series(np.isin(status, ("certified", "stable")), dtype="boolean")
+        columns = {
+            "id": people.ids,
+            "decision": decision_words(manifest["classes"])[baseline.decisions],
+            "confidence": confidence(
+                baseline.scores, None if vote else voters.threshold or cut_off
+            ).round(6),
+            "flips": flips.by_others,
+            "stable": stable.mask(np.isin(status, (UNPROVED, "undecided"))),
+            "status": status,
+            "bound": "exact" if manifest["exhaustive"] else "lower bound",
+            "score": baseline.scores[np.arange(size), baseline.outcomes].astype(float).round(6),
+            "unknown": people.unknown,
+        }
+        if radius is not None:
+            columns["certified_radius"] = radius
+        elif vote:
+            columns["referral_moves"] = flips.moves
+        if manifest["assumes"]:
+            columns["assumes"] = "; ".join(manifest["assumes"])
+        return pd.DataFrame(columns)
+
+    def _with_its_code(self) -> AbstractContextManager[None]:
+        """Models that need no code were loaded without trust, so their folder is never imported."""
+        code = (self.folder / CODE).absolute()
+        return importing_from(code) if _runs_code(self.manifest) else nullcontext()
+
+    def _ballots(self) -> Iterator[list[StoredBallot | int | None]]:
+        """Yield the baseline's, and then each removal's, which lists only those that it changes."""
+        changes: list[dict[str, Any]] = [{}, *self.manifest["removals"]]
+        for changed in changes:
+            ballots = (changed.get(str(n), b) for n, b in enumerate(self.manifest["baseline"]))
+            yield [(n, each) if isinstance(each, str) else each for n, each in enumerate(ballots)]
+
+
+def _status(
+    baseline: Prediction,
+    flips: Flips,
+    radius: NDArray[np.int64] | None,
+    manifest: Mapping[str, Any],
+) -> NDArray[np.object_]:
+    marks = {
+        "referred": baseline.decisions == REFERRED,
+        "unstable": flips.by_others + flips.moves > 0,
+        "constant": manifest["nearly_constant"],
+        "undecided": manifest["undecided"],
+        "certified": radius is not None and radius >= 1,
+        "stable": manifest["exhaustive"],
+    }
+    return np.select(np.broadcast_arrays(*marks.values()), list(marks), UNPROVED).astype(object)
+
+
+def _runs_code(manifest: Mapping[str, Any]) -> bool:
+    voters = filter(None, manifest["voters"])
+    return any(each["kind"] != "network" or each["factory"] for each in voters)
+
+
+def _migrated(manifest: dict[str, Any]) -> dict[str, Any]:
+    """In format 1, a network's removals shared one encoding, so no number of them is a proof."""
+    if manifest["format"] == 1:
+        columns = [c for each in manifest["voters"] if each for c in each.get("encoding") or ()]
+        is_exact = manifest["exhaustive"] and all("public" in column for column in columns)
+        return manifest | {
+            "exhaustive": is_exact,
+            "cut_off": None,
+            "assumes": [],
+            "undecided": False,
+        }
+    if manifest["format"] != FORMAT:
+        raise ValueError(
+            f"their format is {manifest['format']}, and this release reads up to {FORMAT}"
+        )
+    return manifest
+
+
+def load_models(folder: str | Path, *, trust_model: bool = False) -> SavedModels:
+    """Open the models that `oneout audit` or `oneout search` kept in a folder.
+
+    A scikit-learn model is a pickle, and a user's network is built by their code. Loading either
+    runs code from the folder, so it takes `trust_model=True`.
+    """
+    finish_swap(Path(folder))
+    path = (
+        Path(folder) if (Path(folder) / MANIFEST).exists() else chosen_folder(Path(folder)) / MODELS
+    )
+    try:
+        manifest = _migrated(json.loads((path / MANIFEST).read_bytes()))
+        runs_code = _runs_code(manifest)
+    except FileNotFoundError:
+        raise InputError(
+            f"{folder} holds no models. `oneout audit` and `oneout search` keep them once they "
+            "have finished, unless keep_models=false. A sweep and `Audit.save` keep none."
+        ) from None
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"The models in {folder} cannot be read: {error}.") from error
+    if runs_code and not trust_model:
+        raise InputError(
+            f"Loading the models in {folder} runs code that is stored with them. If you trust "
+            "where the folder came from, pass --trust-model (in Python, trust_model=True)."
+        )
+    return SavedModels(path, manifest)

@@ -1,0 +1,65 @@
+"""A search's folder: its three files, and an audit for the typical and the selected model."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from oneout.files import check_replaceable, read_json, write_json
+from oneout.storage import folder as audit_folder
+from oneout.storage.spreadsheets import check_columns, csv_bytes
+from oneout.storage.swap import finish_swap, swap
+
+FORMAT = 1
+KIND = "oneout search"
+SELECTION, CANDIDATES = "selection.json", "candidates.csv"
+FILES = (SELECTION, CANDIDATES, audit_folder.REPORT)
+COLUMNS = re.compile(
+    r"role|hidden|batch_size|activation|learning_rate|dropout|weight(_decay)?|seed|stagewise"
+    r"|qualifies|chosen|name|remedy|objections|(dev|test)_.*"
+)
+AUDITED = ("typical", "selected")
+
+
+def stored_selection(folder: Path) -> dict[str, Any] | None:
+    """Return the folder's selection, or None if it has none that this release can read."""
+    finish_swap(folder)
+    return read_json(folder / SELECTION, KIND, FORMAT)
+
+
+def chosen_folder(folder: Path) -> Path:
+    """Return the audit of a search's selected model, or else of its typical one.
+
+    Any other folder stands for itself.
+    """
+    selection = stored_selection(folder)
+    return folder if selection is None else folder / AUDITED[selection["selected"] is not None]
+
+
+def check_free(folder: Path) -> None:
+    """Refuse a folder unless it is new, empty or a search's."""
+    check_replaceable(folder, stored_selection(folder) is not None, f"a search of format {FORMAT}")
+    check_columns(folder / CANDIDATES, COLUMNS.fullmatch)
+    for name in AUDITED:
+        if (folder / name).is_file() or any(
+            (folder / name / f).exists() for f in (*audit_folder.FILES, audit_folder.MODELS)
+        ):
+            audit_folder.check_free(folder / name)
+
+
+def write_folder(
+    selection: Mapping[str, Any],
+    candidates: pd.DataFrame,
+    report: bytes,
+    staged: Path,
+    folder: Path,
+) -> None:
+    """Move the audits in `staged` to the folder, with the search's own files."""
+    write_json(staged / SELECTION, {"format": FORMAT, "kind": KIND, **selection})
+    (staged / CANDIDATES).write_bytes(csv_bytes(candidates))
+    (staged / audit_folder.REPORT).write_bytes(report)
+    check_free(folder)
+    audits = [f"{name}/{f}" for name in AUDITED for f in audit_folder.audit_files(folder / name)]
+    swap(staged, folder, {*FILES, *audits})

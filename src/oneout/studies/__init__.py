@@ -1,1 +1,0 @@
-"""What a user asks for, put together from the layers below."""

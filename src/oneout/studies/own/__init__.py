@@ -1,1 +1,0 @@
-"""Planning the audit of a user's own data and model."""

@@ -1,1 +1,0 @@
-"""Making audits with the store and MLflow."""
