@@ -36,7 +36,8 @@ stages:
       - reports/german/sweep
       - src/oneout/measures
       - src/oneout/reports
-      - src/oneout/studies
+      - src/oneout/export.py
+      - src/oneout/storage
     outs:
       - reports/german/report.html
       - reports/german/summary.json:

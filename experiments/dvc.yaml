@@ -106,7 +106,8 @@ stages:
       deps:
         - reports/luf/${key}/audits
         - src/oneout/reports
-        - src/oneout/studies
+        - src/oneout/comparison
+        - src/oneout/export.py
       outs:
         - reports/luf/${key}/report:
             cache: false
@@ -186,7 +187,7 @@ stages:
         PYTHONPATH=src python -m oneout report reports/fairness/${key}/search --out reports/fairness/${key}/report
       deps:
         - reports/fairness/${key}/search
-        - src/oneout/studies/export.py
+        - src/oneout/export.py
       outs:
         - reports/fairness/${key}/report:
             cache: false
@@ -221,7 +222,7 @@ stages:
         --out reports/stability/${item}/report
       deps:
         - reports/stability/${item}/search
-        - src/oneout/studies/export.py
+        - src/oneout/export.py
       outs:
         - reports/stability/${item}/report:
             cache: false
