@@ -6,8 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
+from oneout.measures.changes import COLUMNS, FlipStats
 from oneout.measures.curves import luf_by_removals
-from oneout.measures.decisions import is_nearly_constant
+from oneout.measures.decisions import Prediction, is_nearly_constant
+from oneout.measures.effects import caused, loo_stability
 from oneout.measures.flips import NEVER, count_flips
 from oneout.measures.groups import groups_of
 from oneout.measures.seeds import chance_luf, randomised_luf
@@ -21,7 +23,9 @@ def test_flips_follow_the_definition(seed):
     random = np.random.default_rng(seed)
     baseline, without = random.integers(3, size=9), random.integers(3, size=(4, 9))
     removed, is_train = random.permutation(6)[:4], np.arange(9) < 6
-    flips = count_flips(baseline, zip(without, removed[:, None], strict=True), is_train, 3)
+    first, *members = (Prediction(np.eye(3)[each], each) for each in (baseline, *without))
+    stats = FlipStats.of(first, zip(members, removed[:, None], strict=True))
+    flips = count_flips(stats.changes, is_train, 3)
     changed = [(m, p) for m in range(4) for p in range(9) if without[m, p] != baseline[p]]
     others = [(m, p) for m, p in changed if removed[m] != p]
     for person in range(9):
@@ -33,6 +37,52 @@ def test_flips_follow_the_definition(seed):
     for member in range(4):
         assert flips.of_train[member] == sum(m == member and p < 6 for m, p in others)
         assert flips.of_test[member] == sum(m == member and p >= 6 for m, p in others)
+
+
+def random_members(random, count):
+    scores = random.dirichlet(np.ones(3), (count, 9)).astype(np.float32)
+    return [Prediction(each, each.argmax(axis=1)) for each in scores]
+
+
+@given(SEEDS)
+def test_statistics_merge_in_any_order_and_follow_the_definitions(seed):
+    random = np.random.default_rng(seed)
+    baseline, *members = random_members(random, 7)
+    removed, labels = [[n, 8][: 1 + n % 2] for n in range(6)], random.integers(3, size=9)
+    whole, parts = FlipStats.of(baseline, zip(members, removed, strict=True)), []
+    for share in np.array_split(random.permutation(6), 3):
+        parts.append(FlipStats(baseline))
+        for n in share:
+            parts[-1].update(10 * n, members[n], removed[n])
+        parts[0].merge(parts[-1])
+        assert parts[0].changes.members == 2 * len(parts)
+    for name in COLUMNS:
+        assert np.array_equal(getattr(parts[0].changes, name), getattr(whole.changes, name))
+    decisions = np.array([member.decisions for member in members])
+    assert np.array_equal(whole.changes.decisions_about([2, 8]), decisions[:, [2, 8]])
+    assert np.array_equal([whole.changes.decisions_of(n) for n in range(6)], decisions)
+    for person in range(9):
+        others = [
+            m.scores[person] for m, rows in zip(members, removed, strict=True) if person not in rows
+        ]
+        seen = np.array([baseline.scores[person], *others])
+        assert np.array_equal(parts[0].low[person], seen.min(axis=0))
+        assert np.array_equal(parts[0].high[person], seen.max(axis=0))
+        assert parts[0].largest_change[person] == np.abs(seen - seen[0]).max()
+    differs = (decisions == labels) != (baseline.decisions == labels)
+    expected = np.mean([differs[n, rows].mean() for n, rows in enumerate(removed)])
+    assert loo_stability(whole.changes, np.array([1, 2] * 3), labels) == expected
+
+
+@given(SEEDS)
+def test_a_removal_causes_the_flips_that_holding_the_batches_keeps(seed):
+    random = np.random.default_rng(seed)
+    (baseline, *members), fragile = random_members(random, 9), random.random(9) < 0.3
+    first, held = (FlipStats.of(baseline, ((m, ()) for m in members[n::2])).changes for n in (0, 1))
+    without, kept = (np.array([m.decisions for m in members[n::2]]) for n in (0, 1))
+    expected = np.argwhere((without != baseline.decisions) & (without == kept) & ~fragile)
+    found = caused(first, held, fragile)
+    assert np.array_equal(np.column_stack([found.member, found.person]), expected)
 
 
 @given(st.integers(1, 500), st.floats(0, 1))

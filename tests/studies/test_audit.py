@@ -15,6 +15,7 @@ from oneout.errors import InputError
 from oneout.export import export_report
 from oneout.findings.findings import findings_of
 from oneout.findings.trials import Trials
+from oneout.measures.changes import FlipStats
 from oneout.measures.decisions import Prediction
 from oneout.reports.wording import evidence, headline
 from oneout.storage.explain import explain
@@ -151,6 +152,35 @@ def test_explain_knows_a_row_as_the_removed_persons_own_under_another_id(tmp_pat
     people = People(("1", "2"), None, np.array([True, False]), ("no", "yes"))
     scores = np.array([[0.9, 0.1], [0.2, 0.8]], np.float32)
     baseline, without = (Prediction(each, each.argmax(axis=1)) for each in (scores, 1 - scores))
-    trials = Trials(people, baseline, [Removal(0, "person 7", (0,))], [without], None)
+    stats = FlipStats.of(baseline, [(without, (0,))])
+    trials = Trials(people, [Removal(0, "person 7", (0,))], stats, lambda _: without.scores, None)
     write_folder(findings_of(trials, {"settings": {"dataset": "faces"}}), tmp_path / "out")
     assert [len(explain(tmp_path / "out", row)[1][0].flipping) for row in "12"] == [0, 1]
+
+
+def test_past_the_limit_only_the_changed_decisions_are_stored(tmp_path, monkeypatch):
+    write_folder(toy_audit(make_data(classes=3), range(20)), tmp_path / "dense")
+    monkeypatch.setattr("oneout.findings.scores.DENSE_REMOVALS", 19)
+    monkeypatch.setattr("oneout.findings.scores.DENSE_SCORES", 20 * 50 * 3 - 1)
+    write_folder(toy_audit(make_data(classes=3), range(20)), tmp_path / "sparse")
+    with (
+        np.load(tmp_path / "dense/scores.npz") as dense,
+        np.load(tmp_path / "sparse/scores.npz") as sparse,
+    ):
+        assert "without" not in sparse
+        decisions = np.tile(sparse["baseline_decision"], (20, 1))
+        decisions[sparse["changes_member"], sparse["changes_person"]] = sparse["changes_decision"]
+        assert np.array_equal(decisions, dense["without_decision"])
+    for person in read_folder(tmp_path / "dense")[1].query("flips > 0")["id"]:
+        first, second = (explain(tmp_path / n, person)[1][0].flipping for n in ("dense", "sparse"))
+        pd.testing.assert_frame_equal(first, second)
+
+
+def test_controls_stop_at_100_members_and_are_compared_with_as_many_removals(tmp_path):
+    data = make_data(train_rows=150, test_rows=300)
+    audit, first = (toy_audit(data, range(count), controls=True) for count in (150, 100))
+    assert audit.summary["matched_removals"] == {"count": 100, "luf": first.summary["luf"]}
+    assert "matched_removals" not in first.summary
+    assert first.summary["luf"]["test"] < audit.summary["luf"]["test"]
+    write_folder(audit, tmp_path)
+    assert "flipped in 100 retrainings" in (tmp_path / "report.html").read_text()

@@ -119,10 +119,10 @@ def test_a_removal_retrains_one_part_and_gives_what_deleting_the_person_gives():
     request = audit(remedy, data)
     assert sum(map(len, pooled(request.fits).values())) <= 3 + 15
     findings = request.findings(load)
-    for removal, audited in zip(findings.trials.removals, findings.trials.without, strict=True):
-        smaller = audit(remedy, table(1, 3, True, rows=30, without=int(removal.id)))
+    for removed, audited in zip(findings.removals["id"], findings.scores.dense(), strict=True):
+        smaller = audit(remedy, table(1, 3, True, rows=30, without=int(removed)))
         scores = Decider(smaller.main.rule, load)(Member(0)).scores
-        assert np.array_equal(scores[-40:], audited.scores[-40:])
+        assert np.array_equal(scores[-40:], audited[-40:])
     unseen = findings.people.query("split == 'test'")
     assert findings.summary["certified"]["test"] == (unseen["certified_radius"] > 0).mean()
     assert findings.people.query("certified_radius > 0")[["flips", "self_flips"]].max().max() == 0
@@ -162,12 +162,12 @@ def test_moves_to_and_from_a_referral_are_counted_apart():
     findings = audit(Remedy.of("selective", n_models=8, alpha=0.3), table(2, 3, False)).findings(
         load
     )
-    (scores, baseline), unseen = findings.trials.baseline, slice(16, None)
+    (scores, baseline), unseen = findings.scores.baseline, slice(16, None)
     second, first = np.sort(np.round(8 * scores).astype(int))[:, -2:].T
     doubtful = [binomtest(a, a + b).pvalue > 0.3 for a, b in zip(first, second, strict=True)]
     assert list(baseline == REFERRED) == doubtful == list(findings.people["decision"] == "referred")
     without, baseline = (
-        np.array([p.decisions[unseen] for p in findings.trials.without]),
+        findings.scores.changes.decisions_about(range(16, 56)),
         baseline[unseen],
     )
     moved = ((without == REFERRED) != (baseline == REFERRED)).any(axis=0)
@@ -176,7 +176,7 @@ def test_moves_to_and_from_a_referral_are_counted_apart():
     assert summary["referral_moves"]["test"] == moved.mean() > 0
     assert summary["luf"]["test"] == flipped.mean() != (moved | flipped).mean()
     assert summary["referred"]["test"] == (baseline == REFERRED).mean() > 0
-    assert summary["accuracy"]["test"] == (baseline == findings.trials.people.labels[unseen]).mean()
+    assert summary["accuracy"]["test"] == (baseline == table(2, 3, False).labels[unseen]).mean()
 
 
 @pytest.mark.parametrize(

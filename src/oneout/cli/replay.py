@@ -40,7 +40,8 @@ def run_replay(folder: Path, person_id: str, loo_index: int, trust_model: bool) 
         request = _request(folder, summary, loo_index, trainer := Trainer(workers, bar))
         if request.data.fingerprint != summary["data_hash"]:
             raise InputError(f"The data has changed since the audit in {folder} was made.")
-        trials = request.run(trainer).trials
+        trainer.train(request.fits)
+        trials = request.main.trials(request.data, trainer.cache.load)
     same = True
     for number, explanation in enumerate(explanations, start=1):
         who = f"id {explanation.person['id']}" + f", row {number}," * (len(explanations) > 1)
@@ -85,7 +86,8 @@ def _print_decisions(who: str, row: int, trials: Trials, summary: Summary) -> li
     """Return the row's decision with all training rows, and without the removed person."""
     labels = ("With all training rows", f"Without id {trials.removals[0].id}")
     outcome, words = trials.baseline.outcomes[row], []
-    for label, (scores, decisions) in zip(labels, (trials.baseline, *trials.without), strict=True):
+    without = trials.scores_without(0), trials.stats.changes.decisions_of(0)
+    for label, (scores, decisions) in zip(labels, (trials.baseline, without), strict=True):
         words.append(decision_words(summary["classes"])[decisions[row]])
         usual, score = summary["classes"][outcome], percent(scores[row, outcome])
         sure = f", with a score of {score} for “{usual}”" if summary["probabilities"] else ""

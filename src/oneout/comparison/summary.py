@@ -14,7 +14,7 @@ from oneout.measures.seeds import chance_luf, randomised_luf
 from oneout.measures.shares import Population
 from oneout.reports.published import published_for
 from oneout.storage.folder import SCORES
-from oneout.storage.score_arrays import read_rows
+from oneout.storage.score_arrays import read_scores
 
 LEVELS = 21
 BLOCK_DECISIONS = 20_000_000
@@ -122,15 +122,10 @@ def _randomised(family: list[StoredAudit]) -> dict[str, Any]:
     people = np.arange(len(audited[0].decisions))
     blocks = len(audited) * len(removals) * len(people) // BLOCK_DECISIONS + 1
     luf, chance = np.zeros((2, len(people)))
+    tables = [read_scores(audit.folder / SCORES).changes for audit in audited]
     for rows in np.array_split(people, blocks):
         decisions = np.array(
-            [
-                [
-                    a.decisions[rows],
-                    *read_rows(a.folder / SCORES, "without_decision", rows.tolist()),
-                ]
-                for a in audited
-            ]
+            [[t.baseline[rows], *t.decisions_about(rows)] for t in tables], np.int16
         )
         luf[rows], chance[rows] = randomised_luf(decisions), chance_luf(decisions)
     shares = _everyone(audited[0]).shares

@@ -116,7 +116,15 @@ class Dataset:
         """Return the training rows that one removal takes out: its member's `left_out`."""
         if self.loo_indices is None:
             return (loo_index,)
-        return tuple(np.flatnonzero(self.loo_indices == loo_index).tolist())
+        rows, starts = self._by_removal
+        return tuple(rows[starts[loo_index] : starts[loo_index + 1]].tolist())
+
+    @cached_property
+    def _by_removal(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The training rows in the order of their removals, and where each removal's begin."""
+        assert self.loo_indices is not None
+        ends = np.bincount(self.loo_indices).cumsum()
+        return np.argsort(self.loo_indices, kind="stable"), np.concatenate([[0], ends])
 
     def removal(self, loo_index: int) -> Removal:
         rows = self.rows_of(loo_index)

@@ -8,6 +8,8 @@ from oneout.data.people import Removal
 from oneout.errors import InputError
 from oneout.members import Control, Member
 
+CONTROL_MEMBERS = 100
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -19,7 +21,7 @@ class Entry:
     removal: Removal | None = None
 
     @property
-    def own_rows(self) -> tuple[int, ...]:
+    def removed_rows(self) -> tuple[int, ...]:
         """The scored rows of the person who is left out."""
         return self.removal.rows if self.removal else ()
 
@@ -44,13 +46,13 @@ class Plan:
 def plan_audit(
     data: Dataset, seed: int, loo_indices: Iterable[int], controls: Iterable[Control] = ()
 ) -> Plan:
-    """Plan the baseline, one member for each removal, and as many for each control."""
+    """Plan the baseline, one member for each removal, and as many for each control, up to 100."""
     baseline = _entry(data, seed, None)
     removals = tuple(_entry(data, seed, index) for index in sorted(set(loo_indices)))
     disturbed = {
         control: tuple(
             Entry(f"{control} control {n}", control.value, baseline.member.disturbed(control, n))
-            for n in range(len(removals))
+            for n in range(min(len(removals), CONTROL_MEMBERS))
         )
         for control in controls
     }

@@ -33,25 +33,24 @@ def exhibits_of(data: Dataset, trials: Trials) -> dict[str, Any]:
 
 def _examples(data: Dataset, trials: Trials, rows: NDArray[np.intp]) -> list[dict[str, Any]]:
     """Pair each row with the removal that flips it furthest. Scores are for the first decision."""
-    baseline = trials.baseline
-    shown = [(p.scores[rows, baseline.decisions[rows]], p.decisions[rows]) for p in trials.without]
-    scores, decisions = map(np.array, zip(*shown, strict=True))
-    own = np.array([np.isin(rows, removal.rows) for removal in trials.removals])
-    flips = is_flip(baseline.decisions[rows], decisions)
-    strongest = np.where(flips & ~own, scores, 2).argmin(axis=0)
-    return [
-        {
-            "id": data.ids[row],
-            "label": data.classes[data.labels[row]],
-            "decision": data.classes[baseline.decisions[row]],
-            "score": float(baseline.scores[row, baseline.decisions[row]]),
-            "without": trials.removals[n].id,
-            "decision_without": data.classes[decisions[n, column]],
-            "score_without": float(scores[n, column]),
-            **_portraits(data, row, trials.removals[n]),
-        }
-        for column, (row, n) in enumerate(zip(rows.tolist(), strongest.tolist(), strict=True))
-    ]
+    (scores, decisions), changes, examples = trials.baseline, trials.stats.changes, []
+    flips = is_flip(decisions[changes.person], changes.decision) & ~changes.is_removed
+    for row in rows.tolist():
+        found = changes.where(flips & (changes.person == row))
+        removal = trials.removals[found.member[strongest := found.score.argmin()]]
+        examples.append(
+            {
+                "id": data.ids[row],
+                "label": data.classes[data.labels[row]],
+                "decision": data.classes[decisions[row]],
+                "score": float(scores[row, decisions[row]]),
+                "without": removal.id,
+                "decision_without": data.classes[found.decision[strongest]],
+                "score_without": float(found.score[strongest]),
+                **_portraits(data, row, removal),
+            }
+        )
+    return examples
 
 
 def _portraits(data: Dataset, row: int, removal: Removal) -> dict[str, Any]:
@@ -78,8 +77,8 @@ def _png(pixels: NDArray[np.uint8], shape: tuple[int, int, int]) -> str:
 def _boundary(data: Dataset, trials: Trials) -> dict[str, Any]:
     """Return the points, and the grid's scores with and without the one that flips most of it."""
     chosen, points = int(trials.flips.of_test.argmax()), data.train_rows
-    without = next(each for n, each in enumerate(trials.without) if n == chosen)
-    grids = [p.scores[points:, 1].reshape(plane.GRID, -1) for p in (trials.baseline, without)]
+    both = trials.baseline.scores, trials.scores_without(chosen)
+    grids = [scores[points:, 1].reshape(plane.GRID, -1) for scores in both]
     return {
         "points": data.features[:points].astype(float).round(3).tolist(),
         "labels": data.labels[:points].tolist(),

@@ -1,6 +1,6 @@
 """What an audit finds: a summary, a table of people and a table of removals."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import Any
@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from oneout.data.people import People
+from oneout.findings.scores import MemberScores
 from oneout.findings.summary import comparison, everyone, flip_rate, quality, scope, unfairness
 from oneout.findings.trials import Trials
 from oneout.grouping import group_fairness
-from oneout.measures.blame import is_caused
-from oneout.measures.decisions import Decisions, Prediction, confidence, decision_words
+from oneout.measures.changes import Changes
+from oneout.measures.decisions import Decisions, confidence, decision_words
+from oneout.measures.effects import caused
 from oneout.measures.flips import NEVER, Flips, count_flips
-from oneout.measures.multiplicity import score_range
 
 FORMAT = 1
 KIND = "oneout audit"
@@ -26,15 +27,13 @@ HELD = "held"
 class Findings:
     """The content of an audit's folder. docs/files.md explains each key and column.
 
-    `held` has the same removals with the batches held, where those were trained. `exhibits` has
-    what a local report shows of the data itself.
+    `exhibits` has what a local report shows of the data itself.
     """
 
     summary: dict[str, Any]
     people: pd.DataFrame
     removals: pd.DataFrame
-    trials: Trials
-    held: Iterable[Prediction] | None
+    scores: MemberScores
     exhibits: Mapping[str, Any] = field(default_factory=dict)
 
 
@@ -59,14 +58,14 @@ def findings_of(
         summary["beside"] = {name: comparison(each, population) for name, each in beside.items()}
     held = _held(trials, beside, about)
     if held is not None and {"order", "rounding"} <= set(trials.controls):
-        caused = _caused(trials, held)
-        summary["caused"] = population.counts(caused.luf)
-        table["caused_by"] = _first_ids(trials, caused)
+        flips = _caused(trials, held)
+        summary["caused"] = population.counts(flips.luf)
+        table["caused_by"] = _first_ids(trials, flips)
     summary |= {"wording": {"noun": people.noun, "unit": people.unit}, **about}
     summary["environment"] = {"oneout": version("oneout"), **about.get("environment", {})}
     groups = {f"group:{name}": values for name, values in people.groups.items()}
     table = table.assign(bound=summary["bound"], **groups)
-    return Findings(summary, table, _removals(trials), trials, held)
+    return Findings(summary, table, _removals(trials), MemberScores.of(trials, held))
 
 
 def decision_table(people: People, decisions: Decisions) -> pd.DataFrame:
@@ -82,35 +81,25 @@ def decision_table(people: People, decisions: Decisions) -> pd.DataFrame:
     )
 
 
-def _held(
-    trials: Trials, beside: Mapping[str, Trials], about: Mapping[str, Any]
-) -> Iterable[Prediction] | None:
-    if about["settings"].get("batches") == HELD:
-        return trials.without
-    return beside[HELD].without if HELD in beside else None
+def _held(trials: Trials, beside: Mapping[str, Trials], about: Mapping[str, Any]) -> Changes | None:
+    held = trials if about["settings"].get("batches") == HELD else beside.get(HELD)
+    return None if held is None else held.stats.changes
 
 
-def _caused(trials: Trials, held: Iterable[Prediction]) -> Flips:
-    baseline, people = trials.baseline.decisions, trials.people
+def _caused(trials: Trials, held: Changes) -> Flips:
     fragile = trials.control_flips["order"].luf | trials.control_flips["rounding"].luf
-
-    def only_caused() -> Iterator[tuple[Decisions, tuple[int, ...]]]:
-        for without, kept, removal in zip(trials.without, held, trials.removals, strict=True):
-            caused = is_caused(baseline, without.decisions, kept.decisions, fragile)
-            yield np.where(caused, without.decisions, baseline), removal.rows
-
-    return count_flips(baseline, only_caused(), people.is_train, len(people.classes))
+    changes = caused(trials.stats.changes, held, fragile)
+    return count_flips(changes, trials.people.is_train, len(trials.people.classes))
 
 
 def _people(trials: Trials) -> pd.DataFrame:
-    flips, (scores, decisions), outcomes = trials.flips, trials.baseline, trials.baseline.outcomes
-    members = ((prediction.scores, own) for prediction, own in trials.members)
-    low, high = score_range(scores, members, outcomes)
+    flips, stats, (scores, decisions) = trials.flips, trials.stats, trials.baseline
+    shown = np.arange(len(scores)), trials.baseline.outcomes
     ranges = {
-        "score": scores[np.arange(len(scores)), outcomes],
-        "score_low": low,
-        "score_high": high,
-        "largest_change": trials.largest_change,
+        "score": scores[shown],
+        "score_low": stats.low[shown],
+        "score_high": stats.high[shown],
+        "largest_change": stats.largest_change,
     }
     return decision_table(trials.people, decisions).assign(
         confidence=confidence(scores, trials.threshold).round(6),

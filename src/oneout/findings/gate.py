@@ -53,9 +53,10 @@ class Gate:
         """Return the summary's `gate`. A move to or from a referral counts as a flip does."""
         gate: dict[str, Any] = self.limits
         if self.max_flip_rate is not None:
-            unseen, baseline = ~trials.people.is_train, trials.baseline.decisions
-            changes = (int(np.sum((each.decisions != baseline)[unseen])) for each in trials.without)
-            by_index = dict(zip((each.loo_index for each in trials.removals), changes, strict=True))
+            changes = trials.stats.changes
+            unseen = changes.member[~trials.people.is_train[changes.person]]
+            counts = np.bincount(unseen, minlength=changes.members).tolist()
+            by_index = dict(zip((each.loo_index for each in trials.removals), counts, strict=True))
             sample = _random_sample(by_index) / summary["test_rows"]
             certified = summary.get("certified", {}).get("test", 0)
             bounds = flip_rate_bounds(sample, summary["possible_removals"], certified)

@@ -1,5 +1,6 @@
 """Trials from the predictions of models that were trained elsewhere."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,6 +15,7 @@ from oneout.data.people import People, Removal, class_named, noun_for
 from oneout.data.tables.words import word_key
 from oneout.errors import InputError
 from oneout.findings.trials import Trials
+from oneout.measures.changes import FlipStats
 from oneout.measures.decisions import Prediction, Scores, Threshold, decide
 
 ROUNDING = 1e-6
@@ -177,8 +179,9 @@ def outside_trials(
     if described.exhaustive and (kept := trained - {removal.id for removal in removals}):
         raise InputError(f"exhaustive=True, but no removal leaves out the id {min(kept)!r}.")
     possible = len(removals) if described.exhaustive else None
-    predictions = list(map(decided, without))
-    return Trials(people, decided(baseline), removals, predictions, possible, threshold=threshold)
+    members = zip(map(decided, without), (removal.rows for removal in removals), strict=True)
+    stats = FlipStats.of(decided(baseline), members)
+    return Trials(people, removals, stats, without.__getitem__, possible, threshold=threshold)
 
 
 def _removals(people: People, removed: Any, count: int) -> list[Removal]:
@@ -194,5 +197,7 @@ def _removals(people: People, removed: Any, count: int) -> list[Removal]:
         raise InputError(f"removed names the id {unseen[0]!r}, which is no training row.")
     if people.is_train.any() and set(names).isdisjoint(ids):
         raise InputError(f"removed names none of the ids: {names[0]!r} against {ids[0]!r}.")
-    rows = (tuple(np.flatnonzero(people.is_train & (ids == name)).tolist()) for name in names)
-    return [Removal(index, *pair) for index, pair in enumerate(zip(names, rows, strict=True))]
+    rows = defaultdict(list)
+    for row in np.flatnonzero(people.is_train).tolist():
+        rows[ids[row]].append(row)
+    return [Removal(index, name, tuple(rows[name])) for index, name in enumerate(names)]

@@ -86,10 +86,10 @@ class Request:
             "environment": self.main.rule.setting.environment,
         }
         beside = {name: arm.trials(self.data, load) for name, arm in self.arms.items()}
-        findings = findings_of(beside.pop(MAIN), about, beside)
+        findings = findings_of(trials := beside.pop(MAIN), about, beside)
         if self.gate is not None:
-            findings.summary["gate"] = self.gate.verdict(findings.summary, findings.trials)
-        return replace(findings, exhibits=exhibits_of(self.data, findings.trials))
+            findings.summary["gate"] = self.gate.verdict(findings.summary, trials)
+        return replace(findings, exhibits=exhibits_of(self.data, trials))
 
     def _under_attack(self, load: Load) -> dict[str, Any]:
         if self.attacked is None:

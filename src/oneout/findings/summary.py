@@ -108,7 +108,7 @@ def unfairness(trials: Trials, population: Population) -> dict[str, Any]:
         **flipped(trials, population),
         "luf_paper": population.shares(flips.luf_paper),
         "interval_paper": population.intervals(flips.luf_paper),
-        "largest_change": population.shares(trials.largest_change.astype(float)),
+        "largest_change": population.shares(trials.stats.largest_change.astype(float)),
         "constant_removals": _constant_removals(trials),
         "loo_stability": _loo_stability(trials),
         "mean_flips": {role: _mean(each) for role, each in every_role.items()},
@@ -132,20 +132,32 @@ def comparison(trials: Trials, population: Population) -> dict[str, Any]:
 def _constant_removals(trials: Trials) -> int:
     unseen, labels = ~trials.people.is_train, trials.people.labels
     labels = None if labels is None else labels[unseen]
-    return sum(is_nearly_constant(each.decisions[unseen], labels) for each in trials.without)
+    changes = trials.stats.changes
+    changed = np.unique(changes.member[unseen[changes.person]]).tolist()
+    unchanged = (changes.members - len(changed)) * is_nearly_constant(
+        changes.baseline[unseen], labels
+    )
+    return unchanged + sum(
+        is_nearly_constant(changes.decisions_of(n)[unseen], labels) for n in changed
+    )
 
 
 def _loo_stability(trials: Trials) -> float | None:
     if trials.people.labels is None:
         return None
-    members = ((prediction.decisions, own) for prediction, own in trials.members)
-    return loo_stability(trials.baseline.decisions, members, trials.people.labels)
+    removed_rows = np.array([len(removal.rows) for removal in trials.removals])
+    return loo_stability(trials.stats.changes, removed_rows, trials.people.labels)
 
 
 def _controls(trials: Trials, population: Population) -> dict[str, Any]:
     marks = {name: each.luf for name, each in trials.control_flips.items()}
     by_any = np.logical_or.reduce(list(marks.values()))
+    # More members find more flips, so a control is compared with as many removals as it has.
+    count = min(each.changes.members for each in trials.controls.values())
+    as_many = population.shares(trials.flips.luf & (trials.flips.first < count))
+    matched = {"matched_removals": {"count": count, "luf": as_many}}
     return {
+        **(matched if count < len(trials.removals) else {}),
         "controls": {name: population.shares(marked) for name, marked in marks.items()},
         "also_flipped_by_controls": population.counts(trials.flips.luf & by_any),
     }

@@ -1,4 +1,4 @@
-"""The predictions that an audit compares, wherever they come from."""
+"""The members of one audit, each read once, wherever they come from."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,36 +10,36 @@ from numpy.typing import NDArray
 from oneout.data.dataset import Dataset
 from oneout.data.people import People, Removal
 from oneout.engine.plan import Entry, Plan
-from oneout.measures.decisions import Prediction, Threshold
-from oneout.measures.effects import largest_change
+from oneout.measures.changes import FlipStats
+from oneout.measures.decisions import Prediction, Scores, Threshold
 from oneout.measures.flips import Flips, count_flips
 from oneout.members import Member
 
 
 @dataclass(frozen=True, eq=False)
 class Trials:
-    """A baseline, one prediction `without` each removal, and each control's predictions.
+    """The statistics of an audit's removals, and of each of its controls.
 
-    The iterables are read more than once. `unused` holds rows that even the baseline left out.
-    Confidence is the distance from any `threshold`. `radius` has how many removals each decision
-    provably survives, and `refers` says whether the model may refer people.
+    `scores_without` loads one removal's scores again, by its position. `unused` holds rows that
+    even the baseline left out. Confidence is the distance from any `threshold`. `radius` has how
+    many removals each decision provably survives, and `refers` says whether the model may refer
+    people.
     """
 
     people: People
-    baseline: Prediction
     removals: Sequence[Removal]
-    without: Iterable[Prediction]
+    stats: FlipStats
+    scores_without: Callable[[int], Scores]
     possible_removals: int | None
-    controls: Mapping[str, Iterable[Prediction]] = field(default_factory=dict)
+    controls: Mapping[str, FlipStats] = field(default_factory=dict)
     unused: tuple[int, ...] = ()
     threshold: Threshold | None = None
     radius: NDArray[np.int64] | None = None
     refers: bool = False
 
     @property
-    def members(self) -> Iterator[tuple[Prediction, tuple[int, ...]]]:
-        """Each removal's prediction, with the rows of the person whom it leaves out."""
-        return zip(self.without, (removal.rows for removal in self.removals), strict=True)
+    def baseline(self) -> Prediction:
+        return self.stats.baseline
 
     @property
     def certified(self) -> NDArray[np.bool_]:
@@ -47,39 +47,34 @@ class Trials:
 
     @cached_property
     def flips(self) -> Flips:
-        return self._count(self.members)
-
-    @cached_property
-    def largest_change(self) -> NDArray[np.float32]:
-        return largest_change(self.baseline.scores, ((p.scores, own) for p, own in self.members))
+        return self._count(self.stats)
 
     @cached_property
     def control_flips(self) -> dict[str, Flips]:
-        return {name: self._count((p, ()) for p in each) for name, each in self.controls.items()}
+        return {name: self._count(each) for name, each in self.controls.items()}
 
-    def _count(self, members: Iterable[tuple[Prediction, Sequence[int]]]) -> Flips:
-        decisions = ((prediction.decisions, rows) for prediction, rows in members)
-        people = self.people
-        return count_flips(self.baseline.decisions, decisions, people.is_train, len(people.classes))
+    def dense_scores(self) -> Iterator[Scores]:
+        return map(self.scores_without, range(len(self.removals)))
+
+    def _count(self, stats: FlipStats) -> Flips:
+        return count_flips(stats.changes, self.people.is_train, len(self.people.classes))
 
 
-def trials_of(data: Dataset, plan: Plan, load: Callable[[Member], Prediction]) -> Trials:
-    """Gather a plan's predictions. They are loaded one at a time, whenever they are needed."""
+def trials_of(
+    data: Dataset, plan: Plan, load: Callable[[Member], Prediction], stats: FlipStats | None = None
+) -> Trials:
+    """Read a plan's members. `stats` has the removals, where a gate has read them already."""
+    baseline = load(plan.baseline.member)
+
+    def read(entries: Iterable[Entry]) -> FlipStats:
+        return FlipStats.of(baseline, ((load(e.member), e.removed_rows) for e in entries))
+
     return Trials(
         people=data.people,
-        baseline=load(plan.baseline.member),
         removals=[entry.removal for entry in plan.removals if entry.removal is not None],
-        without=_Loaded(plan.removals, load),
+        stats=stats or read(plan.removals),
+        scores_without=lambda position: load(plan.removals[position].member).scores,
         possible_removals=data.possible_removals,
-        controls={control.value: _Loaded(each, load) for control, each in plan.controls.items()},
-        unused=plan.baseline.own_rows,
+        controls={control.value: read(each) for control, each in plan.controls.items()},
+        unused=plan.baseline.removed_rows,
     )
-
-
-@dataclass(frozen=True)
-class _Loaded:
-    entries: Sequence[Entry]
-    load: Callable[[Member], Prediction]
-
-    def __iter__(self) -> Iterator[Prediction]:
-        return (self.load(entry.member) for entry in self.entries)

@@ -84,7 +84,7 @@ def decide(scores: NDArray[np.number[Any]]) -> Decisions:
     return decisions
 
 
-def is_flip(first: Decisions, second: Decisions) -> NDArray[np.bool_]:
+def is_flip(first: Decisions, second: NDArray[np.integer[Any]]) -> NDArray[np.bool_]:
     """Mark the changes from one class to another. A move to or from a referral is none."""
     return np.asarray((first != second) & (first != REFERRED) & (second != REFERRED))
 

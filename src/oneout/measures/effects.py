@@ -1,35 +1,32 @@
-"""The paper's other measures of a removal's effect."""
-
-from collections.abc import Iterable, Sequence
+"""What a removal does to the removed person, and when it may be called the cause of a flip."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from oneout.measures.decisions import Decisions, Scores
+from oneout.measures.changes import Changes
+from oneout.measures.decisions import Decisions, is_flip
 
 
 def loo_stability(
-    baseline: Decisions, members: Iterable[tuple[Decisions, Sequence[int]]], labels: Decisions
+    changes: Changes, removed_rows: NDArray[np.int64], labels: Decisions
 ) -> float | None:
-    """Return the mean absolute change in the removed person's own 0-1 loss (Definition 1).
+    """Return the mean absolute change in the removed person's 0-1 loss (the paper's Definition 1).
 
-    >>> both_wrong, now_right = (np.array([2, 0]), [0]), (np.array([1, 1]), [1])
-    >>> loo_stability(np.array([1, 0]), [both_wrong, now_right], labels=np.array([0, 1]))
-    0.5
+    `removed_rows` counts the scored rows that each member leaves out.
     """
-    right = baseline == labels
-    changes = [np.mean(((d == labels) != right)[list(own)]) for d, own in members if len(own)]
-    return float(np.mean(changes)) if changes else None
+    if not (has_rows := removed_rows > 0).any():
+        return None
+    found = changes.where(changes.is_removed)
+    label = labels[found.person]
+    differs = (found.decision == label) != (found.baseline[found.person] == label)
+    counts = np.bincount(found.member, differs, changes.members)
+    return float(np.mean(counts[has_rows] / removed_rows[has_rows]))
 
 
-def largest_change(
-    baseline: Scores, members: Iterable[tuple[Scores, Sequence[int]]]
-) -> NDArray[np.float32]:
-    """Return each person's largest change in any class's probability, by someone else's removal."""
-    largest = np.zeros_like(baseline)
-    for scores, own in members:
-        change = np.abs(scores - baseline)
-        change[list(own)] = 0
-        np.maximum(largest, change, out=largest)
-    by_person: NDArray[np.float32] = largest.max(axis=1)
-    return by_person
+def caused(changes: Changes, held: Changes, fragile: NDArray[np.bool_]) -> Changes:
+    """Keep the flips that also happen with the batches held, and to someone who is not fragile.
+
+    Someone is fragile if another batch order or a rounding error flips them, with nobody removed.
+    """
+    flips = is_flip(changes.baseline[changes.person], changes.decision)
+    return changes.where(flips & changes.also_in(held) & ~fragile[changes.person])

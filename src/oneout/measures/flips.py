@@ -1,11 +1,11 @@
 """Leave-one-out unfairness: whose decision changes when a training row is left out."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from oneout.measures.changes import Changes
 from oneout.measures.decisions import Decisions, is_flip
 
 NEVER = -1
@@ -49,35 +49,19 @@ class Flips:
         }
 
 
-def count_flips(
-    baseline: Decisions,
-    members: Iterable[tuple[Decisions, Sequence[int]]],
-    is_train: NDArray[np.bool_],
-    classes: int,
-) -> Flips:
-    """Compare each member's decisions, given with the people it left out, with the baseline's.
-
-    Members are read one at a time, so memory does not grow with their number.
-
-    >>> without_first = (np.array([1, 0, 0]), [0])
-    >>> flips = count_flips(np.array([0, 0, 1]), [without_first], np.arange(3) < 2, classes=2)
-    >>> flips.luf, flips.luf_paper
-    (array([False, False,  True]), array([ True, False,  True]))
-    """
-    by_others, by_self, moves = np.zeros((3, len(baseline)), np.int64)
-    first = np.full(len(baseline), NEVER)
-    towards = np.zeros((len(baseline), classes), np.int64)
-    of_train, of_test = [], []
-    for position, (decisions, left_out) in enumerate(members):
-        flipped, own = is_flip(baseline, decisions), list(left_out)
-        moved = (decisions != baseline) & ~flipped
-        by_self[own] += flipped[own]
-        flipped[own] = moved[own] = False
-        moves += moved
-        first[flipped & (by_others == 0)] = position
-        by_others += flipped
-        towards[flipped, decisions[flipped]] += 1
-        of_train.append(np.sum(flipped & is_train))
-        of_test.append(np.sum(flipped & ~is_train))
-    counts = (np.array(of_train, np.int64), np.array(of_test, np.int64))
-    return Flips(by_others, by_self, first, *counts, towards, moves)
+def count_flips(changes: Changes, is_train: NDArray[np.bool_], classes: int) -> Flips:
+    """Count a table of changed decisions by person and by member."""
+    people, flipped = len(is_train), is_flip(changes.baseline[changes.person], changes.decision)
+    flips, first = changes.where(flipped & ~changes.is_removed), np.full(people, NEVER)
+    found, row = np.unique(flips.person, return_index=True)
+    first[found] = flips.member[row]
+    cells = flips.person.astype(np.int64) * classes + flips.decision
+    return Flips(
+        by_others=np.bincount(flips.person, minlength=people),
+        by_self=np.bincount(changes.person[flipped & changes.is_removed], minlength=people),
+        first=first,
+        of_train=np.bincount(flips.member[is_train[flips.person]], minlength=changes.members),
+        of_test=np.bincount(flips.member[~is_train[flips.person]], minlength=changes.members),
+        towards=np.bincount(cells, minlength=people * classes).reshape(people, classes),
+        moves=np.bincount(changes.person[~flipped & ~changes.is_removed], minlength=people),
+    )

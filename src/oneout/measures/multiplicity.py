@@ -1,11 +1,8 @@
 """How far the members of an audit differ among themselves."""
 
-from collections.abc import Iterable, Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
-from oneout.measures.decisions import Decisions, Scores
 from oneout.measures.flips import Flips
 
 
@@ -28,20 +25,3 @@ def disagreement(flips: Flips, members: NDArray[np.int64]) -> NDArray[np.float64
     pairs = members * (members - 1)
     shares: NDArray[np.float64] = (pairs - (votes * (votes - 1)).sum(axis=1)) / np.maximum(pairs, 1)
     return shares
-
-
-def score_range(
-    baseline: Scores, members: Iterable[tuple[Scores, Sequence[int]]], outcome: Decisions
-) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """Return each person's lowest and highest probability of their `outcome`.
-
-    That is over the baseline and the members that did not leave them out.
-    """
-    people = np.arange(len(baseline))
-    own = baseline[people, outcome]
-    low, high = own, own
-    for scores, left_out in members:
-        score = scores[people, outcome]
-        score[list(left_out)] = own[list(left_out)]
-        low, high = np.minimum(low, score), np.maximum(high, score)
-    return low, high

@@ -95,14 +95,16 @@ def growth_figure(curve: pd.DataFrame, noun: str) -> Figure:
 @as_svg
 def controls_figure(summary: Summary) -> Figure:
     figure = Figure(figsize=(7.6, 2.2))
-    ever = {"removal": summary["luf"], **summary["controls"]}
+    matched = summary.get("matched_removals")
+    ever = {"removal": (matched or summary)["luf"], **summary["controls"]}
     names = [DISTURBANCES[role] for role in ever]
     colours = [ACCENT if role == "removal" else MUTED for role in ever]
     shares = [ever[role]["test"] for role in ever]
     means = [summary["mean_flips"][role]["test"] for role in ever]
     noun = summary["wording"]["noun"]
+    within = f"flipped in {matched['count']} retrainings" if matched else "ever flipped"
     panels = (
-        (f"New {noun} ever flipped", shares, [percent(share) for share in shares]),
+        (f"New {noun} {within}", shares, [percent(share) for share in shares]),
         ("Flipped by one retraining, on average", means, [f"{mean:,.1f}" for mean in means]),
     )
     for axes, (title, values, labels) in zip(

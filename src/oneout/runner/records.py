@@ -11,6 +11,7 @@ from oneout.data.people import People
 from oneout.engine.plan import Entry
 from oneout.findings.findings import Findings, decision_table
 from oneout.findings.summary import accuracy
+from oneout.measures.changes import FlipStats
 from oneout.measures.decisions import Decisions, Prediction, Scores
 from oneout.measures.flips import count_flips
 from oneout.members import Member
@@ -57,17 +58,17 @@ class MemberRecords:
         load: Callable[[Member], Prediction],
     ) -> None:
         self._people, self._settings, self._load = people, settings, load
-        self._baseline = load(baseline.member).decisions if baseline.role == "baseline" else None
+        self._baseline = load(baseline.member) if baseline.role == "baseline" else None
         self.last_metric = "accuracy.test" if self._baseline is None else "flips"
 
     def of(self, entry: Entry) -> Record:
-        people, left_out = self._people, entry.own_rows
+        people, left_out = self._people, entry.removed_rows
         scores, decisions = self._load(entry.member)
         metrics = {f"accuracy.{k}": v for k, v in accuracy(people, decisions, left_out).items()}
         table = prediction_table(people, scores, decisions)
         if self._baseline is not None:
-            member = [(decisions, left_out)]
-            flips = count_flips(self._baseline, member, people.is_train, len(people.classes))
+            stats = FlipStats.of(self._baseline, [(Prediction(scores, decisions), left_out)])
+            flips = count_flips(stats.changes, people.is_train, len(people.classes))
             metrics["flips"] = int(flips.by_others.sum())
             metrics["test_flips"] = int(flips.of_test.sum())
             metrics["self_flips"] = int(flips.by_self.sum())

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from oneout.errors import InputError
 from oneout.learners.user_code import importing_from
+from oneout.measures.changes import FlipStats
 from oneout.measures.decisions import REFERRED, Prediction, Threshold, confidence, decision_words
 from oneout.measures.flips import Flips, count_flips
 from oneout.measures.votes import Count, Vote
@@ -77,8 +78,8 @@ class SavedModels:
             radius = vote.radius(count(first)) if vote else None
             # Where everyone is certified, the removals' models have nothing to add.
             asked = () if radius is not None and radius.min() > 0 else members
-            without = ((predict(ballots).decisions, ()) for ballots in asked)
-            flips = count_flips(baseline.decisions, without, np.zeros(size, bool), classes)
+            stats = FlipStats.of(baseline, ((predict(ballots), ()) for ballots in asked))
+        flips = count_flips(stats.changes, np.zeros(size, bool), classes)
         status = _status(baseline, flips, radius, manifest)
         cut_off = manifest["cut_off"] and Threshold(**manifest["cut_off"])
         stable = pd.Series(np.isin(status, ("certified", "stable")), dtype="boolean")

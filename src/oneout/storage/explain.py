@@ -3,16 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
 
 from oneout.errors import InputError
-from oneout.measures.blame import is_caused
-from oneout.measures.decisions import Prediction, decision_words, is_flip
+from oneout.measures.decisions import decision_words, is_flip
+from oneout.measures.effects import caused
 from oneout.storage.folder import SCORES, read_folder
-from oneout.storage.score_arrays import read_rows
+from oneout.storage.score_arrays import read_scores
 
 
 @dataclass(frozen=True)
@@ -45,26 +44,22 @@ def explain(folder: Path, person_id: str) -> tuple[dict[str, Any], list[Explanat
         )
     if not len(removals):
         raise InputError(f"The audit in {folder} has no removals to explain.")
-    names = ["without", "without_decision", *(["held_decision"] if "caused" in summary else [])]
-    try:
-        with np.load(folder / SCORES) as stored:
-            first = Prediction(stored["baseline"][rows], stored["baseline_decision"][rows])
-            removal, own_row = stored["own"].T
-        scores, decisions, *held = (read_rows(folder / SCORES, name, rows) for name in names)
-    except (OSError, BadZipFile, KeyError, ValueError, IndexError) as error:
-        raise InputError(f"{folder / SCORES} is damaged: {error}") from error
-    words, explanations = decision_words(summary["classes"]), []
-    for column, row in enumerate(rows):
+    scores, words = read_scores(folder / SCORES), decision_words(summary["classes"])
+    fragile = (people.filter(["order_flips", "rounding_flips"]).sum(axis=1) > 0).to_numpy()
+    explanations, positions = [], np.arange(len(removals))
+    held = scores.held if "caused" in summary else None
+    for row in rows:
         person = {str(key): value for key, value in people.iloc[row].items()}
-        baseline, without = first.decisions[column], decisions[:, column]
-        own = np.isin(np.arange(len(removals)), removal[own_row == row])
-        fragile = np.array(person.get("order_flips", 0) + person.get("rounding_flips", 0) > 0)
+        changes = scores.changes.where(scores.changes.person == row)
+        without = changes.decisions_about([row])[:, 0]
+        own = np.isin(positions, scores.removed[scores.removed[:, 1] == row, 0])
+        causes = caused(changes, held, fragile).member.tolist() if held else []
         table = removals[["loo_index", "id"]].assign(
             decision=words[without],
-            score=scores[:, column, first.outcomes[column]],
-            flips=is_flip(baseline, without) & ~own,
+            score=scores.scores_of(row),
+            flips=is_flip(changes.baseline[row], without) & ~own,
             own=own,
-            caused=bool(held) and is_caused(baseline, without, held[0][:, column], fragile),
+            caused=np.isin(positions, causes),
         )
         explanations.append(Explanation(row, person, table))
     return summary, explanations

@@ -1,52 +1,91 @@
 """scores.npz, written and read one removal at a time, so that memory does not grow with them."""
 
+import math
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from oneout.errors import InputError
 from oneout.findings.findings import Findings
+from oneout.findings.scores import MemberScores
+from oneout.measures.changes import COLUMNS, Changes, FlipStats
+from oneout.measures.decisions import Prediction
+
+DENSE_DECISIONS = {"changes": "without_decision", "held": "held_decision"}
+"""The array that stands for each sparse table in a dense file."""
 
 
 def write_scores(findings: Findings, path: Path) -> None:
-    trials, count = findings.trials, len(findings.removals)
-    scores, decisions = trials.baseline.scores, trials.baseline.decisions.astype(np.int16)
-    own = [(n, row) for n, removal in enumerate(trials.removals) for row in removal.rows]
+    scores, count = findings.scores, len(findings.removals)
+    decisions = scores.baseline.decisions.astype(np.int16)
+    tables = {name: each for name in DENSE_DECISIONS if (each := getattr(scores, name))}
     whole: dict[str, NDArray[Any]] = {
-        "baseline": scores,
+        "baseline": scores.baseline.scores,
         "baseline_decision": decisions,
         "loo_index": findings.removals["loo_index"].to_numpy(np.int64),
-        "own": np.array(own, np.int64).reshape(-1, 2),
+        "own": scores.removed,
         "exhaustive": np.array(findings.summary["exhaustive"]),
     }
+    if scores.dense is None:
+        whole |= {f"{n}_{column}": getattr(tables[n], column) for n in tables for column in COLUMNS}
     with zipfile.ZipFile(path, "w") as archive:
         for name, array in whole.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
                 np.save(file, array)
-        _stream(archive, "without", count, scores, (p.scores for p in trials.without))
-        _stream(
-            archive, "without_decision", count, decisions, (p.decisions for p in trials.without)
-        )
-        if findings.held is not None:
-            _stream(
-                archive, "held_decision", count, decisions, (p.decisions for p in findings.held)
-            )
+        if scores.dense is not None:
+            _write_slices(archive, "without", count, scores.baseline.scores, scores.dense())
+            for name, changes in tables.items():
+                each = map(changes.decisions_of, range(count))
+                _write_slices(archive, DENSE_DECISIONS[name], count, decisions, each)
 
 
-def read_rows(path: Path, name: str, rows: Sequence[int]) -> NDArray[Any]:
-    """Return `array[:, rows]` of an array whose first two axes are removal and person."""
+def read_scores(path: Path) -> MemberScores:
+    with _damage_named(path), np.load(path) as stored:
+        baseline = Prediction(stored["baseline"], stored["baseline_decision"].astype(np.int64))
+        removed, count, is_dense = stored["own"], len(stored["loo_index"]), "without" in stored
+
+        def table(name: str) -> Changes | None:
+            if f"{name}_member" in stored:
+                return Changes(baseline.decisions, count, *(stored[f"{name}_{c}"] for c in COLUMNS))
+            if DENSE_DECISIONS[name] not in stored:
+                return None
+            # The scores with the batches held are not stored.
+            scores = _slices(path, "without") if name == "changes" else repeat(baseline.scores)
+            members = map(Prediction, scores, _slices(path, DENSE_DECISIONS[name]))
+            rows = np.split(removed[:, 1], np.searchsorted(removed[:, 0], range(1, count)))
+            return FlipStats.of(baseline, zip(members, map(list, rows), strict=False)).changes
+
+        if (changes := table("changes")) is None:
+            raise KeyError(DENSE_DECISIONS["changes"])
+        dense = partial(_slices, path, "without") if is_dense else None
+        return MemberScores(baseline, removed, changes, table("held"), dense)
+
+
+@contextmanager
+def _damage_named(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, zipfile.BadZipFile, KeyError, ValueError, IndexError) as error:
+        raise InputError(f"{path} is damaged: {error}") from error
+
+
+def _slices(path: Path, name: str) -> Iterator[NDArray[Any]]:
+    """Yield an array along its first axis."""
     with zipfile.ZipFile(path) as archive, archive.open(f"{name}.npy") as file:
         np.lib.format.read_magic(file)
         (count, *shape), _, dtype = np.lib.format.read_array_header_1_0(file)
-        size = int(np.prod(shape)) * dtype.itemsize
-        slices = (np.frombuffer(file.read(size), dtype).reshape(shape) for _ in range(count))
-        return np.array([piece[list(rows)] for piece in slices])
+        for _ in range(count):
+            yield np.frombuffer(file.read(math.prod(shape) * dtype.itemsize), dtype).reshape(shape)
 
 
-def _stream(
+def _write_slices(
     archive: zipfile.ZipFile,
     name: str,
     count: int,
