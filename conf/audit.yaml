@@ -1,6 +1,5 @@
 # The keys of `oneout audit` and `oneout.audit`.
 defaults:
-  - oneout_audit_schema
   - common
   - model: deep
   - trainer: default

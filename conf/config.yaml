@@ -1,5 +1,4 @@
 defaults:
-  - oneout_schema
   - common
   - source
   - dataset: german

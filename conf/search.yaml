@@ -1,6 +1,5 @@
 # The keys of `oneout search goal=fairness`.
 defaults:
-  - oneout_search_schema
   - common
   - source
   - dataset: null

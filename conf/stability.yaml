@@ -1,8 +1,4 @@
 # The keys of `oneout search goal=stability`. All others are those of the audit or sweep it improves.
-defaults:
-  - oneout_stability_schema
-  - _self_
-
 goal: stability
 remedies: [annealed, partitioned, selective, private]
 
@@ -30,8 +26,8 @@ grid:
   epsilon: [0.5, 4]
 
 variants:
-  same: []
+  same: {}
   # Little is left of the noise that comes from the order of the rows.
-  large_batches: [trainer.batch_size=2048, trainer.learning_rate=0.002]
+  large_batches: {trainer.batch_size: 2048, trainer.learning_rate: 0.002}
   # The loss is convex, so training ends near one optimum by whatever path.
-  linear: [model=linear, trainer.learning_rate=0.01]
+  linear: {model: linear, trainer.learning_rate: 0.01}

@@ -12,20 +12,13 @@ from fairlearn.postprocessing import ThresholdOptimizer
 from fairlearn.reductions import DemographicParity, ExponentiatedGradient
 from sklearn.linear_model import LogisticRegression
 
-from oneout.cli.configs import compose_as
-from oneout.cli.fairness_search import plan_search
-from oneout.cli.search_schema import SearchConfig
-from oneout.cli.sources import source_of
-from oneout.data.fairness_tables import read_fairness_table
+from oneout.searches.fairness.run import FairnessSearch
 
 DRAWS = 20
 
 
 def main() -> None:
-    config = compose_as(SearchConfig, "search", ["dataset=compas"])
-    evaluator = plan_search(config, read_fairness_table(source_of(config.dataset)), None)[
-        0
-    ].evaluator
+    evaluator = FairnessSearch({"dataset": "compas"}, None).evaluator
     features, groups = evaluator.data.features.astype(float), evaluator.groups.intersections.codes
     train = evaluator.parts["train"]
     rows = (features[train], evaluator.data.labels[train])
@@ -54,7 +47,7 @@ def main() -> None:
         start = time.perf_counter()
         decide = fit()
         seconds = time.perf_counter() - start
-        figures = [evaluator.figures(decide(draw), "test") for draw in range(DRAWS)]
+        figures = [evaluator.metrics(decide(draw), "test") for draw in range(DRAWS)]
         accuracy, epsilon = (
             np.mean([each[k] for each in figures]) for k in ("accuracy", "epsilon")
         )

@@ -21,11 +21,7 @@ from pytorch_lightning.loggers import MLFlowLogger
 from torch import Tensor, nn
 from torch.utils.data import TensorDataset
 
-from oneout.cli.configs import compose_as
-from oneout.cli.fairness_search import plan_search
-from oneout.cli.search_schema import SearchConfig
-from oneout.cli.sources import source_of
-from oneout.data.fairness_tables import read_fairness_table
+from oneout.cli.configs import parsed
 from oneout.searches.fairness.candidates import Candidate
 from oneout.searches.fairness.run import FairnessSearch
 from oneout.tracking.backend import open_backend
@@ -78,7 +74,7 @@ def run_job(search: FairnessSearch, candidate: Candidate, tracking_uri: str) -> 
         scores = model.eval().network(tensors[0])[:, 0].sigmoid().numpy()
     logger.log_hyperparams(asdict(candidate))
     logger.log_metrics(
-        {"accuracy": search.evaluator.figures(scores.round().astype(int), "dev")["accuracy"]}
+        {"accuracy": search.evaluator.metrics(scores.round().astype(int), "dev")["accuracy"]}
     )
     table = pd.DataFrame({"id": data.ids, "score": scores})[data.train_rows :]
     logger.experiment.log_text(logger.run_id, table.to_csv(index=False), "predictions.csv")
@@ -86,13 +82,12 @@ def run_job(search: FairnessSearch, candidate: Candidate, tracking_uri: str) -> 
 
 def main(jobs: int, overrides: list[str]) -> None:
     torch.set_num_threads(1)
-    config = compose_as(SearchConfig, "search", overrides)
-    search, _ = plan_search(config, read_fairness_table(source_of(config.dataset)), None)
+    search = FairnessSearch(parsed(overrides), None)
     tracking_uri, seconds = open_backend(Path.cwd()).uri, []
     for job in range(-1, jobs):
         # 17 has no factor in common with the grid's size. The first job only warms up.
         candidate = replace(
-            search.grid[17 * job % len(search.grid)], weight=config.fairness.weight * (job % 2)
+            search.grid[17 * job % len(search.grid)], weight=search.spec.fairness.weight * (job % 2)
         )
         start = time.perf_counter()
         run_job(search, candidate, tracking_uri)

@@ -84,45 +84,74 @@ class NearestNeighbour:
         return Prediction(scores, scores.argmax(axis=1))
 
 
-class Silent:
-    def say(self, message):
-        pass
-
-    def start(self):
-        pass
-
-    def advance(self, members):
-        pass
-
-
-def toy_filing(workspace, removals, data=None, learner=None, seed=0, controls=False):
+def toy_job(workspace, removals, data=None, learner=None, seed=0, controls=False):
     from oneout.engine.plan import plan_audit
     from oneout.engine.rule import Rule, Voter
     from oneout.engine.setting import Setting
-    from oneout.findings.request import MAIN, Arm, Request
-    from oneout.runner.filing import Filing
+    from oneout.runner.job import Job, Output, Retrainings
 
     data = data or make_data()
     plan = plan_audit(data, seed, removals, Control if controls else ())
-    arm = Arm(Rule((Voter(Setting.here(data, learner or NearestNeighbour())),)), plan)
-    request = Request(data, {MAIN: arm}, {"dataset": data.name, "model": "neighbour", "seed": seed})
-    return Filing(request, f"toy, seed {seed}", workspace / "audits" / f"toy-{seed}")
+    main = Retrainings(Rule((Voter(Setting.here(data, learner or NearestNeighbour())),)), plan)
+    output = Output(parent=workspace / "audits", label=f"toy, seed {seed}", logs_every_member=True)
+    return Job(
+        data, main, {"dataset": data.name, "model": "neighbour", "seed": seed}, output=output
+    )
 
 
-def sweep(workspace, *filings, workers=1, stack_size=None, cluster=None):
-    from oneout.engine.cache import DiskCache
-    from oneout.engine.pool import Resources, Workers
-    from oneout.engine.trainer import Trainer
-    from oneout.runner.run import Runner, run_sweep
-    from oneout.tracking.tracker import Tracker
+def sweep(workspace, *jobs, workers=1, stack_size=None, cluster=None):
+    from oneout.runner.run import run_jobs
+    from oneout.runner.runner import Runner
+    from oneout.spec.audit import RunOptions
 
-    resources = Resources(workers, stack_size, cluster)
-    with Tracker(workspace) as tracker, Workers(resources, Silent().advance) as pool:
-        trainer = Trainer(pool, Silent(), DiskCache.of(workspace))
-        swept = run_sweep(filings, Runner(trainer, tracker))
-    if tracker.failure:
-        raise tracker.failure
-    return SimpleNamespace(**vars(swept), trained=trainer.trained, reused=trainer.reused)
+    options = RunOptions(workers=workers, stack_size=stack_size, cluster=cluster)
+    with Runner(options, workspace, tracks=True) as runner:
+        trainer = runner.start([CPU], ())
+        summaries = [audit.summary for _, audit in run_jobs(jobs, runner)]
+    if runner.tracker.failure:
+        raise runner.tracker.failure
+    return SimpleNamespace(summaries=summaries, trained=trainer.trained, reused=trainer.reused)
+
+
+def spec_of(keys=(), **fields):
+    """The spec of a Python call with these KEY=VALUE arguments."""
+    from oneout.cli.configs import parsed
+    from oneout.spec.keys import audit_spec
+
+    return audit_spec(parsed(keys), {"kind": "in memory"}, fields).spec
+
+
+def network_of(keys, data):
+    from oneout.runner.data import AuditData
+    from oneout.runner.models import model_of
+
+    return model_of(spec_of(keys), AuditData(data))
+
+
+def rule_of(remedy, model, data, keeping="no models", threshold=None):
+    return remedy.rule(remedy.settled(model, data), data, keeping, threshold)
+
+
+def source_of(*arguments):
+    from oneout.cli.configs import compose
+
+    return compose(arguments).spec.dataset.source()
+
+
+def recipe_of(*arguments, data):
+    from oneout.cli.configs import compose
+    from oneout.methods import recipes
+
+    spec = compose(arguments).spec
+    return recipes.recipe_of(spec.model, spec.trainer, spec.batches, data)
+
+
+def fairness_of(*values):
+
+    from oneout.methods.fairness import Fairness
+
+    keys = [key for key in Fairness.model_fields if key != "weights"]
+    return Fairness(**dict(zip(keys, values, strict=True)))
 
 
 def start_toy_sweep(folder, removals, seed=0):
@@ -130,7 +159,7 @@ def start_toy_sweep(folder, removals, seed=0):
     script = (
         "import sys, pathlib; from support import *; folder = pathlib.Path(sys.argv[1]); "
         f"data = make_data(seed={seed}); "
-        f"sweep(folder, toy_filing(folder, range({removals}), data, seed={seed}))"
+        f"sweep(folder, toy_job(folder, range({removals}), data, seed={seed}))"
     )
     return subprocess.Popen([sys.executable, "-c", script, folder], cwd=ROOT / "tests")
 
@@ -142,7 +171,7 @@ def toy_audit(data, removals, controls=False):
         (model,) = setting.learner.fit(data, [member], lambda _: None)
         return setting.learner.predict(model, data.features)
 
-    return toy_filing(Path(), removals, data, controls=controls).request.findings(load)
+    return toy_job(Path(), removals, data, controls=controls).findings(load)
 
 
 def logged_runs(workspace, experiment="toy"):

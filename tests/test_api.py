@@ -14,7 +14,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import oneout
-from oneout.storage.explain import explain
 
 from support import loans
 
@@ -58,7 +57,7 @@ def test_a_data_frame_audit_with_groups_shows_itself_and_saves(tmp_path, page):
     assert sum(group["size"]["all"] for group in summary["groups"]) == 240
     page.set_content(result._repr_html_())
     expect(page.frame_locator("iframe").locator("h1")).to_contain_text("of 60 new people")
-    assert explain(result.save(tmp_path / "audit"), "007")[1][0].person["label"] == y["007"]
+    assert oneout.load(result.save(tmp_path / "audit")).explain("007").person["label"] == y["007"]
 
 
 GOOD = {"X_train": np.eye(4), "y_train": [0, 1, 0, 1], "X_test": np.eye(4), "y_test": [0, 1, 1, 1]}
@@ -76,8 +75,11 @@ GOOD = {"X_train": np.eye(4), "y_train": [0, 1, 0, 1], "X_test": np.eye(4), "y_t
         ({"threshold": 70}, "between 0 and 1"),
         ({"ids": (list("abcd"), list("defg"))}, "'d' is among both"),
         ({"groups": "sex"}, "no column of X"),
-        ({"keep_models": True}, "only to the command"),
-        ({"sead": 1}, "no key sead"),
+        ({"settings": {"output_dir": "x"}}, "only to the command"),
+        ({"settings": {"sead": 1}}, "no key sead"),
+        ({"settings": {"n_parts": 3}}, "remedy.n_parts"),
+        ({"removals": [1, 2]}, "1 or more"),
+        ({"remedy": "bagging"}, "remedy must be one of annealed"),
         ({"batches": "held"}, "does not apply"),
         ({"estimator": LogisticRegression}, "an instance"),
         ({"estimator": "tree"}, "network, logistic, forest, boosting"),

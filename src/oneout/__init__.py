@@ -4,26 +4,39 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from oneout.api import Audit, audit, from_scores
+    from oneout.api.auditing import audit
+    from oneout.api.scores import from_scores
+    from oneout.api.searching import search
     from oneout.errors import FitError, InputError
     from oneout.learners.ensembles import PartitionedClassifier, SelectiveClassifier
+    from oneout.result import Audit, load
+    from oneout.searches.result import Search
     from oneout.serving.models import load_models
+    from oneout.spec.audit import AuditSpec
 
 __all__ = [
     "Audit",
+    "AuditSpec",
     "FitError",
     "InputError",
     "PartitionedClassifier",
+    "Search",
     "SelectiveClassifier",
     "audit",
     "from_scores",
+    "load",
     "load_models",
+    "search",
 ]
 
 _HOMES = {
-    "Audit": "api",
-    "audit": "api",
-    "from_scores": "api",
+    "Audit": "result",
+    "AuditSpec": "spec.audit",
+    "Search": "searches.result",
+    "audit": "api.auditing",
+    "from_scores": "api.scores",
+    "load": "result",
+    "search": "api.searching",
     "FitError": "errors",
     "InputError": "errors",
     "PartitionedClassifier": "learners.ensembles",

@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,8 @@ PACKAGE = Path(__file__).resolve().parent
 # A wheel carries conf/ inside the package. A checkout has it at its root.
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parents[1] / "conf"
 STAGING_PREFIX = ".oneout-partial-"
+Files = Mapping[str, Callable[[], bytes]]
+"""A function that reads each file, by its relative path."""
 
 
 @contextmanager
@@ -57,10 +59,35 @@ def replacing(path: Path) -> Iterator[Path]:
         (folder / path.name).replace(path)
 
 
-def write_json(path: Path, value: Any) -> None:
-    text = json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False)
+def json_bytes(value: object) -> bytes:
+    return (json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n").encode()
+
+
+def write_json(path: Path, value: object) -> None:
     with replacing(path) as scratch:
-        scratch.write_text(text + "\n", "utf-8", newline="\n")
+        scratch.write_bytes(json_bytes(value))
+
+
+def write_files(files: Files, folder: Path) -> None:
+    for name, read in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(read())
+
+
+def while_unchanged(path: Path) -> Callable[[], Path]:
+    """Return a function that gives the path again, unless the file was replaced or is gone."""
+
+    def stamp() -> object:
+        return path.exists() and (path.stat().st_size, path.stat().st_mtime_ns)
+
+    def check() -> Path:
+        if stamp() != first:
+            raise InputError(f"{path} has changed since it was loaded. Load it again.")
+        return path
+
+    path = path.absolute()
+    first = stamp()
+    return check
 
 
 def read_json(path: Path, kind: str, version: int) -> dict[str, Any] | None:

@@ -64,6 +64,9 @@ def test_a_replay_imports_nothing_that_its_folder_holds_or_names(tmp_path):
     origin = json.loads((folder / "oneout-command.json").read_text())
     origin["overrides"] += [f"hydra.searchpath=[{folder}]", "robustness=own"]
     (folder / "oneout-command.json").write_text(json.dumps(origin))
+    assert "robustness must be one of" in run(folder, *replay).stderr
+    origin["overrides"][-2:] = ["robustness.name=own", "robustness.objective=trap:make"]
+    (folder / "oneout-command.json").write_text(json.dumps(origin))
     assert "Pass --trust-model" in run(folder, *replay).stderr
     assert not (tmp_path / "ran").exists()
 

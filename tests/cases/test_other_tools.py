@@ -108,8 +108,8 @@ def test_a_replay_uses_the_audits_device(command):
     loans(60).to_csv("loans.csv", index=False)
     keys = ("controls=false", "reference=false", "trainer.max_epochs=2", "workers=1")
     command("audit", "loans.csv", "--target", "repaid", "--removals", "1", "--out", "out", *keys)
-    origin, summary = Path("out/oneout-command.json"), Path("out/summary.json")
-    origin.write_text(origin.read_text().replace("workers=1", "trainer.accelerator=gpu"))
+    origin, summary = Path("out/oneout-spec.json"), Path("out/summary.json")
+    origin.write_text(origin.read_text().replace('"auto"', '"gpu"'))
     assert command("replay", "out", "1", "--without", "0")[0] == 0
     from oneout.training.devices import device_for
 

@@ -10,7 +10,7 @@ from oneout.data.arrays import dataset_of
 from oneout.data.tables.files import read_cells
 from oneout.data.tables.form import Form
 
-from support import loans
+from support import loans, source_of
 
 QUICK = ("--model", "logistic", "--removals", "1", "workers=1")
 
@@ -83,12 +83,10 @@ def test_repeats_are_natural_where_columns_follow_from_others_and_the_outcome_is
 
 @pytest.mark.parametrize("name", ["compas", "bank", "adult"])
 def test_the_natural_repeats_of_published_tables_are_no_copies(published, name):
-    from oneout.cli.configs import compose
-    from oneout.cli.sources import source_of
     from oneout.data.catalogue import load_source
     from oneout.data.repeats import check_copies
 
-    check_copies(load_source(source_of(compose([f"dataset={name}"]).dataset))[0])
+    check_copies(load_source(source_of(f"dataset={name}"))[0])
 
 
 PEOPLE = loans(40).astype({"income": float}).set_index("applicant")

@@ -3,11 +3,11 @@
 import pytest
 
 from oneout.cli.configs import compose
-from oneout.cli.recipes import recipe_of
 from oneout.errors import OneoutError
 from oneout.files import CONF
+from oneout.spec.audit import AuditSpec
 
-from support import make_data
+from support import make_data, recipe_of
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ from support import make_data
         ("-m loo_index=range(0,5,0)", "range(0,5,0)"),
         ("-m loo_index=range(10000000000)", "1,000,000 jobs"),
         ("-m loo_index=1.5,2", "whole number, got 1.5"),
-        ("loo_index=seven", "loo_index: Value 'seven'"),
+        ("loo_index=seven", "loo_index must be a valid integer, got seven"),
         ("-m loo_index=interval(0,5)", "not a list or a range"),
         ("-m loo_index=0 loo_index=1", "given more than once"),
         ("loo_index=0:100", "train -m"),
@@ -38,8 +38,8 @@ from support import make_data
         ("-m seed=0,-1", "seed must be from 0"),
         ("trainer.max_epochs=0", "above 0, got 0"),
         ("trainer.learning_rate=nan", "above 0, got nan"),
-        ("trainer.accelerator=tpu", "must be auto or cpu or gpu"),
-        ("model.hidden=[8,0]", "width in model.hidden"),
+        ("trainer.accelerator=tpu", "must be auto, cpu or gpu"),
+        ("model.hidden=[8,0]", "Each of model.hidden must be a number above 0, got 0"),
         ("robustness=pgd robustness.radius=0", "robustness.radius must be a number above 0"),
         ("robustness=pgd robustness.norm=l1", "l2 or linf"),
         ("robustness=pgd robustness.draws=5", "robustness.draws applies to no"),
@@ -67,33 +67,33 @@ def test_bad_input_gets_one_message_and_status_2(command, workspace, arguments, 
 
 @pytest.fixture
 def planned(command, monkeypatch):
-    """Return the requests that some arguments would hand to the sweep."""
-    requests = []
+    """Return the jobs that some arguments would hand to the sweep."""
+    jobs = []
 
-    def stop(filings, *_):
-        requests[:] = [filing.request for filing in filings]
-        plan.folders = [filing.folder for filing in filings]
+    def stop(given, *_):
+        jobs[:] = given
+        plan.folders = [job.folder for job in given]
         raise OneoutError("planned")
 
     def plan(*arguments):
         assert command("train", *arguments)[2] == "Error: planned\n"
-        return requests
+        return jobs
 
-    monkeypatch.setattr("oneout.runner.run.run_sweep", stop)
+    monkeypatch.setattr("oneout.runner.sweep.run_sweep", stop)
     return plan
 
 
-def members(request):
-    return [entry.name for entry in request.main.plan.entries]
+def members(job):
+    return [entry.name for entry in job.main.plan.entries]
 
 
 def test_a_multirun_is_one_audit_for_each_setting_and_seed(planned):
-    requests = planned("loo_index=0:2", "-m", "seed=0,1", "model=deep,linear")
-    assert {(r.settings["model"], r.main.plan.baseline.member.seed) for r in requests} == {
+    jobs = planned("loo_index=0:2", "-m", "seed=0,1", "model=deep,linear")
+    assert {(r.settings["model"], r.main.plan.baseline.member.seed) for r in jobs} == {
         (model, seed) for model in ("deep", "linear") for seed in (0, 1)
     }
-    assert all(members(r) == ["baseline", "without 0", "without 1"] for r in requests)
-    assert (len(set(planned.folders)), len({r.main.rule.setting for r in requests})) == (4, 2)
+    assert all(members(r) == ["baseline", "without 0", "without 1"] for r in jobs)
+    assert (len(set(planned.folders)), len({r.main.rule.setting for r in jobs})) == (4, 2)
 
 
 @pytest.mark.parametrize(
@@ -106,19 +106,19 @@ def test_a_multirun_is_one_audit_for_each_setting_and_seed(planned):
     ],
 )
 def test_the_members_of_a_command(planned, arguments, expected):
-    assert [members(request) for request in planned(*arguments.split())] == [expected]
+    assert [members(job) for job in planned(*arguments.split())] == [expected]
 
 
 def test_a_config_file_can_set_the_sweep(planned, workspace):
     sweep = "hydra: {mode: MULTIRUN, sweeper: {params: {loo_index: '3:4'}}}"
     (workspace / "study.yaml").write_text(f"defaults: [config, _self_]\n{sweep}\n")
-    (request,) = planned("--config-dir", ".", "--config-name", "study")
-    assert members(request) == ["baseline", "without 3"]
+    (job,) = planned("--config-dir", ".", "--config-name", "study")
+    assert members(job) == ["baseline", "without 3"]
 
 
 def test_an_interpolated_seed_is_each_jobs_own(planned):
-    requests = planned("-m", "loo_index=0", "seed=1,2", "dataset.split_seed=${seed}")
-    assert [request.settings["dataset.split_seed"] for request in requests] == [1, 2]
+    jobs = planned("-m", "loo_index=0", "seed=1,2", "dataset.split_seed=${seed}")
+    assert [job.settings["dataset.split_seed"] for job in jobs] == [1, 2]
 
 
 def test_a_path_is_taken_as_typed(planned):
@@ -129,8 +129,8 @@ def test_a_path_is_taken_as_typed(planned):
 def test_a_users_own_config_is_used_unless_a_built_in_would_hide_it(planned, command, workspace):
     (workspace / "mine/model").mkdir(parents=True)
     (workspace / "mine/model/wide.yaml").write_text("name: wide\nhidden: [300]\n")
-    (request,) = planned("--config-dir", "mine", "-m", "loo_index=0", "model=wide")
-    assert request.main.rule.setting.learner.recipe.hidden == (300,)
+    (job,) = planned("--config-dir", "mine", "-m", "loo_index=0", "model=wide")
+    assert job.main.rule.setting.learner.recipe.hidden == (300,)
     (workspace / "mine/model/wide.yaml").rename(workspace / "mine/model/deep.yaml")
     status, _, err = command("train", "--config-dir", "mine")
     assert (status, "name of a built-in config" in err) == (2, True)
@@ -139,8 +139,9 @@ def test_a_users_own_config_is_used_unless_a_built_in_would_hide_it(planned, com
 @pytest.mark.parametrize("file", sorted(CONF.glob("*/*.yaml")), ids=lambda file: file.stem)
 def test_every_option_composes_at_the_small_scale(file):
     option = f"{file.parent.name}={file.stem}"
-    config = compose([option] if "scale" in option else [option, "scale=small"])
-    assert config.trainer.max_epochs > 0 < config.dataset.study.removals
+    spec = compose([option] if "scale" in option else [option, "scale=small"]).spec
+    assert spec.trainer.max_epochs > 0
+    assert AuditSpec.checked(spec.model_dump(mode="json")) == spec
 
 
 def test_an_experiment_is_a_list_of_sweeps_that_a_user_can_change(planned):
@@ -175,7 +176,7 @@ def test_an_experiment_is_a_list_of_sweeps_that_a_user_can_change(planned):
     ],
 )
 def test_each_data_set_brings_its_recipe(dataset, expected):
-    recipe = recipe_of(compose([f"dataset={dataset}"]), make_data())
+    recipe = recipe_of(f"dataset={dataset}", data=make_data())
     assert (recipe.hidden, recipe.epochs, recipe.batch_size) == expected
 
 

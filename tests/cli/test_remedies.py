@@ -244,11 +244,11 @@ def test_a_search_keeps_all_of_a_users_code_and_none_of_its_messages(command):
 def test_searches_from_a_plain_and_a_robust_model_have_their_own_folders(command, monkeypatch):
     folders = []
 
-    def stop(searcher):
-        folders.append(searcher.search.folder)
+    def stop(search, runner, folder, output):
+        folders.append(folder)
         raise OneoutError("planned")
 
-    monkeypatch.setattr("oneout.searches.stability.run.StabilitySearcher.run", stop)
+    monkeypatch.setattr("oneout.searches.stability.run.StabilitySearch.run", stop)
     for name in ("none", "pgd", "smoothing"):
         command("search", *FLAGS, "goal=stability", *SMALL, f"robustness={name}")
     assert len(set(folders)) == 3

@@ -9,19 +9,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from oneout.cli.configs import compose
-from oneout.cli.sources import source_of
 from oneout.data.catalogue import load_source
 from oneout.data.downloads import Download, locate
 from oneout.data.encoding import Encoding, encoded
 from oneout.data.splits import write_split
 from oneout.errors import InputError
 
-from support import GERMAN
+from support import GERMAN, source_of
 
 
 def source(*overrides):
-    return source_of(compose(overrides).dataset)
+    return source_of(*overrides)
 
 
 @pytest.fixture

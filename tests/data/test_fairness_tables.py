@@ -4,8 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from oneout.cli.configs import compose
-from oneout.cli.sources import source_of
 from oneout.data.catalogue import load_source
 from oneout.data.fairness_tables import HEALTH_AGES, read_fairness_table
 from oneout.data.tables.leaks import leaking_columns
@@ -13,9 +11,11 @@ from oneout.data.tables.splitting import split_for_search
 from oneout.errors import InputError
 from oneout.measures.fairness import Intersections
 
+from support import source_of
+
 
 def source(name):
-    return source_of(compose([f"dataset={name}"]).dataset)
+    return source_of(f"dataset={name}")
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_health_comes_from_a_users_file_with_each_member_on_one_side(tmp_path, m
 
 def test_the_groups_are_features_only_on_request(published):
     def load(*keys):
-        return load_source(source_of(compose(keys).dataset))[0]
+        return load_source(source_of(*keys))[0]
 
     blind = load("dataset=compas")
     aware = load("dataset=compas", "dataset.groups_are_features=true")

@@ -7,8 +7,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from oneout.cli.configs import compose
-from oneout.cli.sources import source_of
 from oneout.data.catalogue import load_source
 from oneout.data.dataset import EMPTY
 from oneout.data.images.files import read_images
@@ -21,7 +19,7 @@ from oneout.training.fit import fit_stack
 from oneout.training.recipe import Recipe
 from oneout.training.scoring import score_people
 
-from support import assert_same_bits, make_data, save_shapes
+from support import assert_same_bits, make_data, save_shapes, source_of
 
 OWNERS = np.repeat([3, 0, 4, 1, 2], [2, 5, 3, 2, 8])
 
@@ -157,7 +155,7 @@ def test_a_removal_equals_training_on_the_other_peoples_images():
 
 
 def test_fashion_mnist_has_the_published_split():
-    source = source_of(compose(["dataset=fashion_mnist"]).dataset)
+    source = source_of("dataset=fashion_mnist")
     if not Path(source.downloads[0].packaged).exists():
         pytest.skip("Debian's dataset-fashion-mnist is not installed")
     data, _ = load_source(source)
@@ -169,7 +167,7 @@ def test_fashion_mnist_has_the_published_split():
 
 
 def test_lfw_keeps_each_person_on_one_side_and_names_nobody(published):
-    data, split = load_source(source_of(compose(["dataset=lfw"]).dataset))
+    data, split = load_source(source_of("dataset=lfw"))
     assert (data.train_rows, data.features.shape) == (6_873, (9_164, 6 * 64 * 64))
     assert len({*split.train, *split.test}) == len(split.train + split.test) == 1_680
     assert (data.features.partners[6_873:] >= 6_873).all()

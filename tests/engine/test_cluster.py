@@ -10,8 +10,9 @@ import pytest
 from distributed import Client
 
 from oneout.errors import FitError, InputError
+from oneout.runner.progress_bar import Bar
 
-from support import ROOT, NearestNeighbour, Silent, loans, make_data, sweep, toy_filing
+from support import ROOT, NearestNeighbour, loans, make_data, sweep, toy_job
 
 FACTORY = """
 from sklearn.tree import DecisionTreeClassifier
@@ -98,9 +99,9 @@ def test_the_data_goes_to_each_worker_once_and_a_killed_one_loses_nothing(
 ):
     cluster.add_workers("first", "second", "third")
     data = make_data(60, 2_000, features=100)
-    local = toy_filing(tmp_path, range(40), data)
+    local = toy_job(tmp_path, range(40), data)
     sweep(tmp_path, local)
-    remote = toy_filing(workspace, range(40), data, NearestNeighbour(str(tmp_path / "kill.once")))
+    remote = toy_job(workspace, range(40), data, NearestNeighbour(str(tmp_path / "kill.once")))
     assert sweep(workspace, remote, stack_size=2, cluster=cluster.address).trained == 41
     assert files(remote.folder) == files(local.folder)
 
@@ -117,7 +118,7 @@ def test_a_worker_in_another_environment_is_refused_by_name(cluster, workspace):
     cluster.add_workers("same")
     cluster.add_workers("odd-one", ATEN_CPU_CAPABILITY="default")
     with pytest.raises(InputError, match=r"odd-one at .*ATEN_CPU_CAPABILITY is default there"):
-        sweep(workspace, toy_filing(workspace, range(3)), cluster=cluster.address)
+        sweep(workspace, toy_job(workspace, range(3)), cluster=cluster.address)
     assert not list(workspace.rglob("*.npz"))
 
 
@@ -125,11 +126,11 @@ def test_a_lost_scheduler_is_one_message_and_the_next_run_finishes(cluster, work
     cluster.add_workers("first")
     cluster.client.close()
     monkeypatch.setattr("oneout.engine.cluster.CONNECT_SECONDS", 2)
-    filing = toy_filing(workspace, range(20))
+    job = toy_job(workspace, range(20))
     with monkeypatch.context() as patch, pytest.raises(FitError, match="same command resumes"):
-        patch.setattr(Silent, "advance", lambda *_: cluster.kill_scheduler())
-        sweep(workspace, filing, stack_size=2, cluster=cluster.address)
-    outcome = sweep(workspace, filing)
+        patch.setattr(Bar, "advance", lambda *_: cluster.kill_scheduler())
+        sweep(workspace, job, stack_size=2, cluster=cluster.address)
+    outcome = sweep(workspace, job)
     assert outcome.trained + outcome.reused == 21
 
 

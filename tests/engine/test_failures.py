@@ -7,7 +7,7 @@ import pytest
 
 from oneout.errors import OneoutError
 
-from support import NearestNeighbour, logged_runs, make_data, sweep, toy_filing
+from support import NearestNeighbour, logged_runs, make_data, sweep, toy_job
 
 DATA = make_data(20, 3_000)
 
@@ -15,13 +15,13 @@ DATA = make_data(20, 3_000)
 @pytest.fixture(scope="module")
 def expected(tmp_path_factory):
     folder = tmp_path_factory.mktemp("undisturbed")
-    filing = toy_filing(folder, range(6), DATA)
-    sweep(folder, filing)
-    return scores(filing)
+    job = toy_job(folder, range(6), DATA)
+    sweep(folder, job)
+    return scores(job)
 
 
-def scores(filing):
-    return (filing.folder / "scores.npz").read_bytes()
+def scores(job):
+    return (job.folder / "scores.npz").read_bytes()
 
 
 @contextmanager
@@ -35,26 +35,26 @@ def files_of_at_most(size):
 
 
 def test_a_killed_workers_stacks_are_trained_again(workspace, expected):
-    filing = toy_filing(workspace, range(6), DATA, NearestNeighbour(str(workspace / "kill.once")))
-    assert sweep(workspace, filing, workers=2, stack_size=2).trained == 7
+    job = toy_job(workspace, range(6), DATA, NearestNeighbour(str(workspace / "kill.once")))
+    assert sweep(workspace, job, workers=2, stack_size=2).trained == 7
     assert (workspace / "kill.once").exists()
-    assert scores(filing) == expected
+    assert scores(job) == expected
     assert len(logged_runs(workspace)[2]) == 7
 
 
 def test_a_store_that_takes_no_more_is_one_message_and_the_next_run_finishes(workspace, expected):
-    filing = toy_filing(workspace, range(6), DATA)
+    job = toy_job(workspace, range(6), DATA)
     with pytest.raises(OneoutError, match="make room"), files_of_at_most(20_000):
-        sweep(workspace, filing)
+        sweep(workspace, job)
     assert not list(workspace.rglob("*.npz"))
-    assert sweep(workspace, filing).trained == 7
-    assert scores(filing) == expected
+    assert sweep(workspace, job).trained == 7
+    assert scores(job) == expected
 
 
 def test_a_cut_off_file_is_trained_again(workspace, expected):
-    filing = toy_filing(workspace, range(6), DATA)
-    sweep(workspace, filing)
+    job = toy_job(workspace, range(6), DATA)
+    sweep(workspace, job)
     file = min(workspace.glob(".oneout/**/*.npz"))
     file.write_bytes(file.read_bytes()[:1000])
-    outcome = sweep(workspace, filing)
-    assert (outcome.trained, outcome.reused, scores(filing)) == (1, 6, expected)
+    outcome = sweep(workspace, job)
+    assert (outcome.trained, outcome.reused, scores(job)) == (1, 6, expected)

@@ -12,8 +12,6 @@ import pytest
 
 from oneout import fingerprints
 from oneout.cli.configs import compose
-from oneout.cli.filings import filings_of
-from oneout.cli.jobs import JobGroup
 from oneout.data.downloads import Download
 from oneout.engine import environment
 from oneout.engine.cache import DiskCache
@@ -23,6 +21,7 @@ from oneout.errors import FitError
 from oneout.learners.network import NetworkLearner
 from oneout.measures.decisions import Prediction
 from oneout.members import Member
+from oneout.runner.sweep import plan_sweep
 from oneout.training.recipe import Privacy, Recipe
 
 from support import ROOT, NearestNeighbour, make_data
@@ -47,8 +46,8 @@ def test_the_key_covers_every_setting_of_the_recipe():
 
 def test_the_key_covers_the_method_and_the_scoring():
     def key(*overrides):
-        (filing,) = filings_of([JobGroup(compose(overrides), (), [0])])
-        return filing.request.main.rule.setting
+        (job,) = plan_sweep([compose(overrides).spec.changed(removals=(0,))])
+        return job.main.rule.setting
 
     methods = [key(f"robustness={name}") for name in ("none", "pgd", "trades", "smoothing")]
     changed = [

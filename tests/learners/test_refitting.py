@@ -1,18 +1,15 @@
 """Guarantee 2 for networks: a removal gives the model of the table with that person deleted."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from oneout.cli.audit_config import audit_config, named_model
 from oneout.data.arrays import dataset_of
 from oneout.engine.stacks import Stack, train_stack
 from oneout.members import Member
-from oneout.methods.rules import rule_of
 
-from support import assert_same_bits, awkward_loans
+from support import assert_same_bits, awkward_loans, network_of, rule_of, spec_of
 
 QUICK = ["trainer.max_epochs=3", "trainer.batch_size=16", "trainer.learning_rate=0.02"]
 CASES = {
@@ -42,8 +39,8 @@ def data_of(train, test, has_ids=True):
 
 
 def scores_of(keys, data, members):
-    model = named_model("network", audit_config(keys), data, Path())
-    setting = rule_of(model, data, "all models").setting
+    model = network_of(keys, data)
+    setting = rule_of(spec_of(keys).remedy, model, data, "all models").setting
     trained = train_stack(Stack(setting.trained, tuple(members)), lambda _: None)
     # Scoring the stored models shows that each keeps its own encoding.
     learner, features = setting.learner, setting.data.features
@@ -87,7 +84,7 @@ def test_a_private_removal_equals_a_deletion_among_equal_rows_with_no_ids():
 @pytest.mark.parametrize(("rows", "is_bounded"), [(60, True), (65, False)])
 def test_the_private_bound_is_withheld_where_a_removal_takes_a_batch_away(rows, is_bounded):
     data = data_of(*awkward_loans(seed=0, rows=rows)[:2])
-    model = named_model("network", audit_config([*QUICK, "remedy=private"]), data, Path())
+    model = network_of([*QUICK, "remedy=private"], data)
     assert (model.about(data)["private"]["luf_bound"] < 1) == is_bounded
 
 

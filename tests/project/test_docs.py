@@ -49,7 +49,7 @@ def test_each_sweep_in_the_manual_is_planned(command, published, monkeypatch):
     def stop(*_, **__):
         raise OneoutError("planned")
 
-    monkeypatch.setattr("oneout.runner.run.run_sweep", stop)
+    monkeypatch.setattr("oneout.runner.sweep.run_sweep", stop)
     pages = ("docs/sweeps.md", "docs/experiments.md")
     sweeps = [words for page in pages for _, code in blocks(page) for words in commands(code)]
     assert len(sweeps) > 5

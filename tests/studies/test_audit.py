@@ -18,7 +18,7 @@ from oneout.findings.trials import Trials
 from oneout.measures.changes import FlipStats
 from oneout.measures.decisions import Prediction
 from oneout.reports.wording import evidence, headline
-from oneout.storage.explain import explain
+from oneout.result import load
 from oneout.storage.folder import read_folder, write_folder
 from oneout.storage.spreadsheets import csv_bytes, read_csv
 
@@ -154,8 +154,8 @@ def test_explain_knows_a_row_as_the_removed_persons_own_under_another_id(tmp_pat
     baseline, without = (Prediction(each, each.argmax(axis=1)) for each in (scores, 1 - scores))
     stats = FlipStats.of(baseline, [(without, (0,))])
     trials = Trials(people, [Removal(0, "person 7", (0,))], stats, lambda _: without.scores, None)
-    write_folder(findings_of(trials, {"settings": {"dataset": "faces"}}), tmp_path / "out")
-    assert [len(explain(tmp_path / "out", row)[1][0].flipping) for row in "12"] == [0, 1]
+    write_folder(findings_of(trials, {"dataset": "faces"}, {}), tmp_path / "out")
+    assert [len(load(tmp_path / "out").explain(row).flipping) for row in "12"] == [0, 1]
 
 
 def test_past_the_limit_only_the_changed_decisions_are_stored(tmp_path, monkeypatch):
@@ -172,7 +172,7 @@ def test_past_the_limit_only_the_changed_decisions_are_stored(tmp_path, monkeypa
         decisions[sparse["changes_member"], sparse["changes_person"]] = sparse["changes_decision"]
         assert np.array_equal(decisions, dense["without_decision"])
     for person in read_folder(tmp_path / "dense")[1].query("flips > 0")["id"]:
-        first, second = (explain(tmp_path / n, person)[1][0].flipping for n in ("dense", "sparse"))
+        first, second = (load(tmp_path / n).explain(person).flipping for n in ("dense", "sparse"))
         pd.testing.assert_frame_equal(first, second)
 
 

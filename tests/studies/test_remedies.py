@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,19 +14,21 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import ExtraTreeClassifier
 
-from oneout.cli.audit_config import audit_config, named_model
 from oneout.data.arrays import dataset_of
 from oneout.engine.plan import plan_audit
 from oneout.engine.rule import Decider
 from oneout.engine.setting import pooled
-from oneout.findings.request import MAIN, Arm, Request
 from oneout.measures.decisions import REFERRED, Threshold, is_nearly_constant
 from oneout.members import Member
 from oneout.methods.estimator import Estimator
-from oneout.methods.remedy import Remedy
-from oneout.methods.rules import rule_of
+from oneout.remedies.partitioned import Partitioned
+from oneout.remedies.selective import Selective
+from oneout.runner.job import Job, Retrainings
+
+from support import network_of, rule_of
 
 QUICK = ["trainer.max_epochs=4", "trainer.learning_rate=0.1", "model.hidden=[4]"]
+THREE_PARTS = Partitioned(name="partitioned", n_parts=3)
 
 
 def pipeline():
@@ -56,7 +57,7 @@ def table(seed, classes, has_ids, rows=16, without=None):
 def tried(kind):
     data = table(0, 3, False)
     if kind == "network":
-        return named_model(kind, audit_config(QUICK), data, Path())
+        return network_of(QUICK, data)
     model = Estimator("pipeline", pipeline)
     return model.after(model.preflight(data, 0)())
 
@@ -89,14 +90,14 @@ def test_no_certified_person_flips_when_anyone_is_deleted_from_the_file(kind):
     @settings(max_examples=7, phases=[Phase.generate])
     @given(st.integers(0, 10**6), st.integers(3, 5), st.integers(3, 6), st.booleans())
     def check(seed, classes, parts, has_ids):
-        model = replace(tried(kind), remedy=Remedy.of("partitioned", n_parts=parts))
+        model, remedy = tried(kind), Partitioned(name="partitioned", n_parts=parts)
         if kind == "estimator":
             known = len(table(seed, classes, has_ids).classes)
             model = replace(model, tried=replace(model.tried, targets=tuple(range(known))))
 
         def decided(without):
             data = table(seed, classes, has_ids, without=without)
-            decider = Decider(rule_of(model, data, "no models"), load)
+            decider = Decider(rule_of(remedy, model, data), load)
             return decider(Member(0)).decisions[-40:], decider.radius(Member(0))[-40:]
 
         baseline, radius = decided(None)
@@ -109,16 +110,16 @@ def test_no_certified_person_flips_when_anyone_is_deleted_from_the_file(kind):
 
 
 def audit(remedy, data, threshold=None):
-    rule = rule_of(replace(tried("estimator"), remedy=remedy), data, "no models", threshold)
-    arm = Arm(rule, plan_audit(data, 0, range(data.possible_removals)))
-    return Request(data, {MAIN: arm}, remedy.settings)
+    rule = rule_of(remedy, tried("estimator"), data, threshold=threshold)
+    main = Retrainings(rule, plan_audit(data, 0, range(data.possible_removals)))
+    return Job(data, main, remedy.settings())
 
 
 def test_a_removal_retrains_one_part_and_gives_what_deleting_the_person_gives():
-    remedy, data = Remedy.of("partitioned", n_parts=3), table(1, 3, True, rows=30)
-    request = audit(remedy, data)
-    assert sum(map(len, pooled(request.fits).values())) <= 3 + 15
-    findings = request.findings(load)
+    remedy, data = THREE_PARTS, table(1, 3, True, rows=30)
+    job = audit(remedy, data)
+    assert sum(map(len, pooled(job.fits).values())) <= 3 + 15
+    findings = job.findings(load)
     for removed, audited in zip(findings.removals["id"], findings.scores.dense(), strict=True):
         smaller = audit(remedy, table(1, 3, True, rows=30, without=int(removed)))
         scores = Decider(smaller.main.rule, load)(Member(0)).scores
@@ -132,17 +133,15 @@ def test_the_spelling_that_a_category_is_given_changes_no_part():
     """The reader takes the commonest spelling, which one person's removal can change."""
     data = table(1, 3, False, rows=40)
     respelled = replace(data, features=data.features.replace({"job": {"b": "B"}}))
-    model = replace(tried("network"), remedy=Remedy.of("partitioned", n_parts=3))
+    model = tried("network")
     first, second = (
-        Decider(rule_of(model, d, "no models"), load)(Member(0)) for d in (data, respelled)
+        Decider(rule_of(THREE_PARTS, model, d), load)(Member(0)) for d in (data, respelled)
     )
     assert np.array_equal(first.scores, second.scores)
 
 
 def test_deleting_a_row_with_no_id_leaves_the_others_keys_for_private_sampling():
-    model = named_model(
-        "network", audit_config([*QUICK, "remedy=private"]), table(1, 3, False), Path()
-    )
+    model = network_of([*QUICK, "remedy=private"], table(1, 3, False))
     whole, smaller = (model.fed(table(1, 3, False, without=row))[0] for row in (None, 5))
     assert len(set(whole.ids[:16])) == 16
     assert set(smaller.ids[:15]) < set(whole.ids[:16])
@@ -151,17 +150,17 @@ def test_deleting_a_row_with_no_id_leaves_the_others_keys_for_private_sampling()
 def test_a_threshold_applies_inside_each_part():
     data = table(1, 3, False, rows=90)
     data = replace(data, labels=data.labels // 2, classes=("no", "yes"))
-    model = replace(tried("network"), remedy=Remedy.of("partitioned", n_parts=3))
-    rule = rule_of(model, data, "no models", Threshold(1, 0.6))
+    model = tried("network")
+    rule = rule_of(THREE_PARTS, model, data, "no models", Threshold(1, 0.6))
     own = np.array([load(*ballot).scores[:, 1] for ballot in rule.ballots(Member(0))])
     assert ((own > 0.5) & (own < 0.6)).any()
     np.testing.assert_allclose(Decider(rule, load)(Member(0)).scores[:, 1], (own >= 0.6).mean(0))
 
 
 def test_moves_to_and_from_a_referral_are_counted_apart():
-    findings = audit(Remedy.of("selective", n_models=8, alpha=0.3), table(2, 3, False)).findings(
-        load
-    )
+    findings = audit(
+        Selective(name="selective", n_models=8, alpha=0.3), table(2, 3, False)
+    ).findings(load)
     (scores, baseline), unseen = findings.scores.baseline, slice(16, None)
     second, first = np.sort(np.round(8 * scores).astype(int))[:, -2:].T
     doubtful = [binomtest(a, a + b).pvalue > 0.3 for a, b in zip(first, second, strict=True)]

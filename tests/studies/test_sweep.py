@@ -11,7 +11,6 @@ import pytest
 
 from oneout.engine.plan import plan_one_model
 from oneout.errors import FitError, InputError, TrackingError
-from oneout.findings.request import MAIN, Arm, Request
 from oneout.runner import records
 
 from support import (
@@ -21,7 +20,7 @@ from support import (
     names,
     start_toy_sweep,
     sweep,
-    toy_filing,
+    toy_job,
 )
 
 
@@ -30,7 +29,7 @@ def artifact(client, run, name, tmp_path):
 
 
 def test_growing_trains_and_logs_only_the_new_members(workspace):
-    outcomes = [sweep(workspace, toy_filing(workspace, range(n))) for n in (3, 8, 8)]
+    outcomes = [sweep(workspace, toy_job(workspace, range(n))) for n in (3, 8, 8)]
     assert [(o.trained, o.reused) for o in outcomes] == [(4, 0), (5, 4), (0, 9)]
     _, (parent,), children = logged_runs(workspace)
     assert names(children) == ["baseline", *(f"without {row}" for row in range(8))]
@@ -41,7 +40,7 @@ def test_growing_trains_and_logs_only_the_new_members(workspace):
 
 def test_a_smaller_audit_does_not_replace_a_larger_in_mlflow(workspace, tmp_path):
     for count in (8, 2):
-        sweep(workspace, toy_filing(workspace, range(count)))
+        sweep(workspace, toy_job(workspace, range(count)))
     client, (parent,), children = logged_runs(workspace)
     assert (parent.data.metrics["removals"], len(children)) == (8, 9)
     for name, count in {"summary.json": 8, "2 removals/summary.json": 2}.items():
@@ -49,11 +48,9 @@ def test_a_smaller_audit_does_not_replace_a_larger_in_mlflow(workspace, tmp_path
 
 
 def test_a_model_trained_alone_joins_the_later_audit(workspace):
-    audit = toy_filing(workspace, range(4))
-    data, rule = audit.request.data, audit.request.main.rule
-    arms = {MAIN: Arm(rule, plan_one_model(data, 0, 2))}
-    request = Request(data, arms, {**audit.request.settings, "loo_index": 2})
-    alone = replace(audit, request=request, folder=workspace / "audits/alone")
+    audit = toy_job(workspace, range(4))
+    main = replace(audit.main, plan=plan_one_model(audit.data, 0, 2))
+    alone = replace(audit, main=main, settings={**audit.settings, "loo_index": 2})
     assert sweep(workspace, alone).trained == 1
     assert sweep(workspace, audit).reused == 1
     _, parents, children = logged_runs(workspace)
@@ -62,32 +59,32 @@ def test_a_model_trained_alone_joins_the_later_audit(workspace):
 
 
 def test_seeds_get_their_own_folders_and_parents(workspace):
-    sweep(workspace, *(toy_filing(workspace, range(2), seed=seed) for seed in (0, 1)), workers=2)
+    sweep(workspace, *(toy_job(workspace, range(2), seed=seed) for seed in (0, 1)), workers=2)
     index = json.loads((workspace / "audits/index.json").read_text())
-    assert [(a["folder"], a["settings"]["seed"]) for a in index["audits"]] == [
-        ("toy-0", 0),
-        ("toy-1", 1),
+    assert [(a["folder"][:-9], a["settings"]["seed"]) for a in index["audits"]] == [
+        ("toy-neighbour-seed0", 0),
+        ("toy-neighbour-seed1", 1),
     ]
     assert names(logged_runs(workspace)[1]) == ["toy, seed 0", "toy, seed 1"]
 
 
-def test_deleting_the_store_costs_only_time(workspace):
-    filing = toy_filing(workspace, range(3))
-    first = sweep(workspace, filing)
+def test_deleting_the_cache_costs_only_time(workspace):
+    job = toy_job(workspace, range(3))
+    first = sweep(workspace, job)
     shutil.rmtree(workspace / ".oneout")
-    assert sweep(workspace, filing) == first
+    assert sweep(workspace, job) == first
     assert len(logged_runs(workspace)[2]) == 4
 
 
 def test_runs_that_a_kill_left_running_are_finished(workspace):
-    filing = toy_filing(workspace, range(3))
-    sweep(workspace, filing)
+    job = toy_job(workspace, range(3))
+    sweep(workspace, job)
     client, (parent,), children = logged_runs(workspace)
     client.delete_run(children[0].info.run_id)
     tags = {k: v for k, v in children[0].data.tags.items() if k != "mlflow.runName"}
     client.create_run(parent.info.experiment_id, tags=tags, run_name=children[0].info.run_name)
     client.update_run(parent.info.run_id, "RUNNING")
-    sweep(workspace, filing)
+    sweep(workspace, job)
     client, parents, after = logged_runs(workspace)
     assert names(after) == names(children)
     assert {run.info.status for run in parents + after} == {"FINISHED"}
@@ -95,13 +92,13 @@ def test_runs_that_a_kill_left_running_are_finished(workspace):
 
 
 def test_runs_past_the_first_page_are_not_logged_again(workspace, monkeypatch):
-    filing = toy_filing(workspace, range(5))
-    sweep(workspace, filing)
+    job = toy_job(workspace, range(5))
+    sweep(workspace, job)
     client = type(logged_runs(workspace)[0])
     search = client.search_runs
     with monkeypatch.context() as patch:
         patch.setattr(client, "search_runs", lambda *a, **k: search(*a, **k | {"max_results": 2}))
-        sweep(workspace, filing)
+        sweep(workspace, job)
     assert len(logged_runs(workspace)[2]) == 6
 
 
@@ -115,11 +112,11 @@ def test_runs_past_the_first_page_are_not_logged_again(workspace, monkeypatch):
     ],
 )
 def test_a_failed_fit_is_an_error_and_no_audit(workspace, fault, cause):
-    filing = toy_filing(workspace, range(6), learner=NearestNeighbour(fault))
+    job = toy_job(workspace, range(6), learner=NearestNeighbour(fault))
     with pytest.raises(FitError, match=cause):
-        sweep(workspace, filing, stack_size=2)
+        sweep(workspace, job, stack_size=2)
     _, parents, children = logged_runs(workspace)
-    assert not filing.folder.exists()
+    assert not job.folder.exists()
     assert [run.info.status for run in parents] == ["FAILED"]
     assert "without 3" not in names(children)
 
@@ -127,7 +124,7 @@ def test_a_failed_fit_is_an_error_and_no_audit(workspace, fault, cause):
 def test_a_moved_folder_keeps_its_artifacts(workspace, tmp_path):
     assert start_toy_sweep(workspace, 2).wait(timeout=200) == 0
     moved = workspace.rename(tmp_path / "moved")
-    assert sweep(moved, toy_filing(moved, range(3))).trained == 1
+    assert sweep(moved, toy_job(moved, range(3))).trained == 1
     client, _, children = logged_runs(moved)
     tables = [pd.read_csv(artifact(client, run, "predictions.csv", tmp_path)) for run in children]
     assert [len(table) for table in tables] == [50] * 4
@@ -135,17 +132,17 @@ def test_a_moved_folder_keeps_its_artifacts(workspace, tmp_path):
 
 
 def test_a_deleted_experiment_comes_back(workspace):
-    sweep(workspace, toy_filing(workspace, range(2)))
+    sweep(workspace, toy_job(workspace, range(2)))
     client, (parent,), _ = logged_runs(workspace)
     client.delete_experiment(parent.info.experiment_id)
-    sweep(workspace, toy_filing(workspace, range(3)))
+    sweep(workspace, toy_job(workspace, range(3)))
     assert len(logged_runs(workspace)[2]) == 4
 
 
 def test_the_tracking_uri_is_honoured(workspace, tmp_path, monkeypatch):
     database = (workspace / "mlflow.db").rename(tmp_path / "shared.db")
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{database}")
-    sweep(workspace, toy_filing(workspace, range(2)))
+    sweep(workspace, toy_job(workspace, range(2)))
     assert len(logged_runs(workspace)[2]) == 3
     assert not (workspace / "mlflow.db").exists()
 
@@ -153,7 +150,7 @@ def test_the_tracking_uri_is_honoured(workspace, tmp_path, monkeypatch):
 def test_a_damaged_database_is_named_and_kept(workspace):
     (workspace / "mlflow.db").write_text("not a database, but someone's")
     with pytest.raises(TrackingError, match=r"mlflow\.db cannot be used: file is not a database"):
-        sweep(workspace, toy_filing(workspace, range(2)))
+        sweep(workspace, toy_job(workspace, range(2)))
     assert (workspace / "mlflow.db").read_text() == "not a database, but someone's"
 
 
@@ -161,14 +158,14 @@ def test_someone_elses_index_stops_the_sweep(workspace):
     (workspace / "audits").mkdir()
     (workspace / "audits/index.json").write_text("[]")
     with pytest.raises(InputError, match="left as it is"):
-        sweep(workspace, toy_filing(workspace, range(2)))
+        sweep(workspace, toy_job(workspace, range(2)))
     assert (workspace / "audits/index.json").read_text() == "[]"
     assert not (workspace / ".oneout").exists()
 
 
 def test_large_predictions_are_compressed_beside_the_flipped_rows(workspace, tmp_path):
     data = make_data(test_rows=records.PLAIN_PREDICTION_ROWS)
-    sweep(workspace, toy_filing(workspace, [1], data))
+    sweep(workspace, toy_job(workspace, [1], data))
     client, _, children = logged_runs(workspace)
     (run,) = [run for run in children if run.info.run_name == "without 1"]
     everyone = pd.read_csv(artifact(client, run, "predictions.csv.gz", tmp_path))
@@ -180,7 +177,7 @@ def test_large_predictions_are_compressed_beside_the_flipped_rows(workspace, tmp
 def test_no_feature_value_is_kept_and_git_ignores_the_people(workspace):
     data = make_data()
     data.features[:, 0] = 987654
-    sweep(workspace, toy_filing(workspace, range(2), data))
+    sweep(workspace, toy_job(workspace, range(2), data))
     for file in filter(Path.is_file, workspace.rglob("*")):
         assert b"987654.0" not in file.read_bytes()
         assert data.features[0, 0].tobytes() not in file.read_bytes()

@@ -6,7 +6,7 @@ from oneout.errors import InputError
 from oneout.tracking.backend import open_backend
 from oneout.tracking.server import serving
 
-from support import logged_runs, start_toy_sweep, sweep, toy_filing
+from support import logged_runs, start_toy_sweep, sweep, toy_job
 
 
 def test_different_sweeps_can_start_together_in_a_new_folder(tmp_path):
@@ -24,7 +24,7 @@ def test_a_sweep_logs_to_a_server(workspace, tmp_path, free_port, monkeypatch):
         with pytest.raises(InputError, match="in use"), serving(backend, free_port):
             pass
         monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{free_port}")
-        sweep(client, toy_filing(client, range(2)))
+        sweep(client, toy_job(client, range(2)))
         mlflow, _, children = logged_runs(client)
         files = [mlflow.list_artifacts(run.info.run_id)[0].path for run in children]
     assert files == ["predictions.csv"] * 3

@@ -8,7 +8,6 @@ import torch
 from torch.nn import functional
 
 from oneout.members import Member, Stream, Tuning
-from oneout.methods.fairness import Fairness
 from oneout.models.blocks import LANES
 from oneout.models.perceptron import Architecture, PerceptronStack
 from oneout.models.stack import Step
@@ -20,7 +19,7 @@ from oneout.training.recipe import Recipe
 from oneout.training.robust import pgd
 from oneout.training.scoring import score_people
 
-from support import as_plain, assert_same_bits, make_data
+from support import as_plain, assert_same_bits, fairness_of, make_data
 
 RECIPE = Recipe((8, 4), 3, 16, 0.01, 1e-7, "reshuffled", activation="leaky_relu")
 MEMBERS = [
@@ -40,7 +39,7 @@ def grouped_data():
 
 
 def scores(data, name, members, recipe=RECIPE, scored=None, base=cross_entropy, weight=1):
-    penalty = Fairness(name, weight, 1, 0.01, 2, 2).penalty(data, recipe)
+    penalty = fairness_of(name, weight, 1, 0.01, 2, 2).penalty(data, recipe)
     networks = fit_stack(data, recipe, members, objective=base, penalty=penalty)
     return [score_people(network, (scored or data).features) for network in networks]
 

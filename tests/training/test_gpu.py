@@ -8,14 +8,13 @@ import torch
 
 from oneout.errors import InputError
 from oneout.members import Member
-from oneout.methods.fairness import Fairness
 from oneout.training.devices import CPU, device_for
 from oneout.training.fit import fit_stack
 from oneout.training.recipe import Privacy, Recipe
 from oneout.training.robust import trades
 from oneout.training.scoring import score_people, score_smoothed
 
-from support import assert_same_bits, make_data, make_images
+from support import assert_same_bits, fairness_of, make_data, make_images
 
 HAS_GPU = torch.cuda.is_available()
 needs_gpu = pytest.mark.skipif(not HAS_GPU, reason="torch finds no CUDA device")
@@ -29,7 +28,7 @@ CASES = {
     "classes": (make_data(33, classes=4), RECIPE, {}),
     "trades": (TABLE, RECIPE, {"objective": trades(1, norm="l2", radius=1, steps=2, step_size=1)}),
     **{
-        name: (TABLE, RECIPE, {"penalty": Fairness(name, 1, 1, 0, 1, 1).penalty(TABLE, RECIPE)})
+        name: (TABLE, RECIPE, {"penalty": fairness_of(name, 1, 1, 0, 1, 1).penalty(TABLE, RECIPE)})
         for name in ("differential", "adversarial")
     },
     "images": (make_images(), replace(RECIPE, filters=(3,), optimiser="sgd"), {}),

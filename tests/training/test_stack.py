@@ -11,9 +11,6 @@ from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 from torch import nn
 
-from oneout.cli.configs import compose
-from oneout.cli.recipes import recipe_of
-from oneout.cli.sources import source_of
 from oneout.data.catalogue import load_source
 from oneout.data.dataset import EMPTY
 from oneout.data.encoding import encoded
@@ -24,7 +21,7 @@ from oneout.training.objectives import cross_entropy
 from oneout.training.recipe import Recipe
 from oneout.training.scoring import score_people
 
-from support import assert_same_bits, epoch_order, make_data, uncompiled
+from support import assert_same_bits, epoch_order, make_data, recipe_of, source_of, uncompiled
 
 RECIPE = Recipe((20, 7), 3, 32, learning_rate=0.01, adam_epsilon=1e-7, batches="reshuffled")
 BOTH_PATHS = pytest.mark.parametrize(
@@ -42,9 +39,8 @@ def scores(data, recipe, members, features=None, objective=cross_entropy):
 @BOTH_MODES
 @pytest.mark.parametrize("model", ["deep", "narrow", "shallow", "linear"])
 def test_german_scores_do_not_depend_on_the_stack(model, batches, objective):
-    config = compose([f"model={model}", f"batches={batches}", "trainer.max_epochs=2"])
-    data = encoded(load_source(source_of(config.dataset))[0])
-    recipe = recipe_of(config, data)
+    data = encoded(load_source(source_of())[0])
+    recipe = recipe_of(f"model={model}", f"batches={batches}", "trainer.max_epochs=2", data=data)
     members = [Member(0), *(Member(seed % 2, (seed,)) for seed in range(26))]
     run = partial(scores, data, recipe, objective=objective)
     together = run(members)

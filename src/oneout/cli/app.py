@@ -83,11 +83,8 @@ def audit(
     trainer.max_epochs, trainer.batch_size and trainer.learning_rate.
     """
     from oneout.cli.audit import run_audit
-    from oneout.cli.audit_command import AuditCommand
-    from oneout.cli.audit_config import Scope
 
-    command = AuditCommand.of(file, overrides or [], context.params)
-    run_audit(command, Scope(removals, max_luf, max_flip_rate), out, log_model)
+    run_audit(file, overrides or [], context.params, out, log_model)
 
 
 @app.command()
@@ -176,11 +173,13 @@ def split(
 ) -> None:
     """Write a data set's split, for dataset.split_file to read."""
     from oneout.cli.configs import compose
-    from oneout.cli.sources import source_of
     from oneout.data.catalogue import load_source
     from oneout.data.splits import write_split
+    from oneout.spec.data import DataSet
 
-    _, drawn = load_source(source_of(compose(overrides or []).dataset))
+    dataset = compose(overrides or []).spec.dataset
+    assert isinstance(dataset, DataSet)
+    _, drawn = load_source(dataset.source())
     write_split(drawn, out)
     print(f"Split: {out} ({len(drawn.train):,} training rows, {len(drawn.test):,} test rows)")
 
@@ -205,6 +204,21 @@ def ui(
     from oneout.cli.ui import show_runs
 
     show_runs(Path.cwd(), port, browser)
+
+
+@app.command()
+def clean(
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what it holds.")] = False,
+) -> None:
+    """Free this folder's cache of trained members. Audits and MLflow's runs stay."""
+    from oneout.engine.cache import DiskCache
+
+    cache = DiskCache.of(Path.cwd())
+    members, size = cache.contents()
+    print(f"The cache in {cache.root} holds {members:,} members, in {size / 1e6:,.1f} MB.")
+    if members and not dry_run:
+        cache.clear()
+        print("It is empty now. A command that needs them trains them again.")
 
 
 class Interrupted(BaseException):

@@ -4,73 +4,65 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import hydra
 from hydra.conf import HydraConf
-from hydra.core.config_store import ConfigStore
-from hydra.core.global_hydra import GlobalHydra
-from hydra.core.singleton import Singleton
-from hydra.core.utils import JobRuntime
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
-from hydra.version import VersionBase
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.basecontainer import BaseContainer
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from oneout.cli.overrides import normalise, refuse_hydra_key
-from oneout.cli.schema import AuditConfig, Config
-from oneout.cli.search_schema import SearchConfig, StabilityConfig
+from oneout.config import Keys, defaults_of, no_such_key, no_such_option
 from oneout.errors import InputError
 from oneout.files import CONF
 
-# Every Hydra app in a process shares this store, so these names must be nobody else's.
-ConfigStore.instance().store("oneout_schema", Config)
-ConfigStore.instance().store("oneout_audit_schema", AuditConfig)
-ConfigStore.instance().store("oneout_search_schema", SearchConfig)
-ConfigStore.instance().store("oneout_stability_schema", StabilityConfig)
-OWN = "In a sweep, --config-dir adds your own. In an audit, robustness.objective names yours."
-Schema = TypeVar("Schema")
+if TYPE_CHECKING:
+    from oneout.spec.keys import Specified
 
 
-def compose(arguments: Sequence[str]) -> Config:
+def compose(arguments: Sequence[str]) -> "Specified":
     """Compose one sweep's config outside the Hydra app."""
-    return compose_as(Config, "config", arguments)
+    with input_errors(), hydra.initialize_config_dir(str(CONF), version_base="1.3"):
+        return sweep_spec(hydra.compose("config", _one_job(arguments)))
 
 
-def compose_as(schema: type[Schema], name: str, arguments: Sequence[str]) -> Schema:
+def parsed(arguments: Sequence[str]) -> Keys:
+    """Read KEY=VALUE arguments, whose values are in Hydra's grammar."""
+    with input_errors():
+        overrides = OverridesParser.create().parse_overrides(_one_job(arguments))
+    for each in overrides:
+        if each.is_sweep_override():
+            raise InputError(
+                f"{each.input_line} has several values. Only `oneout train -m` sweeps."
+            )
+    return {each.key_or_group: each.value() for each in overrides}
+
+
+def _one_job(arguments: Sequence[str]) -> list[str]:
     if stray := [argument for argument in arguments if "=" not in argument]:
         raise InputError(
             f"Cannot read the argument {stray[0]!r} as KEY=VALUE. A name with spaces needs quotes "
             "around it, and each column a flag of its own."
         )
-    with _apart(), input_errors(), hydra.initialize_config_dir(str(CONF), version_base="1.3"):
-        return typed(hydra.compose(name, normalise(arguments, multirun=False)), schema)
+    return normalise(arguments, multirun=False)
 
 
-@contextmanager
-def _apart() -> Iterator[None]:
-    """The caller may be a Hydra app itself. Its state is set aside, and comes back at the end."""
-    instances, kinds = Singleton._instances, (GlobalHydra, JobRuntime, VersionBase)
-    theirs: dict[type, Singleton] = {
-        kind: instances.pop(kind) for kind in kinds if kind in instances
-    }
-    resolvers = dict(BaseContainer._resolvers)
-    try:
-        yield
-    finally:
-        for kind in kinds:
-            instances.pop(kind, None)
-        instances.update(theirs)
-        BaseContainer._resolvers.update(resolvers)
+def sweep_spec(config: DictConfig) -> "Specified":
+    """Resolve a composed config, and check every value. It has no removals yet."""
+    # Importing this only now keeps --help quick.
+    from oneout.spec.keys import PRESETS, specified
 
-
-def typed(config: DictConfig, schema: type[Schema]) -> Schema:
-    """Resolve a composed config, and check every value."""
-    if OmegaConf.get_type(config) is not schema:
+    if "loo_index" not in config:
         raise InputError("A primary config needs the built-in `config` in its defaults list.")
-    return cast(Schema, OmegaConf.to_object(config))
+    values = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True))
+    values.pop("experiment", None)
+    for preset in PRESETS:
+        for key in set(values["dataset"][preset]) - set(defaults_of("search")["dataset"][preset]):
+            raise no_such_key(f"dataset.{preset}.{key}")
+    return specified(values, {"kind": "data set", "scale": values.pop("scale")}, {"removals": []})
 
 
 def refuse_ignored(hydra_config: HydraConf) -> None:
@@ -109,11 +101,11 @@ def _explain(error: BaseException) -> str:
     message = str(error).partition("\n")[0]
     if isinstance(error, MissingConfigException) and error.options:
         group, _, option = str(error.missing_cfg_file).rpartition("/")
-        return f"{group} must be one of {', '.join(error.options)}; got {option}. " + OWN
+        return str(no_such_option(group, option, error.options))
     if isinstance(error, OverrideParseException):
         return f"Cannot read the argument {error.override!r} as KEY=VALUE: {message}"
     if unknown := re.match(r"Could not override '(.*?)'", message):
-        return f"There is no key {unknown[1]}. The command's --help lists the keys."
+        return str(no_such_key(unknown[1]))
     if isinstance(error, OmegaConfBaseException):
         return f"{error.full_key}: {message}" if error.full_key else message
     if isinstance(error.__cause__, OmegaConfBaseException):

@@ -7,10 +7,12 @@ from functools import cache
 
 from omegaconf import DictConfig, OmegaConf, open_dict
 
-from oneout.cli.configs import refuse_ignored, typed
-from oneout.cli.overrides import OPTIONS, expand
-from oneout.cli.schema import ROBUSTNESS, Config
+from oneout.cli.configs import refuse_ignored, sweep_spec
+from oneout.cli.overrides import expand
+from oneout.config import OBJECTIVE_OPTIONS
 from oneout.errors import InputError
+from oneout.methods.robustness import NAMES
+from oneout.spec.audit import AuditSpec, RunOptions
 
 Compose = Callable[[list[str]], DictConfig]
 REMOVAL_KEYS = ("loo_index=", "controls=")
@@ -18,11 +20,11 @@ REMOVAL_KEYS = ("loo_index=", "controls=")
 
 @dataclass(frozen=True)
 class JobGroup:
-    """A config, the overrides that made it, and every row that its jobs leave out."""
+    """The jobs of one audit, and the overrides that they share."""
 
-    config: Config
+    spec: AuditSpec
+    options: RunOptions
     overrides: tuple[str, ...]
-    loo_indices: list[int]
 
 
 def group_jobs(jobs: Sequence[Sequence[str]], compose: Compose) -> list[JobGroup]:
@@ -30,12 +32,12 @@ def group_jobs(jobs: Sequence[Sequence[str]], compose: Compose) -> list[JobGroup
     grouped: dict[tuple[str, ...], dict[str | None, list[str | None]]]
     grouped = defaultdict(lambda: defaultdict(list))
     cells = [dict(override.split("=", 1) for override in job) for job in _cells(jobs, compose)]
-    is_own = [values.get("robustness", "none") not in ROBUSTNESS for values in cells]
-    has_own = any(is_own)
-    for values, own in zip(cells, is_own, strict=True):
-        if has_own and not own:
+    is_users = [values.get("robustness", "none") not in NAMES for values in cells]
+    has_users = any(is_users)
+    for values, is_theirs in zip(cells, is_users, strict=True):
+        if has_users and not is_theirs:
             # A user's options are for their own method, not for the built-in ones beside it.
-            values = {k: v for k, v in values.items() if not k.startswith(OPTIONS)}
+            values = {k: v for k, v in values.items() if not k.startswith(OBJECTIVE_OPTIONS)}
         seed, loo_index = values.pop("seed", None), values.pop("loo_index", None)
         grouped[tuple(map("=".join, values.items()))][seed].append(loo_index)
     groups = []
@@ -46,9 +48,10 @@ def group_jobs(jobs: Sequence[Sequence[str]], compose: Compose) -> list[JobGroup
         for seed, loo_indices in seeds.items():
             if seed is not None:
                 shared.seed = _whole_number("seed", seed)
-            config = typed(shared, Config)
-            rows = [_loo_index(config, value) for value in loo_indices]
-            groups.append(JobGroup(config, overrides, [row for row in rows if row is not None]))
+            spec, options = sweep_spec(shared)
+            rows = [_loo_index(spec, value) for value in loo_indices]
+            removals = tuple(sorted({row for row in rows if row is not None}))
+            groups.append(JobGroup(spec.changed(removals=removals), options, overrides))
     return groups
 
 
@@ -60,7 +63,7 @@ def _cells(jobs: Sequence[Sequence[str]], compose: Compose) -> Iterator[Sequence
 
     @cache
     def cells_of(overrides: tuple[str, ...]) -> list[dict[str, str]]:
-        cells = typed(_without_hydra(compose(list(overrides))), Config).experiment or []
+        cells = _without_hydra(compose(list(overrides))).get("experiment") or []
         return [dict(each.split("=", 1) for each in cell.split()) for cell in cells]
 
     @cache
@@ -89,9 +92,9 @@ def _without_hydra(composed: DictConfig) -> DictConfig:
     return composed
 
 
-def _loo_index(config: Config, value: str | None) -> int | None:
+def _loo_index(spec: AuditSpec, value: str | None) -> int | None:
     if value is None:
-        return config.loo_index
+        return spec.loo_index
     return None if value == "null" else _whole_number("loo_index", value)
 
 

@@ -3,17 +3,10 @@
 import shlex
 from collections.abc import Sequence
 
+from oneout.searches.stability.options import SET_BY_SEARCH
+
 IDLE = ("output_dir=", "workers=", "stack_size=", "cluster=", "hydra.")
 """These keys change no result."""
-SEARCHS_OWN = (
-    "loo_index=",
-    "controls=",
-    "reference=",
-    "keep_models=",
-    "max_refits=",
-    "experiment=",
-    "remedy",
-)
 
 
 def command_line(name: str, arguments: Sequence[str], overrides: Sequence[str]) -> str:
@@ -28,5 +21,5 @@ def search_command(arguments: Sequence[str], overrides: Sequence[str]) -> str:
     >>> search_command(["my loans.csv"], ["seed=1", "workers=2", "remedy=annealed"])
     "oneout search 'my loans.csv' goal=stability seed=1"
     """
-    kept = [each for each in overrides if not each.startswith(SEARCHS_OWN)]
+    kept = [each for each in overrides if not each.startswith(SET_BY_SEARCH)]
     return command_line("search", [*arguments, "goal=stability"], kept)

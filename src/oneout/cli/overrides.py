@@ -5,18 +5,18 @@ import json
 import math
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
 
+from oneout.config import OBJECTIVE_OPTIONS
 from oneout.errors import InputError
 
 MOST_JOBS = 1_000_000
 VERBATIM_KEYS = ("output_dir", "dataset.split_file", "cluster")
 """A path or an address may hold signs that mean something in Hydra's grammar."""
-OPTIONS = "robustness.options."
 MULTIRUN_FLAGS = ("-m", "--multirun", "hydra.mode=MULTIRUN")
 HONOURED = (
     "hydra.searchpath",
@@ -37,7 +37,7 @@ def key_of(override: str) -> str:
     return override.partition("=")[0]
 
 
-def overrides_of(values: Mapping[str, Any]) -> list[str]:
+def overrides_of(values: Mapping[str, object]) -> list[str]:
     """Write Python values as arguments.
 
     >>> overrides_of({"model": "deep", "model.hidden": (8, 4), "controls": None})
@@ -68,7 +68,7 @@ def normalise(arguments: Sequence[str], multirun: bool) -> list[str]:
 
 def adding_options(overrides: Sequence[str]) -> list[str]:
     """Let Hydra take the options of a user's objective, which no built-in config lists."""
-    return [f"++{each}" if each.startswith(OPTIONS) else each for each in overrides]
+    return [f"++{each}" if each.startswith(OBJECTIVE_OPTIONS) else each for each in overrides]
 
 
 def as_given(override: str) -> str:

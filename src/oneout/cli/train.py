@@ -2,15 +2,14 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import hydra
 from hydra.conf import HydraConf
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
-from oneout.cli.configs import input_errors, refuse_ignored, typed
-from oneout.cli.jobs import Compose, JobGroup, group_jobs
+from oneout.cli.configs import input_errors, refuse_ignored, sweep_spec
 from oneout.cli.overrides import (
     MULTIRUN_FLAGS,
     adding_options,
@@ -19,7 +18,6 @@ from oneout.cli.overrides import (
     key_of,
     normalise,
 )
-from oneout.cli.schema import Config
 from oneout.errors import InputError
 from oneout.files import CONF
 
@@ -52,24 +50,19 @@ def train(arguments: Sequence[str]) -> None:
         compose()
         for config, hydra_config in single:
             refuse_ignored(hydra_config)
-            overrides = tuple(map(as_given, hydra_config.overrides.task))
-            _run([JobGroup(typed(config, Config), overrides, loo_indices=[])])
+            _run_one(config, tuple(map(as_given, hydra_config.overrides.task)))
 
 
-def run_jobs(jobs: Sequence[Sequence[str]], compose: Compose) -> None:
-    _run(group_jobs(jobs, lambda job: compose(adding_options(job))))
+def run_jobs(jobs: Sequence[Sequence[str]], compose: Callable[[list[str]], DictConfig]) -> None:
+    from oneout.cli.jobs import group_jobs
+    from oneout.cli.sweep import run_groups
+
+    run_groups(group_jobs(jobs, lambda job: compose(adding_options(job))))
 
 
-def _run(groups: Sequence[JobGroup]) -> None:
+def _run_one(config: DictConfig, overrides: tuple[str, ...]) -> None:
     # Importing these only now keeps --help and a mistyped key quick.
-    from oneout.cli.filings import filings_of, shared_resources
-    from oneout.cli.running import conclude, running
-    from oneout.cli.terminal import print_sweep
-    from oneout.methods.network import Network
-    from oneout.runner.run import run_sweep
+    from oneout.cli.jobs import JobGroup
+    from oneout.cli.sweep import run_groups
 
-    filings = filings_of(groups)
-    with running(shared_resources(groups, filings), Network.preload) as runner:
-        swept = run_sweep(filings, runner)
-    print_sweep(filings, swept)
-    conclude(runner)
+    run_groups([JobGroup(*sweep_spec(config), overrides)])

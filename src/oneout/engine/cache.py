@@ -1,10 +1,11 @@
 """The cache of each member's scores, by which a sweep resumes and grows."""
 
+import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol, Self
 from zipfile import ZipFile
 
 import numpy as np
@@ -13,7 +14,7 @@ from filelock import FileLock, Timeout
 from oneout.engine.setting import Setting
 from oneout.engine.stacks import Trained
 from oneout.errors import OneoutError
-from oneout.files import ignore_in_git
+from oneout.files import STAGING_PREFIX, ignore_in_git, remove_leftovers, staging_folder
 from oneout.fingerprints import fingerprint
 from oneout.learners.part import PartLearner
 from oneout.measures.decisions import Prediction
@@ -63,15 +64,40 @@ class MemoryCache:
         return self._trained[setting.trained, member].model
 
 
-@dataclass(frozen=True)
 class DiskCache:
-    """One file for each member, in one folder for each setting."""
+    """One file for each member, in one folder for each setting.
 
-    root: Path
+    From its first reservation to the block's end, it is in use, and `clear` leaves it alone.
+    """
+
+    def __init__(self, root: Path) -> None:
+        self.root, self._use = root, ExitStack()
+        self._is_in_use = False
 
     @classmethod
     def of(cls, workspace: Path) -> "DiskCache":
-        return cls(workspace / ".oneout")
+        return cls(workspace.absolute() / ".oneout")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._use.close()
+
+    def contents(self) -> tuple[int, int]:
+        """Return the number of members, and of bytes."""
+        sizes = [file.stat().st_size for file in self.root.glob("store-*/*/*.npz")]
+        return len(sizes), sum(sizes)
+
+    def clear(self) -> None:
+        if not self.root.is_dir():
+            return
+        with FileLock(self.root / "lock"):
+            remove_leftovers(self.root)
+            if any(self.root.glob(f"{STAGING_PREFIX}*")):
+                raise OneoutError(f"A run is using {self.root}. Clean it once that has ended.")
+            for folder in self.root.glob("store-*"):
+                shutil.rmtree(folder)
 
     def has(self, setting: Setting, member: Member) -> bool:
         """Whether the member's file is there and whole, by its checksums."""
@@ -83,11 +109,11 @@ class DiskCache:
             return False
 
     def load(self, setting: Setting, member: Member) -> Prediction:
-        with np.load(self._path(setting, member)) as stored:
+        with self._opened(setting, member) as stored:
             return Prediction(stored["scores"], stored["decisions"].astype(np.int64))
 
     def load_model(self, setting: Setting, member: Member) -> bytes:
-        with np.load(self._path(setting.trained, member)) as stored:
+        with self._opened(setting.trained, member) as stored:
             return bytes(stored["model"])
 
     def save(self, setting: Setting, member: Member, trained: Trained) -> None:
@@ -110,6 +136,10 @@ class DiskCache:
     def reserved(self, settings: Iterable[Setting], on_wait: Callable[[], None]) -> Iterator[None]:
         """Keep other processes off these settings, so that no member trains or is logged twice."""
         ignore_in_git(self.root)
+        if not self._is_in_use:
+            with FileLock(self.root / "lock"):
+                self._use.enter_context(staging_folder(self.root))
+            self._is_in_use = True
         with ExitStack() as held:
             # Taking the locks in one order rules out a deadlock.
             for folder in sorted(set(map(self._locked_folder, settings))):
@@ -121,6 +151,12 @@ class DiskCache:
                     on_wait()
                     held.enter_context(lock.acquire())
             yield
+
+    def _opened(self, setting: Setting, member: Member) -> Any:
+        try:
+            return np.load(self._path(setting, member))
+        except FileNotFoundError as error:
+            raise OneoutError(f"The cache {self.root} was emptied. Audit again.") from error
 
     def _locked_folder(self, setting: Setting) -> Path:
         """Each lock is an open file, so the hundreds of parts of one data set share theirs."""

@@ -18,6 +18,7 @@ from oneout.engine.processes import ONE_THREAD
 from oneout.engine.setting import Setting
 from oneout.engine.stacks import Stack, Trained, train_stack
 from oneout.errors import InputError
+from oneout.files import write_files
 from oneout.fingerprints import code_fingerprint
 from oneout.learners.user_code import UserCode, importing_from
 from oneout.training.devices import device_for
@@ -75,7 +76,7 @@ def train(needs: Needs, pickled: bytes, data: Dataset) -> list[Trained]:
     # This limits the libraries that a user's code is yet to load, and the block below the others.
     os.environ.update(ONE_THREAD)
     with _TURN, tempfile.TemporaryDirectory() as folder:
-        needs.code.write(Path(folder))
+        write_files(needs.code.files, Path(folder))
         with importing_from(Path(folder)):
             stack: Stack = pickle.loads(pickled)
             with threadpool_limits(1):

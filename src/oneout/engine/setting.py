@@ -13,6 +13,11 @@ from oneout.members import Member
 Keeping = Literal["no models", "all but controls", "all models"]
 
 
+def for_voters(keeping: Keeping) -> Keeping:
+    """A voter has a seed of its own, as a control does, and is kept all the same."""
+    return "no models" if keeping == "no models" else "all models"
+
+
 @dataclass(frozen=True)
 class Setting:
     """A learner on a data set, in one numeric environment. Settings with one key are equal.

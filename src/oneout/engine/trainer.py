@@ -12,9 +12,9 @@ from oneout.engine.setting import Fit, Setting, pooled
 from oneout.engine.stacks import Stack
 from oneout.formatting import duration
 
-# What logging one member, and each of its rows, adds to the time that is announced.
-MEMBER_SECONDS = 0.05
-ROW_SECONDS = 4e-6
+# What saving and measuring one member, and each of its rows, add to the time that is announced.
+MEMBER_SECONDS = 0.005
+ROW_SECONDS = 2e-7
 OTHER_SECONDS = 8
 LONG_SECONDS = 60
 
@@ -25,6 +25,14 @@ class Training:
 
     missing: Members
     stacks: Iterator[Stack]
+
+    def still_missing(self) -> Iterator[set[Fit]]:
+        """Yield the fits that the cache lacks: at once, and again as each stack reaches it."""
+        missing = {(setting, member) for setting, each in self.missing.items() for member in each}
+        yield missing
+        for stack in self.stacks:
+            missing -= {(stack.setting, member) for member in stack.members}
+            yield missing
 
 
 @dataclass
@@ -73,7 +81,7 @@ class Trainer:
             yield Training(missing, self.workers.train(missing, cache, seconds))
 
 
-def logging_seconds(data: Dataset) -> float:
+def _handling_seconds(data: Dataset) -> float:
     return MEMBER_SECONDS + ROW_SECONDS * len(data.labels)
 
 
@@ -83,5 +91,5 @@ def _fits(members: Members) -> Iterator[Fit]:
 
 
 def _expected(missing: Members, seconds: Mapping[Setting, float], workers: int) -> float:
-    work = sum((each + logging_seconds(s.data)) * len(missing[s]) for s, each in seconds.items())
+    work = sum((each + _handling_seconds(s.data)) * len(missing[s]) for s, each in seconds.items())
     return max(work / workers, *seconds.values()) + OTHER_SECONDS

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib.metadata import version
 from typing import Any
 
@@ -17,17 +18,20 @@ from oneout.measures.changes import Changes
 from oneout.measures.decisions import Decisions, confidence, decision_words
 from oneout.measures.effects import caused
 from oneout.measures.flips import NEVER, Flips, count_flips
+from oneout.reports.page import render_report
+from oneout.summary import About, Settings
 
 FORMAT = 1
 KIND = "oneout audit"
 HELD = "held"
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Findings:
     """The content of an audit's folder. docs/files.md explains each key and column.
 
-    `exhibits` has what a local report shows of the data itself.
+    `exhibits` has what a local report shows of the data itself. `references` has each person's
+    decision and flips under the reference models, which only MLflow keeps.
     """
 
     summary: dict[str, Any]
@@ -35,28 +39,33 @@ class Findings:
     removals: pd.DataFrame
     scores: MemberScores
     exhibits: Mapping[str, Any] = field(default_factory=dict)
+    references: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
+
+    @cached_property
+    def report(self) -> bytes:
+        """The content of report.html."""
+        return render_report(self.summary, self.people, self.removals, self.exhibits)
 
 
 def findings_of(
-    trials: Trials,
-    about: Mapping[str, Any],
-    beside: Mapping[str, Trials] | None = None,
+    trials: Trials, settings: Settings, about: About, references: Mapping[str, Trials] | None = None
 ) -> Findings:
-    """Measure the trials. `about` adds keys to the summary, `settings` among them.
+    """Measure the trials. `about` adds keys to the summary.
 
-    `beside` holds the same removals for other models, and for this one with the batches `held`.
+    `references` has the same removals for other models, and for this one with the batches `held`.
     """
-    people, population, beside = trials.people, everyone(trials.people), beside or {}
-    summary: dict[str, Any] = {"format": FORMAT, "kind": KIND, "settings": {}}
+    people, population, references = trials.people, everyone(trials.people), references or {}
+    summary: dict[str, Any] = {"format": FORMAT, "kind": KIND, "settings": dict(settings)}
     summary |= scope(trials) | quality(trials) | group_fairness(people, trials.baseline.decisions)
     table = _people(trials)
     if trials.removals:
         summary |= unfairness(trials, population)
         if not about.get("chosen_by_loss"):
             summary["flip_rate"] = flip_rate(trials, population)
-    if beside:
-        summary["beside"] = {name: comparison(each, population) for name, each in beside.items()}
-    held = _held(trials, beside, about)
+    if references:
+        summary["beside"] = {name: comparison(t, population) for name, t in references.items()}
+    with_held = trials if settings.get("batches") == HELD else references.get(HELD)
+    held = None if with_held is None else with_held.stats.changes
     if held is not None and {"order", "rounding"} <= set(trials.controls):
         flips = _caused(trials, held)
         summary["caused"] = population.counts(flips.luf)
@@ -65,7 +74,12 @@ def findings_of(
     summary["environment"] = {"oneout": version("oneout"), **about.get("environment", {})}
     groups = {f"group:{name}": values for name, values in people.groups.items()}
     table = table.assign(bound=summary["bound"], **groups)
-    return Findings(summary, table, _removals(trials), MemberScores.of(trials, held))
+    others = pd.DataFrame()
+    for name, each in references.items():
+        others[f"{name}_decision"] = decision_words(people.classes)[each.baseline.decisions]
+        others[f"{name}_flips"] = each.flips.by_others
+    scores = MemberScores.of(trials, held)
+    return Findings(summary, table, _removals(trials), scores, references=others)
 
 
 def decision_table(people: People, decisions: Decisions) -> pd.DataFrame:
@@ -79,11 +93,6 @@ def decision_table(people: People, decisions: Decisions) -> pd.DataFrame:
             "decision": classes[decisions],
         }
     )
-
-
-def _held(trials: Trials, beside: Mapping[str, Trials], about: Mapping[str, Any]) -> Changes | None:
-    held = trials if about["settings"].get("batches") == HELD else beside.get(HELD)
-    return None if held is None else held.stats.changes
 
 
 def _caused(trials: Trials, held: Changes) -> Flips:

@@ -1,5 +1,6 @@
 """A user's factory, and the code that it runs."""
 
+import hashlib
 import importlib
 import sys
 import sysconfig
@@ -8,12 +9,14 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from importlib.metadata import packages_distributions
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from oneout.errors import InputError
+from oneout.files import Files
 
 _IMPORTS = threading.Lock()
 
@@ -51,21 +54,49 @@ class Factory:
 
 @dataclass(frozen=True)
 class UserCode:
-    """The source of a user's own modules by relative path, and the libraries that they load."""
+    """The source of a user's modules by relative path, and the libraries that they load.
+
+    A model that was given as a Python object has a `digest` of its code instead.
+    """
 
     sources: dict[str, bytes] = field(default_factory=dict)
     libraries: tuple[str, ...] = ()
+    digest: str = ""
 
     def __bool__(self) -> bool:
-        return bool(self.sources)
+        return bool(self.sources or self.digest)
 
     def identity(self) -> dict[str, str]:
-        return {path: source.hex() for path, source in self.sources.items()}
+        sources = {path: source.hex() for path, source in self.sources.items()}
+        return sources | ({"": self.digest} if self.digest else {})
 
-    def write(self, folder: Path) -> None:
-        for path, source in self.sources.items():
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_bytes(source)
+    @property
+    def files(self) -> Files:
+        return {path: partial(bytes, source) for path, source in self.sources.items()}
+
+
+def code_of_object(model: object) -> UserCode:
+    """Hash the object's pickle, and every module of the user's that this process has imported.
+
+    The pickle holds the code of whatever it uses from a script or a notebook.
+    """
+    import cloudpickle
+
+    files = {
+        vars(m).get("__file__")
+        for n, m in sys.modules.copy().items()
+        if "__main__" not in n and isinstance(m, ModuleType)
+    }
+    paths = sorted(Path(file) for file in files if isinstance(file, str) and file.endswith(".py"))
+    try:
+        digest = hashlib.sha256(cloudpickle.dumps(model))
+    except Exception as error:
+        raise InputError(
+            f"The model cannot be pickled, so no worker can train it: {error}"
+        ) from error
+    for path in filter(Path.is_file, filter(is_users, paths)):
+        digest.update(path.read_bytes())
+    return UserCode(digest=digest.hexdigest())
 
 
 def code_loaded_since(before: set[str], *factories: object) -> UserCode:

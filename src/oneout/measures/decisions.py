@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from oneout.errors import InputError
+
 Decisions = NDArray[np.int64]
 """Class numbers as [person], or REFERRED."""
 
@@ -36,6 +38,19 @@ class Threshold:
 
     outcome: int
     probability: float
+
+    @classmethod
+    def of(
+        cls, probability: float | None, classes: Sequence[str], favourable: int | None
+    ) -> "Threshold | None":
+        """Return a user's threshold, which is on the favourable class, or else on the second."""
+        if probability is None:
+            return None
+        if not 0 < probability < 1:
+            raise InputError(f"The threshold must lie between 0 and 1, got {probability}.")
+        if len(classes) != 2:
+            raise InputError(f"A threshold needs two classes, and there are {len(classes)}.")
+        return cls(1 if favourable is None else favourable, float(probability))
 
     def apply(self, prediction: Prediction) -> Prediction:
         """Decide anew.

@@ -1,1 +1,1 @@
-"""What a user chooses: a network or an estimator, its robustness, penalty and remedy."""
+"""What is trained: a network or an estimator, and a network's robustness and penalty."""

@@ -8,48 +8,42 @@ from typing import TYPE_CHECKING, Any, cast
 from oneout.data.dataset import Dataset
 from oneout.engine.rule import Voter
 from oneout.engine.setting import Keeping, Setting
-from oneout.errors import InputError
 from oneout.learners.protocol import Preflight
 from oneout.learners.user_code import UserCode
-from oneout.methods.remedy import Remedy
+from oneout.summary import Settings
 from oneout.training.devices import CPU
 
 if TYPE_CHECKING:
     from oneout.learners.estimator import EstimatorLearner
+
+BUILT_IN = ("logistic", "forest", "boosting")
 
 
 @dataclass(frozen=True)
 class Estimator:
     """With no `factory`, the built-in one of that name. `targets` replace the labels 0, 1, ….
 
-    `given` is the user's own object, which may be fitted. `tried` is the learner that the trial
-    fits made ready.
+    `given` is the user's object, which may be fitted. `tried` is set once the trial fits have shown
+    how the estimator takes its columns and labels.
     """
 
     name: str
     factory: Callable[[], Any] | None = None
     targets: tuple[Any, ...] | None = None
-    remedy: Remedy = field(default_factory=Remedy)
     frozen_unseen: bool = False
     given: Any = None
+    code: UserCode = field(default_factory=UserCode)
     tried: "EstimatorLearner | None" = None
 
     device = CPU
     preload = ("oneout.learners.estimator_preflight", "oneout.learners.built_in")
     """The slow imports, which a worker can make before it has a task."""
 
-    def __post_init__(self) -> None:
-        if self.remedy.name in ("annealed", "private"):
-            raise InputError(
-                f"remedy={self.remedy.name} changes the steps of gradient descent, and the model "
-                f"{self.name} has no gradients that oneout can reach. Use remedy=partitioned or "
-                "selective, or a network: model=linear is a logistic one."
-            )
-
     def for_data(self, data: Dataset) -> "Estimator":
-        """Refuse a remedy that cannot work on this data."""
-        self.remedy.check(data)
         return self
+
+    def settings(self, data: Dataset) -> Settings:
+        return {}
 
     def about(self, data: Dataset) -> dict[str, Any]:
         return {}
@@ -73,7 +67,7 @@ class Estimator:
             encodes=is_built_in and not are_pixels,
             takes_pixels=are_pixels,
             takes_width=is_built_in,
-            code=self.tried.code if self.tried else UserCode(),
+            code=self.tried.code if self.tried else self.code,
         )
         given = Given(self.given, self.frozen_unseen, chooses_labels=self.targets is None)
         return partial(preflight_estimator, learner, data.bare, seed, given)

@@ -1,13 +1,14 @@
 """The penalty for unfairness that a network trains with."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
 from oneout.data.dataset import Dataset
 from oneout.errors import InputError
 from oneout.grouping import required_grouping
+from oneout.options import NOT_NEGATIVE, Count, Options, Positive
+from oneout.summary import Settings
 from oneout.training.recipe import Penalty, Recipe
 
 OWN_KEYS = {
@@ -16,19 +17,19 @@ OWN_KEYS = {
 }
 
 
-@dataclass(frozen=True)
-class Fairness:
+class Fairness(Options):
     """The keys of the config group, which conf/common.yaml explains."""
 
     name: Literal["none", "differential", "adversarial"]
-    weight: float
-    plain_epochs: int
-    target: float
-    adversary_epochs: int
-    adversary_steps: int
+    weight: Annotated[float, NOT_NEGATIVE]
+    weights: tuple[Positive, ...] = ()
+    plain_epochs: Annotated[int, NOT_NEGATIVE]
+    target: Annotated[float, NOT_NEGATIVE]
+    adversary_epochs: Annotated[int, NOT_NEGATIVE]
+    adversary_steps: Count
 
     @property
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> Settings:
         own = {f"fairness.{key}": getattr(self, key) for key in OWN_KEYS.get(self.name, ())}
         return own and {"fairness": self.name, **own}
 
@@ -44,7 +45,7 @@ class Fairness:
         trained = data.only(np.arange(data.train_rows)).people
         groups = required_grouping(trained, f"fairness={self.name}")
         return Penalty(
-            **asdict(self),
+            **self.model_dump(exclude={"weights"}),
             favourable=groups.favourable,
             groups=groups.intersections.codes,
             attributes=groups.intersections.attributes,

@@ -12,17 +12,17 @@ from oneout.data.public_encoding import public_columns
 from oneout.engine.pool import Resources, Workers
 from oneout.engine.rule import Voter
 from oneout.engine.setting import Keeping
-from oneout.errors import InputError
 from oneout.learners.automatic import Automatic
 from oneout.learners.network import NetworkLearner
 from oneout.learners.protocol import Preflight
 from oneout.learners.refitting import RefittingLearner
 from oneout.learners.user_code import UserCode
 from oneout.methods.fairness import Fairness
-from oneout.methods.remedy import Remedy
+from oneout.methods.recipes import recipe_settings
 from oneout.methods.robustness import Robustness
+from oneout.summary import Settings
 from oneout.training.accounting import Budget
-from oneout.training.devices import Device
+from oneout.training.devices import CPU, Device
 from oneout.training.recipe import Recipe
 
 Bounds = tuple[tuple[str, tuple[float, float]], ...]
@@ -32,60 +32,44 @@ Bounds = tuple[tuple[str, tuple[float, float]], ...]
 class Network:
     """A `factory` of torch modules takes the place of the recipe's layers.
 
-    With `steps`, the number of epochs is chosen to come near so many. `code` and `probe` are
-    what a preflight showed of a user's code.
+    With `steps`, the number of epochs is chosen to come near so many. With a privacy `budget`, it
+    trains by DP-SGD, and the encoding uses only the `public_bounds` and nothing from the rows.
+    `code` and `probe` identify a user's code, once the trial fits have run it.
     """
 
     name: str
     recipe: Recipe
     robustness: Robustness
     fairness: Fairness
-    remedy: Remedy
-    device: Device
+    device: Device = CPU
     factory: Callable[[int, int], Any] | None = None
     steps: int | None = None
-    frozen_unseen: bool = False
+    budget: Budget | None = None
+    public_bounds: Bounds | None = None
     code: UserCode = field(default_factory=UserCode)
     probe: str = ""
 
     preload = ("oneout.learners.network_preflight",)
     """The slow imports, which a worker can make before it has a task."""
 
-    def __post_init__(self) -> None:
-        if self.remedy.name != "private":
-            return
-        if self.robustness.method or self.fairness.name != "none":
-            other = "fairness" if self.robustness.method is None else "robustness"
-            raise InputError(
-                f"remedy=private bounds each row's gradient of the plain cross-entropy, so it "
-                f"cannot train with {other}={getattr(self, other).name}."
-            )
-        if self.recipe.batches == "held":
-            raise InputError(
-                "remedy=private draws each batch at random, so batches does not apply."
-            )
-
     def fed(self, data: Dataset) -> tuple[Dataset, Encoding | None]:
         """Return the data as this network takes it, and the encoding."""
-        bounds = self.remedy.options.get("bounds")
-        return _fed(data, bounds if bounds is None else tuple((c, (a, b)) for c, a, b in bounds))
+        return _fed(data, self.public_bounds)
 
     def for_data(self, data: Dataset) -> "Network":
-        """Check the remedy, and settle all that depends on the training rows.
-
-        Each part of a partitioned model settles its own.
-        """
-        self.remedy.check(data)
-        if self.remedy.name == "partitioned":
-            return self
+        """Choose the epochs, the attack's radius and the noise for these training rows."""
         robustness = self.robustness.for_data(self.fed(data)[0])
         recipe = self._automatic(data).recipe(self.recipe, data.train_rows)
         return replace(self, recipe=recipe, robustness=robustness)
 
+    def settings(self, data: Dataset) -> Settings:
+        has_layers = self.factory is None and self.recipe.pretrained is None
+        return recipe_settings(self.recipe, data, has_layers) | self.fairness.settings
+
     def about(self, data: Dataset) -> dict[str, Any]:
         """Return the keys that it adds to a summary."""
         about: dict[str, Any] = {} if data.image_shape else {"encoded_once": data.encoded_once}
-        if (budget := self._automatic(data).budget) is None:
+        if (budget := self.budget) is None:
             return about
         recipe, rows = self.for_data(data).recipe, data.train_rows
         account, fewest = budget.account(recipe, rows), rows - data.largest_removal
@@ -108,16 +92,11 @@ class Network:
         )
 
     def voter(self, data: Dataset, keeping: Keeping, is_part: bool = False) -> Voter:
-        return self.for_data(data).voter_of(self.learner(data), data, keeping, is_part)
-
-    def voter_of(
-        self, learner: NetworkLearner, data: Dataset, keeping: Keeping, is_part: bool = False
-    ) -> Voter:
-        """`learner` is the baseline's. A part must also encode the people outside it."""
-        fed, encoding = self.fed(data)
+        """A part must also encode the people outside it."""
+        learner, (fed, encoding) = self.learner(data), self.fed(data)
         if data.encoded_once and not is_part:
             return Voter(self.robustness.setting(fed, learner, keeping), encoding)
-        automatic = replace(self._automatic(data), finds_classes=not is_part)
+        automatic = replace(self.for_data(data)._automatic(data), finds_classes=not is_part)
         refitting = RefittingLearner(learner, encoding, None if data.encoded_once else automatic)
         return Voter(self.robustness.setting(data, refitting, keeping), encoding)
 
@@ -128,8 +107,7 @@ class Network:
         return "all models" if self.recipe.stacks_with(self.factory) else "all but controls"
 
     def preflight(self, data: Dataset, seed: int) -> Callable[[], Preflight]:
-        whole = replace(self, remedy=Remedy()) if self.remedy.is_vote else self
-        return partial(whole.learner(data).preflight, whole.fed(data)[0].bare, seed)
+        return partial(self.learner(data).preflight, self.fed(data)[0].bare, seed)
 
     def after(self, preflight: Preflight) -> "Network":
         assert isinstance(preflight.learner, NetworkLearner)
@@ -144,13 +122,9 @@ class Network:
             return self.after(*workers.try_out([named]))
 
     def _automatic(self, data: Dataset) -> Automatic:
-        options, budget = self.remedy.options, None
-        if self.remedy.name == "private":
-            rounds_rows = not data.encoded_once
-            budget = Budget(options["epsilon"], options["delta"], options["clip"], rounds_rows)
         groups = {} if self.fairness.name == "none" else data.groups
         groups = {name: values[: data.train_rows] for name, values in groups.items()}
-        return Automatic(self.steps, budget, self.robustness.is_radius_found, groups)
+        return Automatic(self.steps, self.budget, self.robustness.is_radius_found, groups)
 
 
 @lru_cache(maxsize=2)

@@ -21,7 +21,7 @@ def placed(network: Network, accelerator: Accelerator, data: Dataset) -> Network
     if _is_compiled(network, data) or not has_driver():
         return replace(network, device=CPU)
     recipe = network.recipe
-    methods = (network.robustness.name, network.fairness.name, network.remedy.name == "private")
+    methods = (network.robustness.name, network.fairness.name, network.budget is not None)
     if (kind := (network.factory, recipe.filters, recipe.pretrained, *methods)) not in _TRIED:
         _TRIED[kind] = _tried(network, data)
     return replace(network, device=_TRIED[kind])

@@ -1,16 +1,21 @@
 """How a network is made robust, and the attack that shows whether it is."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, JsonValue, model_validator
 
 from oneout.data.dataset import Dataset
 from oneout.data.radius import radius_of
 from oneout.engine.setting import Keeping, Setting
+from oneout.errors import InputError
 from oneout.learners.network import Method, NetworkLearner
 from oneout.learners.refitting import RefittingLearner
 from oneout.learners.scoring import Attacked, Smoothed
 from oneout.learners.user_code import Factory
+from oneout.options import Count, Options, Positive, Share, Word
+from oneout.summary import Settings
 from oneout.training.recipe import Attack, Norm
 
 AnyNetwork = NetworkLearner | RefittingLearner
@@ -21,6 +26,7 @@ OWN_KEYS = {
     "smoothing": ("draws", "variance"),
 }
 BUILT_IN = tuple(OWN_KEYS)
+NAMES = ("none", *BUILT_IN)
 # The test of a trained model, which is the same whatever attack it trained on.
 TEST_STEPS, TEST_STEP_SIZE = 20, 0.125
 
@@ -33,25 +39,41 @@ class AttackTest:
     attack: Attack
 
 
-@dataclass(frozen=True)
-class Robustness:
+class Robustness(Options):
     """The keys of the config group, which conf/common.yaml explains.
 
-    `is_radius_found` says that the radius came from the training rows.
+    The objective is looked for in `folder`. `is_radius_found` says that the radius came from the
+    training rows.
     """
 
-    name: str
+    name: Word
     norm: Norm
-    radius: float | None
-    steps: int
-    step_size: float
-    clean_share: float
-    weight: float
-    draws: int
-    variance: float
-    objective: Factory | None
-    options: Mapping[str, Any]
-    is_radius_found: bool = False
+    radius: Positive | None
+    steps: Count
+    step_size: Positive
+    clean_share: Share
+    weight: Positive
+    draws: Count
+    variance: Positive
+    objective: str | None
+    options: dict[str, JsonValue]
+    folder: Path = Field(Path(), exclude=True)
+    is_radius_found: bool = Field(False, exclude=True)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.objective is None and self.name not in NAMES:
+            raise InputError(
+                f"With no robustness.objective, robustness.name must be {' or '.join(NAMES)}, "
+                f"got {self.name}."
+            )
+        if self.objective is not None and self.name in NAMES:
+            raise InputError(
+                f"robustness.objective needs a robustness.name other than {self.name}."
+            )
+        if self.options and self.objective is None:
+            raise InputError("robustness.options are for a robustness.objective of your own.")
+        return self
 
     def for_data(self, data: Dataset) -> "Robustness":
         """Take a missing radius from the encoded training rows, unless nothing is robust."""
@@ -60,20 +82,20 @@ class Robustness:
     def with_radius(self, data: Dataset) -> "Robustness":
         if self.radius:
             return self
-        return replace(self, radius=radius_of(data, self.norm), is_radius_found=True)
+        return self.changed(radius=radius_of(data, self.norm), is_radius_found=True)
 
     @property
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> Settings:
         ball = {"norm": self.norm, "radius": self.radius} if self.radius else {}
         own = ball | self._own | {f"options.{key}": value for key, value in self.options.items()}
-        own |= {"objective": str(self.objective)} if self.objective else {}
+        own |= {"objective": str(self.factory)} if self.objective else {}
         return {"robustness": self.name} | {f"robustness.{key}": own[key] for key in own}
 
     @property
     def method(self) -> Method | None:
         """What takes the place of the cross-entropy."""
         if self.objective is not None:
-            return Method(self.objective, self.options)
+            return Method(self.factory, self.options)
         if self.name in ("pgd", "trades"):
             return Method(Factory("oneout.training.robust", self.name), self._own)
         return None
@@ -100,5 +122,9 @@ class Robustness:
         return AttackTest(Setting.here(unseen, attacker, base=setting.trained), attack)
 
     @property
-    def _own(self) -> dict[str, Any]:
+    def factory(self) -> Factory:
+        return Factory.named(str(self.objective), self.folder)
+
+    @property
+    def _own(self) -> Settings:
         return {key: getattr(self, key) for key in OWN_KEYS.get(self.name, ())}

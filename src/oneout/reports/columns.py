@@ -4,7 +4,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterable
 
-from oneout.reports.wording import Summary
+from oneout.summary import Summary
 
 KINDS = {"number": "numbers", "date": "dates", "category": "categories"}
 

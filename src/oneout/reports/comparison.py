@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from oneout.reports.html import render
-from oneout.reports.wording import Summary
+from oneout.summary import Summary
 
 
 def render_comparison(comparison: Summary, exhibits: Mapping[str, Summary]) -> bytes:

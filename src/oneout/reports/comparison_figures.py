@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from oneout.reports.series import count_edges
 from oneout.reports.svg import COLOURS, as_svg, bar_width, wrapped
-from oneout.reports.wording import Summary
+from oneout.summary import Summary
 
 MOST_LINES = 10
 LABEL_WIDTH = 100

@@ -11,7 +11,8 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from oneout.reports.svg import ACCENT, COLOURS, FREE, MUTED, as_svg
-from oneout.reports.wording import Summary, measure_name
+from oneout.reports.wording import measure_name
+from oneout.summary import Summary
 
 FAIR = COLOURS[0]
 ROLES = {

@@ -2,7 +2,8 @@
 
 from oneout.formatting import percent
 from oneout.measures.fairness import FEWEST_ROWS, as_cost
-from oneout.reports.wording import Summary, measure, measure_name
+from oneout.reports.wording import measure, measure_name
+from oneout.summary import Summary
 
 LISTED_GROUPS = 12
 

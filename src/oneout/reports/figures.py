@@ -12,8 +12,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from oneout.formatting import percent
 from oneout.reports.reading import group_name
 from oneout.reports.series import closeness_cut_off, count_edges, with_odds_moved
-from oneout.reports.svg import ACCENT, MUTED, as_svg, bar_width, wrapped
-from oneout.reports.wording import Summary
+from oneout.reports.svg import ACCENT, MUTED, bar_width, wrapped
+from oneout.summary import Summary
 
 DISTURBANCES = {
     "removal": "One row left out",
@@ -23,7 +23,6 @@ DISTURBANCES = {
 }
 
 
-@as_svg
 def confidence_figure(bands: pd.DataFrame, summary: Summary) -> Figure:
     figure = Figure()
     axes = figure.subplots()
@@ -58,7 +57,6 @@ def _band_names(bands: pd.DataFrame, summary: Summary) -> tuple[list[str], str]:
     return spans(edges, ".0f"), "the lead of its decision over the runner-up"
 
 
-@as_svg
 def removals_figure(removals: pd.DataFrame, noun: str) -> Figure:
     figure = Figure()
     axes = figure.subplots()
@@ -73,7 +71,6 @@ def removals_figure(removals: pd.DataFrame, noun: str) -> Figure:
     return figure
 
 
-@as_svg
 def growth_figure(curve: pd.DataFrame, noun: str) -> Figure:
     figure = Figure()
     axes = figure.subplots()
@@ -92,7 +89,6 @@ def growth_figure(curve: pd.DataFrame, noun: str) -> Figure:
     return figure
 
 
-@as_svg
 def controls_figure(summary: Summary) -> Figure:
     figure = Figure(figsize=(7.6, 2.2))
     matched = summary.get("matched_removals")
@@ -117,7 +113,6 @@ def controls_figure(summary: Summary) -> Figure:
     return figure
 
 
-@as_svg
 def groups_figure(groups: Sequence[Summary], overall: float, noun: str) -> Figure:
     """Draw the LUF of each group's unseen people, with its interval."""
     names = [wrapped(f"{group_name(g)} ({g['size']['test']:,})", 44) for g in groups]
@@ -137,7 +132,6 @@ def groups_figure(groups: Sequence[Summary], overall: float, noun: str) -> Figur
     return figure
 
 
-@as_svg
 def boundary_figure(
     points: list[list[float]], labels: list[int], removed: int, grids: list[Any]
 ) -> Figure:

@@ -6,7 +6,8 @@ The verdict is read from the figures, so that a stored audit is held to today's 
 from oneout.measures.limits import Bounds, Verdict, luf_bounds
 from oneout.reports.columns import leak_flags
 from oneout.reports.reading import agreement
-from oneout.reports.wording import Summary, assumption, differs_from_fitted, keeps_removed_rows
+from oneout.reports.wording import assumption, differs_from_fitted, keeps_removed_rows
+from oneout.summary import Summary
 
 Finding = tuple[Verdict, str]
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import escape
 
 from oneout.formatting import percent
 from oneout.reports import fairness_wording, gate, reading, remedies, stability_wording, wording
@@ -26,3 +27,9 @@ def render(template: str, **values: Any) -> bytes:
     templates.globals |= {"fairness": fairness_wording, "reading": reading, "wording": wording}
     templates.globals |= {"remedies": remedies, "stability": stability_wording, "gate": gate}
     return templates.get_template(template).render(**values).encode()
+
+
+def framed(page: bytes, title: str) -> str:
+    """Return a page as an element that a notebook can show."""
+    frame = 'sandbox="allow-scripts" width="100%" height="700" frameborder="0"'
+    return f'<iframe title="{title}" {frame} srcdoc="{escape(page.decode())}"></iframe>'

@@ -1,21 +1,27 @@
 """An audit's report: one HTML file that needs nothing else."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
-from oneout.reports import reading, wording
+from oneout.reports import reading
 from oneout.reports.columns import column_lines, leak_sentence
 from oneout.reports.html import render
 from oneout.reports.series import confidence_bands, favourable_rates, removal_curve
+from oneout.summary import Summary
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FigureName = Literal["confidence", "removals", "growth", "controls", "groups", "boundary"]
 LISTED_PEOPLE = 2_000
 LISTED_GROUPS = 40
 
 
 def render_report(
-    summary: wording.Summary,
+    summary: Summary,
     people: pd.DataFrame,
     removals: pd.DataFrame,
     exhibits: Mapping[str, Any] | None = None,
@@ -31,16 +37,47 @@ def pictured(exhibits: Mapping[str, Any]) -> list[dict[str, Any]]:
     return [example for example in exhibits.get("examples", []) if "pictures" in example]
 
 
+def figures_of(
+    summary: Summary, people: pd.DataFrame, removals: pd.DataFrame, exhibits: Mapping[str, Any]
+) -> dict[FigureName, Callable[[], "Figure"]]:
+    """Return a function that draws each figure that the audit has the data for."""
+    # matplotlib is slow to import, and a sweep should not wait for it before it starts to train.
+    from oneout.reports import figures
+
+    if not len(removals):
+        return {}
+    noun, curve = summary["wording"]["noun"], removal_curve(people, len(removals))
+    found: dict[FigureName, Callable[[], Figure]] = {
+        "confidence": partial(
+            figures.confidence_figure, confidence_bands(people, summary), summary
+        ),
+        "removals": partial(figures.removals_figure, removals, noun),
+        "growth": partial(figures.growth_figure, curve, noun),
+    }
+    if "controls" in summary:
+        found["controls"] = partial(figures.controls_figure, summary)
+    if "groups" in summary:
+        single = _largest([group for group in summary["groups"] if len(group["group"]) == 1])
+        found["groups"] = partial(figures.groups_figure, single, summary["luf"]["test"], noun)
+    if "boundary" in exhibits:
+        found["boundary"] = partial(figures.boundary_figure, **exhibits["boundary"])
+    return found
+
+
+def _largest(groups: list[Summary]) -> list[Summary]:
+    return sorted(groups, key=lambda group: -group["size"]["test"])[:LISTED_GROUPS]
+
+
 def _findings(
-    summary: wording.Summary,
+    summary: Summary,
     people: pd.DataFrame,
     removals: pd.DataFrame,
     exhibits: Mapping[str, Any],
 ) -> dict[str, Any]:
-    # matplotlib is slow to import, and a sweep should not wait for it before it starts to train.
-    from oneout.reports import figures
+    from oneout.reports.figures import groups_figure
+    from oneout.reports.svg import as_svg
 
-    noun = summary["wording"]["noun"]
+    noun, figures = summary["wording"]["noun"], figures_of(summary, people, removals, exhibits)
     bands = confidence_bands(people, summary)
     own_rows = people.groupby("id")["id"]
     flipped = people.assign(row=own_rows.cumcount() + 1, rows=own_rows.transform("size"))
@@ -51,8 +88,7 @@ def _findings(
     rates = favourable_rates(people, fairness["favourable"]) if fairness else []
     groupings = []
     for title, groups in reading.groupings(summary).items():
-        shown = sorted(groups, key=lambda group: -group["size"]["test"])[:LISTED_GROUPS]
-        figure = figures.groups_figure(shown, summary["luf"]["test"], noun)
+        figure = as_svg(groups_figure)(shown := _largest(groups), summary["luf"]["test"], noun)
         groupings.append({"title": title, "groups": groups, "shown": shown, "figure": figure})
     return {
         "groupings": groupings,
@@ -61,13 +97,6 @@ def _findings(
         "bands": bands.to_dict("records"),
         "removal_flips": removals["test_flips"].tolist(),
         "listed": flipped.head(LISTED_PEOPLE).to_dict("records"),
-        "figures": {
-            "boundary": figures.boundary_figure(**exhibits["boundary"])
-            if "boundary" in exhibits
-            else None,
-            "confidence": figures.confidence_figure(bands, summary),
-            "removals": figures.removals_figure(removals, noun),
-            "growth": figures.growth_figure(removal_curve(people, len(removals)), noun),
-            "controls": figures.controls_figure(summary) if "controls" in summary else None,
-        },
+        "figures": dict.fromkeys(("boundary", "controls"))
+        | {name: as_svg(draw)() for name, draw in figures.items() if name != "groups"},
     }

@@ -5,7 +5,8 @@ from collections import defaultdict
 from oneout.formatting import percent
 from oneout.measures.fairness import FEWEST_ROWS
 from oneout.reports.remedies import guarantees
-from oneout.reports.wording import Summary, attack, cut_off, fitted_sentence
+from oneout.reports.wording import attack, cut_off, fitted_sentence
+from oneout.summary import Summary
 
 
 def readings(summary: Summary) -> list[str]:

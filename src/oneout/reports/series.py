@@ -5,7 +5,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from oneout.measures.curves import luf_by_confidence, luf_by_removals
-from oneout.reports.wording import Summary, cut_off
+from oneout.reports.wording import cut_off
+from oneout.summary import Summary
 
 BANDS = 5
 MOST_BARS = 60

@@ -4,7 +4,7 @@ import pandas as pd
 
 from oneout.reports.columns import column_lines, leak_sentence
 from oneout.reports.html import render
-from oneout.reports.wording import Summary
+from oneout.summary import Summary
 
 
 def render_stability(selection: Summary, candidates: pd.DataFrame) -> bytes:

@@ -1,14 +1,17 @@
 """The figure of a search for stability."""
 
+from itertools import cycle
+
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from oneout.remedies import REMEDIES
 from oneout.reports.svg import ACCENT, COLOURS, FREE, as_svg
-from oneout.reports.wording import Summary
+from oneout.summary import Summary
 
 PANELS = {"changed": "Changed by some removal", "certified": "Certified", "referred": "Referred"}
-MARKERS = {"annealed": "o", "partitioned": "D", "selective": "^", "private": "v", "none": "s"}
+MARKERS = "oD^v<>"
 
 
 @as_svg
@@ -18,8 +21,12 @@ def trade_off_figure(selection: Summary, candidates: pd.DataFrame) -> Figure:
     panels = figure.subplots(1, 3, sharey=True, width_ratios=[2, 1, 1])
     least = selection["typical"]["dev"]["accuracy"] - selection["tolerance"]["accuracy"]
     selected = candidates[candidates["chosen"] == "selected"]
+    remedies = [name for name in REMEDIES if name != "none"]
     for axes, (key, title) in zip(panels, PANELS.items(), strict=True):
-        for (remedy, marker), colour in zip(MARKERS.items(), (*COLOURS[:4], "black"), strict=True):
+        for remedy, marker, colour in [
+            *zip(remedies, cycle(MARKERS), cycle(COLOURS)),
+            ("none", "s", "black"),
+        ]:
             rows = candidates[candidates["remedy"] == remedy]
             fills = [colour if ok or remedy == "none" else "none" for ok in rows["qualifies"]]
             if len(rows):

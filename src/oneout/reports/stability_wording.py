@@ -4,7 +4,8 @@ from collections import defaultdict
 
 from oneout.formatting import percent
 from oneout.reports.remedies import guarantees
-from oneout.reports.wording import Summary, evidence, headline
+from oneout.reports.wording import evidence, headline
+from oneout.summary import Summary
 
 OBJECTIONS = {
     "accuracy": "accuracy",

@@ -3,8 +3,9 @@
 import io
 import textwrap
 import warnings
-from collections.abc import Callable
-from functools import wraps
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial, wraps
 from typing import Any, ParamSpec
 
 from markupsafe import Markup
@@ -44,17 +45,35 @@ def bar_width(edges: Any) -> str:
     return f", in bars of {width:,.0f}" if (width := edges[1] - edges[0]) > 1 else ""
 
 
+@contextmanager
+def _styled() -> Iterator[None]:
+    with style.context(STYLE, after_reset=True), warnings.catch_warnings():
+        # The browser draws the text, with fonts for more scripts than matplotlib has.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def drawn(draw: Callable[[], Figure]) -> Figure:
+    """Draw a figure in the reports' style. A notebook shows it, with or without pyplot."""
+    with _styled():
+        figure = draw()
+    vars(figure)["_repr_svg_"] = partial(svg_of, figure)
+    return figure
+
+
+def svg_of(figure: Figure) -> Markup:
+    """Return an inline <svg> element."""
+    with _styled():
+        figure.savefig(text := io.StringIO(), format="svg", metadata=NO_METADATA)
+    document = text.getvalue()
+    return Markup(document[document.index("<svg") :])
+
+
 def as_svg(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Markup]:
     """Make a function that draws a figure return it as an inline <svg> element."""
 
     @wraps(draw)
-    def drawn(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Markup:
-        text = io.StringIO()
-        with style.context(STYLE, after_reset=True), warnings.catch_warnings():
-            # The browser draws the text, with fonts for more scripts than matplotlib has.
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-            draw(*args, **kwargs).savefig(text, format="svg", metadata=NO_METADATA)
-        document = text.getvalue()
-        return Markup(document[document.index("<svg") :])
+    def inline(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Markup:
+        return svg_of(drawn(partial(draw, *args, **kwargs)))
 
-    return drawn
+    return inline

@@ -1,11 +1,7 @@
 """The sentences that state an audit's result, in the terminal, the report and MLflow alike."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from oneout.formatting import percent
-
-Summary = Mapping[str, Any]
+from oneout.summary import Summary
 
 SMALL_SCALE = "This ran at scale=small, with fewer rows, epochs, removals or draws than the paper."
 

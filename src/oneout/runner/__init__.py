@@ -1,1 +1,1 @@
-"""Making audits with the cache and MLflow."""
+"""From a spec and its data to an audit."""

@@ -1,112 +1,184 @@
-"""A user's table or images, with what an audit says and stores about them."""
+"""Loading the rows that a spec names, with what an audit says and stores about them."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
+from oneout.data.catalogue import load_source
 from oneout.data.dataset import Dataset
-from oneout.data.encoding import as_numbers
+from oneout.data.fairness_tables import read_fairness_table
+from oneout.data.images.folders import load_folder
 from oneout.data.repeats import check_copies
-from oneout.data.tables.form import Precedent
 from oneout.data.tables.hinges import check_reading
-from oneout.data.tables.kinds import Column
 from oneout.data.tables.leaks import leaking_columns
-from oneout.data.tables.loading import Table, TableSource
+from oneout.data.tables.loading import Table, TableSource, read_table
+from oneout.data.tables.splitting import split_for_audit, split_for_search
+from oneout.errors import InputError
+from oneout.grouping import required_grouping
 from oneout.reports.columns import column_lines, leak_sentence
+from oneout.serving.described import Inputs, built_in_inputs, table_inputs
+from oneout.spec.audit import AuditSpec
+from oneout.spec.data import DataSet, UserFile
+from oneout.summary import About, Settings
 
 LISTED_GROUPS = 12
 
 
 @dataclass(frozen=True)
-class OwnData:
-    """`lines` are said before training. `settings` and `about` go into the summary.
+class AuditData:
+    """The rows of an audit, and their description.
 
-    `inputs` tells the saved models how to read new people. A user's table has its `source`.
+    `inputs` tells the saved models how to read new people. `lines` are said before training, and
+    `settings` and `about` go into the summary. `leaks` are columns that give away the target.
+    `targets` has a Python call's label for each class, and `table` a user's file. The first
+    `dev_rows` of those held out are a search's.
     """
 
-    data: Dataset
-    lines: list[str]
-    settings: dict[str, Any]
-    about: dict[str, Any]
-    inputs: dict[str, Any]
-    source: TableSource | None = None
+    rows: Dataset
+    inputs: Inputs | None = None
+    lines: Sequence[str] = ()
+    settings: Settings = field(default_factory=Settings)
+    about: About = field(default_factory=About)
+    leaks: Sequence[str] = ()
+    targets: tuple[object, ...] | None = None
+    table: TableSource | None = None
+    dev_rows: int = 0
 
-    def check(self, has_natural_repeats: bool, claims_proof: bool) -> None:
-        """Refuse a user's table whose audit would miss flips."""
-        if self.source is not None and not has_natural_repeats:
-            check_copies(self.data)
-        if self.source is not None and claims_proof:
-            check_reading(self.source, self.data)
+    def check(self, spec: AuditSpec, claims_proof: bool) -> None:
+        """Refuse a user's rows if their audit would miss flips."""
+        if (self.table or self.targets) and not spec.dataset.natural_repeats:
+            check_copies(self.rows)
+        if self.table is not None and claims_proof:
+            check_reading(self.table, self.rows)
+
+    def without_dev_rows(self) -> "AuditData":
+        if not self.dev_rows:
+            return self
+        rows = self.rows
+        dev = np.arange(rows.train_rows, rows.train_rows + self.dev_rows)
+        sizes = required_grouping(rows.people, "A search").sizes(dev)
+        audited = rows.only(np.delete(np.arange(len(rows.labels)), dev))
+        return replace(self, rows=replace(audited, dev_sizes=sizes), dev_rows=0)
 
 
-def own_table(table: Table, data: Dataset) -> OwnData:
-    """`data` is the table's, once it is split."""
-    roles = table.roles
+def load_data(spec: AuditSpec) -> AuditData:
+    source, folder = spec.dataset, spec.base_folder
+    if isinstance(source, UserFile):
+        return _user_file(spec, source, folder)
+    if not isinstance(source, DataSet):
+        raise InputError("This audit was made of arrays in Python, which its folder does not hold.")
+    if source.dev_share is None:
+        return _data_set(source, folder)
+    table = read_fairness_table(source.source(folder))
+    data = with_dev_rows(spec, table.data)
+    return _table(table, replace(data, settings=data.settings | _group_features(source)))
+
+
+def with_dev_rows(spec: AuditSpec, rows: Dataset) -> AuditData:
+    """Split a table for a search for fairness."""
+    if not rows.groups:
+        raise InputError("A search needs --group, a column with the groups to treat alike.")
+    source = spec.dataset
+    assert source.dev_share is not None and source.test_share is not None
+    rows, dev_rows = split_for_search(rows, source.dev_share, source.test_share, source.split_seed)
+    favourable = rows.classes[required_grouping(rows.people, "A search").favourable]
+    shares = {"dev_share": source.dev_share, "test_share": source.test_share}
+    return AuditData(rows, settings={"favourable": favourable, **shares}, dev_rows=dev_rows)
+
+
+def _data_set(source: DataSet, folder: Path) -> AuditData:
+    rows, split = load_source(source.source(folder))
+    keys = ("loader", "test_rows", "scaling", "drop_first_level", "pairs")
+    settings = {
+        "scale": source.scale,
+        "dataset.train_rows": len(split.train) if source.pairs is None else rows.train_rows,
+        "dataset.split_seed": split.seed,
+        **{f"dataset.{key}": getattr(source, key) for key in keys},
+        **_group_features(source),
+    }
+    if rows.image_shape is not None:
+        return replace(_images(rows), settings=settings)
+    return AuditData(rows, built_in_inputs(rows), [_sizes(rows, "rows", "the class")], settings)
+
+
+def _group_features(source: DataSet) -> Settings:
+    return {"dataset.groups_are_features": source.groups_are_features or None}
+
+
+def _user_file(spec: AuditSpec, source: UserFile, folder: Path) -> AuditData:
+    path = folder / source.file
+    if source.dev_share is not None:
+        table = read_table(source.table(folder))
+        return _table(table, with_dev_rows(spec, table.data))
+    assert source.test_share is not None
+    split = (source.test_share, source.split_seed)
+    if path.is_dir():
+        if any((source.target, source.id, *source.columns.values(), *vars(source.form).values())):
+            raise InputError(
+                f"{path} is a folder of images, whose sub-folders are the classes. "
+                "It takes no flag about columns or cells."
+            )
+        test = None if source.test is None else folder / source.test
+        data = _images(load_folder(path, test, source.favourable, source.image_size, *split))
+    elif not path.exists():
+        raise InputError(f"There is no file {path}, and no such folder.")
+    elif source.image_size is not None:
+        raise InputError("The key dataset.image_size applies only to a folder of images.")
+    else:
+        table = read_table(source.table(folder))
+        data = _table(table, AuditData(split_for_audit(table.data, *split)))
+    rows = data.rows
+    settings = {
+        "favourable": None if rows.favourable is None else rows.classes[rows.favourable],
+        "test": source.test and Path(source.test).name,
+        "dataset.test_share": None if source.test else source.test_share,
+    }
+    return replace(data, settings=data.settings | settings)
+
+
+def _table(table: Table, split: AuditData) -> AuditData:
+    """Add the description of the table that these rows were split from."""
+    roles, rows = table.roles, split.rows
     columns = {
         "target": roles.target,
         "features": {column.name: column.kind for column in table.columns.features},
         "left_out": table.columns.left_out,
-        "giveaways": leaking_columns(data, roles.keep),
+        "giveaways": (leaks := leaking_columns(rows, roles.keep)),
         **({"kept": list(roles.keep)} if roles.keep else {}),
         "notes": table.notes,
     }
-    lines = [_sizes(data, "rows", roles.target), *column_lines(columns)]
-    lines += [_groups(name, values) for name, values in data.groups.items()]
-    lines += [leak_sentence(columns)] if columns["giveaways"] else []
-    settings = {"target": roles.target, "id": roles.id, "groups": list(roles.groups) or None}
-    inputs = _table_inputs(data, roles.id, table.columns.features, table.precedent)
-    return OwnData(data, lines, settings, {"columns": columns}, inputs, table.source)
+    lines = [_sizes(rows, "rows", roles.target), *column_lines(columns)]
+    lines += [_groups(name, values) for name, values in rows.groups.items()]
+    lines += [leak_sentence(columns)] if leaks else []
+    named = {"target": roles.target, "id": roles.id, "groups": list(roles.groups) or None}
+    return replace(
+        split,
+        inputs=table_inputs(rows, roles.id, table.columns.features, table.precedent),
+        lines=lines,
+        settings=named | split.settings,
+        about={"columns": columns},
+        leaks=list(leaks),
+        table=table.source,
+    )
 
 
-def own_images(data: Dataset) -> OwnData:
-    channels, side, _ = data.shape
+def _images(rows: Dataset) -> AuditData:
+    channels, side, _ = rows.shape
     form = f"Each is taken as {side} × {side} pixels, in {'grey' if channels == 1 else 'colour'}."
-    lines = [_sizes(data, "images", "the class"), form]
-    if copies := len(data.ids) - len(set(data.ids)):
+    lines = [_sizes(rows, "images", "the class"), form]
+    if copies := len(rows.ids) - len(set(rows.ids)):
         lines.append(f"Copies of another image: {copies:,}. Each shares its id, side and removal.")
-    return OwnData(data, lines, {"dataset.image_size": side}, {}, {"kind": "images"})
+    return AuditData(rows, {"kind": "images"}, lines, {"dataset.image_size": side})
 
 
-def built_in(data: Dataset) -> OwnData:
-    """Describe a built-in data set, so that its saved models can read new people too."""
-    if data.image_shape is not None:
-        return replace(own_images(data), settings={})
-    features = [
-        Column(str(name), "number")
-        if as_numbers(column) is not None
-        else Column(str(name), "category", tuple(sorted(map(str, column.dropna().unique()))))
-        for name, column in pd.DataFrame(data.features).items()
-    ]
-    inputs = _table_inputs(data, None, features, Precedent())
-    return OwnData(data, [_sizes(data, "rows", "the class")], {}, {}, inputs)
-
-
-def _table_inputs(
-    data: Dataset, id_column: str | None, features: Sequence[Column], precedent: Precedent
-) -> dict[str, Any]:
-    seen = pd.DataFrame(data.features).items()
-    columns = [asdict(c) | _usual(values) for c, (_, values) in zip(features, seen, strict=True)]
-    return {"kind": "table", "id": id_column, "features": columns, "precedent": asdict(precedent)}
-
-
-def _usual(values: "pd.Series[Any]") -> dict[str, Any]:
-    """Whether a column has gaps, and the numbers within one width of its range."""
-    usual: dict[str, Any] = {"gaps": bool(values.isna().any()), "usual": None}
-    if pd.api.types.is_float_dtype(values) and values.notna().any():
-        low, high = float(values.min()), float(values.max())
-        usual["usual"] = [2 * low - high, 2 * high - low]
-    return usual
-
-
-def _sizes(data: Dataset, noun: str, target: str) -> str:
-    sizes = [f"{name} ({np.sum(data.labels == k):,})" for k, name in enumerate(data.classes)]
+def _sizes(rows: Dataset, noun: str, target: str) -> str:
+    sizes = [f"{name} ({np.sum(rows.labels == k):,})" for k, name in enumerate(rows.classes)]
     return (
-        f"{data.train_rows:,} {noun} to train on and {len(data.labels) - data.train_rows:,} "
+        f"{rows.train_rows:,} {noun} to train on and {len(rows.labels) - rows.train_rows:,} "
         f"held out; {target} is {' or '.join(sizes)}."
     )
 

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from oneout.data.people import People
 from oneout.engine.plan import Entry
+from oneout.files import json_bytes
 from oneout.findings.findings import Findings, decision_table
 from oneout.findings.summary import accuracy
 from oneout.measures.changes import FlipStats
@@ -19,6 +19,7 @@ from oneout.reports.page import pictured, render_report
 from oneout.reports.wording import headline
 from oneout.storage.folder import REPORT, SUMMARY
 from oneout.storage.spreadsheets import compressed_csv_bytes, csv_bytes
+from oneout.summary import Settings
 from oneout.tracking.tracker import Record
 
 PLAIN_PREDICTION_ROWS = 20_000
@@ -54,9 +55,11 @@ class MemberRecords:
         self,
         people: People,
         baseline: Entry,
-        settings: Mapping[str, Any],
+        settings: Settings,
         load: Callable[[Member], Prediction],
+        compresses: bool,
     ) -> None:
+        self._compresses = compresses
         self._people, self._settings, self._load = people, settings, load
         self._baseline = load(baseline.member) if baseline.role == "baseline" else None
         self.last_metric = "accuracy.test" if self._baseline is None else "flips"
@@ -76,22 +79,28 @@ class MemberRecords:
         params = {**self._settings, "role": entry.role}
         if entry.removal is not None:
             params |= {"loo_index": entry.removal.loo_index, "removed_id": entry.removal.id}
-        return Record(params, metrics, {}, prediction_files(table))
+        return Record(params, metrics, {}, prediction_files(table, self._compresses))
 
 
-def audit_record(findings: Findings, settings: Mapping[str, Any], folder: Path) -> Record:
-    summary = findings.summary
-    flat = pd.json_normalize({key: summary[key] for key in MEASURES if key in summary})
+def audit_record(findings: Findings, settings: Settings, has_every_member: bool) -> Record:
+    """Where some members have no child run, the parent has what they add up to for each person."""
+    summary, people = findings.summary, findings.people
+    flat = pd.json_normalize({key: value for key, value in summary.items() if key in MEASURES})
     metrics = flat.select_dtypes("number").assign(**fairness_metrics(summary.get("fairness", {})))
     tags: dict[str, str] = {
         "mlflow.note.content": headline(summary),
         "bound": summary["bound"],
         "nearly_constant": str(summary["nearly_constant"]).lower(),
-        **{key: summary[key] for key in ("data_hash", "code") if key in summary},
+        **{key: str(value) for key, value in summary.items() if key in ("data_hash", "code")},
     }
-    files = {name: (folder / name).read_bytes() for name in (SUMMARY, REPORT)}
+    files = {SUMMARY: json_bytes(summary), REPORT: findings.report}
     if pictured(findings.exhibits):
-        files[REPORT] = render_report(summary, findings.people, findings.removals)
+        files[REPORT] = render_report(summary, people, findings.removals)
+    if not has_every_member:
+        flips = people.filter(
+            regex="^(id|split|label|decision|(self_|order_|rounding_|seed_)?flips)$"
+        )
+        files["flips.csv.gz"] = compressed_csv_bytes(flips.join(findings.references))
     return Record(settings, {str(k): float(v) for k, v in metrics.iloc[0].items()}, tags, files)
 
 
@@ -109,8 +118,8 @@ def prediction_table(people: People, scores: Scores, decisions: Decisions) -> pd
     return decision_table(people, decisions).assign(**columns)
 
 
-def prediction_files(table: pd.DataFrame) -> dict[str, bytes]:
-    if len(table) <= PLAIN_PREDICTION_ROWS:
+def prediction_files(table: pd.DataFrame, compresses: bool = False) -> dict[str, bytes]:
+    if len(table) <= PLAIN_PREDICTION_ROWS and not compresses:
         return {"predictions.csv": csv_bytes(table)}
     files = {"predictions.csv.gz": compressed_csv_bytes(table)}
     if "flipped" in table:

@@ -1,90 +1,78 @@
-"""A sweep: train what the cache lacks, log every member, and write each audit."""
+"""Running audits: train what the cache lacks, measure, save and log."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
-from typing import Any
 
-from oneout.comparison.folder import comparison_folder, write_comparison
-from oneout.engine.pool import Members
-from oneout.engine.setting import pooled
-from oneout.engine.trainer import LONG_SECONDS, Trainer, Training
-from oneout.runner.filing import Filing
-from oneout.runner.ledger import Ledger
+from oneout.engine.cache import Cache
+from oneout.engine.setting import Fit, pooled
+from oneout.result import Audit
+from oneout.runner.data import AuditData
+from oneout.runner.job import Job, Output
+from oneout.runner.log import AuditLog
+from oneout.runner.models import model_of
+from oneout.runner.planning import plan_job
+from oneout.runner.runner import Runner
+from oneout.runner.saving import models_of
+from oneout.spec.audit import AuditSpec
 from oneout.storage.folder import check_free
 from oneout.storage.index import check_index, write_index
-from oneout.tracking.tracker import Tracker
-
-QUIET_SECONDS = 30
 
 
-@dataclass(frozen=True)
-class Runner:
-    """What a command trains with, and what it logs to."""
-
-    trainer: Trainer
-    tracker: Tracker
-
-    @contextmanager
-    def training(self, wanted: Members, announces: bool) -> Iterator[Training]:
-        """Long work first says how long it should take, and with `announces` any does.
-
-        The members stay reserved until they are logged, so that no other process logs them too.
-        """
-        least = 0 if announces else LONG_SECONDS
-        with self.trainer.training(wanted, least, self._import_for_later) as run:
-            yield run
-            if not self.tracker.wait(QUIET_SECONDS):
-                self.trainer.progress.say("The results are saved. Waiting for MLflow.")
-                self.tracker.wait()
-
-    def _import_for_later(self) -> None:
-        """These take seconds, which pass while the workers make their own imports."""
-        import_module("oneout.reports.figures")
-        self.tracker.warm_up()
+def run(spec: AuditSpec, data: AuditData, runner: Runner, output: Output | None = None) -> Audit:
+    """Make one audit."""
+    model = model_of(spec, data)
+    data.check(spec, spec.claims_proof(data.rows))
+    runner.start([model.device], model.preload)
+    runner.say(*data.lines)
+    job = plan_job(spec, data, model, runner, output or Output())
+    ((_, audit),) = run_jobs([job], runner, announces=True)
+    return audit
 
 
-@dataclass(frozen=True)
-class Swept:
-    """Each audit's summary and any logged model's address, in order, and the report that compares
-    the audits, if there are several.
+def run_jobs(
+    jobs: Sequence[Job], runner: Runner, announces: bool = False
+) -> Iterator[tuple[Job, Audit]]:
+    """Train the jobs in shared stacks, and yield each audit once it is saved.
+
+    MLflow is waited for only after the last.
     """
-
-    summaries: list[dict[str, Any]]
-    models: list[str | None]
-    comparison: Path | None
-
-
-def run_sweep(
-    filings: Sequence[Filing], runner: Runner, announces: bool = False, compares: bool = True
-) -> Swept:
-    """Make every audit. Each folder is written without waiting for MLflow."""
-    for filing in filings:
-        check_free(filing.folder)
-    output_dirs = {filing.folder.parent for filing in filings if filing.indexed}
-    for output_dir in output_dirs:
-        check_index(output_dir)
-    folders = [filing.folder for filing in filings]
-    compared = comparison_folder(folders) if compares and len(folders) > 1 else None
-    ledgers = [Ledger(filing, runner.trainer.cache, runner.tracker) for filing in filings]
-    wanted = pooled(fit for filing in filings for fit in filing.request.fits)
-    with runner.training(wanted, announces) as run:
+    for folder in filter(None, (job.folder for job in jobs)):
+        check_free(folder)
+    indexed = {job.output.parent for job in jobs if job.output.parent and not job.output.folder}
+    for parent in indexed:
+        check_index(parent)
+    cache, tracker = runner.trainer.cache, runner.tracker
+    waiting = [(job, deque(job.fits), tracker and AuditLog(job, cache, tracker)) for job in jobs]
+    wanted = pooled(fit for _, fits, _ in waiting for fit in fits)
+    with runner.training(wanted, announces) as training:
         try:
-            _follow(ledgers, run)
-            comparison = compared and write_comparison(folders, compared)
+            for missing in training.still_missing():
+                for job, fits, log in waiting:
+                    if log:
+                        log.catch_up(missing)
+                    if _completes(fits, missing):
+                        audit = _saved(job, cache)
+                        if log:
+                            log.finish(audit)
+                        yield job, audit
         finally:
-            for output_dir in filter(Path.exists, output_dirs):
-                write_index(output_dir)
-    return Swept([each.summary for each in ledgers], [each.model for each in ledgers], comparison)
+            for parent in filter(Path.exists, indexed):
+                write_index(parent)
 
 
-def _follow(ledgers: Sequence[Ledger], run: Training) -> None:
-    awaited = {setting: set(members) for setting, members in run.missing.items()}
-    for ledger in ledgers:
-        ledger.catch_up(awaited)
-    for stack in run.stacks:
-        awaited[stack.setting] -= set(stack.members)
-        for ledger in ledgers:
-            ledger.catch_up(awaited)
+def _completes(fits: deque[Fit], missing: set[Fit]) -> bool:
+    """Drop the first fits while they are in the cache, and say whether the last went just now."""
+    while fits and fits[0] not in missing:
+        fits.popleft()
+        if not fits:
+            return True
+    return False
+
+
+def _saved(job: Job, cache: Cache) -> Audit:
+    findings = job.findings(cache.load)
+    audit = Audit(**vars(findings), spec=job.spec, models=models_of(job, findings.summary, cache))
+    if job.folder is not None:
+        audit.save(job.folder)
+    return audit

@@ -1,6 +1,6 @@
 """New people, read as the audited ones were."""
 
-from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from oneout.data.tables.files import read_cells
 from oneout.data.tables.form import Form, Precedent
 from oneout.data.tables.kinds import Column
 from oneout.errors import InputError
+from oneout.serving.described import Feature, Inputs, is_readable, kind_in_python
 
 
 class NewPeople(NamedTuple):
@@ -25,45 +26,113 @@ class NewPeople(NamedTuple):
     unknown: list[str]
 
 
-def from_path(inputs: Mapping[str, Any], path: Path, form: Form) -> NewPeople:
+def from_path(inputs: Inputs, path: Path, form: Form) -> NewPeople:
     """Read a table, or a folder of images."""
+    if inputs["kind"] == "images":
+        if not (files := image_files(path)):
+            raise InputError(f"These models take a folder of images, and {path} is none.")
+        return _from_images(inputs, files, [file.relative_to(path).as_posix() for file in files])
+    for feature in inputs["features"]:
+        if not is_readable(feature):
+            raise InputError(
+                f"The column {feature['name']} held values in Python that a file's words cannot "
+                "stand for. Score a data frame, with oneout.load(…).score."
+            )
+    wanted = [feature["name"] for feature in inputs["features"]]
+    people = _from_cells(inputs, read_cells(path, wanted, form), form)
     if inputs["kind"] == "table":
-        wanted = [column["name"] for column in inputs["features"]]
-        return _from_cells(inputs, read_cells(path, wanted, form), form)
-    if not (files := image_files(path)):
-        raise InputError(f"These models take a folder of images, and {path} is none.")
-    return _from_images(inputs, files, [file.relative_to(path).as_posix() for file in files])
+        return people
+    columns = (_typed(people.features[each["name"]], each) for each in inputs["features"])
+    return people._replace(features=_as_audited(inputs, pd.concat(columns, axis=1)))
 
 
-def from_frame(inputs: Mapping[str, Any], frame: pd.DataFrame) -> NewPeople:
+def from_frame(inputs: Inputs, frame: pd.DataFrame) -> NewPeople:
     """Read the audited feature columns, or the images in a column `path`."""
     if inputs["kind"] == "table":
         return _from_cells(inputs, cells_of_frame("The data frame", frame), Form())
+    if inputs["kind"] != "images":
+        return _from_python(inputs, frame)
     if "path" not in frame or frame.empty:
         raise InputError("These models take images, so the data frame needs a column `path`.")
     paths = list(map(str, frame["path"]))
     return _from_images(inputs, list(map(Path, paths)), paths)
 
 
-def _from_cells(inputs: Mapping[str, Any], cells: Cells, form: Form) -> NewPeople:
+def _from_cells(inputs: Inputs, cells: Cells, form: Form) -> NewPeople:
     columns = [Column(c["name"], c["kind"], tuple(c["levels"])) for c in inputs["features"]]
     frame, _ = read_features(cells, columns, form, Precedent(**inputs["precedent"]))
-    unknown = np.full(len(frame), "", object)
-    for column, seen in zip(columns, inputs["features"], strict=True):
-        values = frame[column.name]
-        is_known = values.notna()
-        if column.kind == "category":
-            is_known = values.isin(column.levels)
-        elif seen["usual"]:
-            is_known = values.between(*seen["usual"])
-        unknown[~(is_known | (values.isna() & seen["gaps"]))] += f", {column.name}"
     ids = [str(row + 1) for row in range(len(frame))]
     if inputs["id"] is not None and cells.has(inputs["id"]):
         ids = list(cells.table[cells.find(inputs["id"], "the id")])
-    return NewPeople(ids, frame, [names.removeprefix(", ") for names in unknown])
+    return NewPeople(ids, frame, _unknown(inputs, frame))
 
 
-def _from_images(inputs: Mapping[str, Any], files: list[Path], ids: list[str]) -> NewPeople:
+def _from_python(inputs: Inputs, frame: pd.DataFrame) -> NewPeople:
+    """The model gets the values as given. A frame's columns go by name, an array's by position."""
+    names = [feature["name"] for feature in inputs["features"]]
+    if frame.empty:
+        raise InputError("There is nobody to score.")
+    if inputs["kind"] == "array":
+        if frame.shape[1] != len(names):
+            raise InputError(f"The audited X had {len(names)} columns, and this {frame.shape[1]}.")
+        frame = frame.set_axis(names, axis="columns")
+    frame = frame.rename(columns=str)
+    for feature in inputs["features"]:
+        if (count := list(frame).count(name := feature["name"])) != 1:
+            raise InputError(f"The people need one column {name!r}, and have {count}.")
+        kind = kind_in_python(frame[name])
+        if feature["kind"] not in (kind, "category") and frame[name].notna().any():
+            raise InputError(
+                f"The column {name!r} was {feature['dtype']}, and is {frame[name].dtype}."
+            )
+    frame = frame[names]
+    return NewPeople(
+        list(map(str, frame.index)), _as_audited(inputs, frame), _unknown(inputs, frame)
+    )
+
+
+def _typed(column: "pd.Series[Any]", feature: Feature) -> "pd.Series[Any]":
+    """Give a file's column the values that it had in Python, and the type if that loses nothing."""
+    if values := feature.get("values"):
+        value_of = dict(zip(feature["levels"], values, strict=True))
+        column = column.map(lambda word: value_of.get(word, word))
+    with suppress(TypeError, ValueError):
+        typed = column.astype(pd.api.types.pandas_dtype(feature["dtype"]))
+        is_same = (typed.astype(object) == column).fillna(False) | (typed.isna() & column.isna())
+        if is_same.all() or pd.api.types.is_float_dtype(typed):
+            return typed
+    return column
+
+
+def _as_audited(inputs: Inputs, frame: pd.DataFrame) -> Features:
+    if inputs["kind"] == "array":
+        return frame.to_numpy().reshape(-1, *inputs["shape"])
+    # Some models go by a category's code, so the codes must be those of the training rows.
+    frame = frame.copy()
+    for each in inputs["features"]:
+        if each["dtype"].endswith("category") and (values := each["values"]):
+            known: pd.Index[Any] = pd.Index(values)
+            codes = known.get_indexer(pd.Index(frame[each["name"]].astype(object)))
+            frame[each["name"]] = pd.Categorical.from_codes(
+                codes, known, "ordered" in each["dtype"]
+            )
+    return frame.set_axis(inputs["labels"], axis="columns")
+
+
+def _unknown(inputs: Inputs, frame: pd.DataFrame) -> list[str]:
+    unknown = np.full(len(frame), "", object)
+    for seen in inputs["features"]:
+        values = frame[seen["name"]]
+        is_known = values.notna()
+        if seen["kind"] == "category" and (known := seen.get("values", ())) is not None:
+            is_known = values.isin([*seen["levels"], *known])
+        elif seen["usual"] and is_known.any():
+            is_known = values.astype(float).between(*seen["usual"])  # type: ignore[arg-type]
+        unknown[~(is_known | (values.isna() & seen["gaps"]))] += f", {seen['name']}"
+    return [names.removeprefix(", ") for names in unknown]
+
+
+def _from_images(inputs: Inputs, files: list[Path], ids: list[str]) -> NewPeople:
     channels, side, _ = inputs["shape"]
     images = read_images(files, side)
     pixels = in_grey(images) if channels == 1 else images

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from oneout.errors import InputError
+from oneout.files import Files, while_unchanged, write_files
 from oneout.learners.user_code import importing_from
 from oneout.measures.changes import FlipStats
 from oneout.measures.decisions import REFERRED, Prediction, Threshold, confidence, decision_words
@@ -20,7 +22,7 @@ from oneout.measures.flips import Flips, count_flips
 from oneout.measures.votes import Count, Vote
 from oneout.serving.inputs import NewPeople, from_frame
 from oneout.serving.voters import StoredVoters
-from oneout.storage.folder import CODE, MANIFEST, MODELS
+from oneout.storage.folder import CODE, MANIFEST, MODELS, model_files
 from oneout.storage.search_folder import chosen_folder
 from oneout.storage.swap import finish_swap
 
@@ -32,19 +34,39 @@ StoredBallot = tuple[int, str]
 """A voter's number, and the name of its model's file."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class SavedModels:
-    """An audit's baseline, and its models for each removal."""
+    """An audit's baseline, and its models for each removal.
 
-    folder: Path
-    manifest: Mapping[str, Any]
+    `files` reads each of their files. Those that were loaded have their `folder`, whose code runs
+    only if it `is_trusted`.
+    """
 
-    def score(self, people: pd.DataFrame) -> pd.DataFrame:
-        """Return the columns of `oneout score` for each row.
+    files: Files
+    folder: Path | None = None
+    is_trusted: bool = True
 
-        `people` has the audited file's feature columns, as text or as numbers and dates. For
-        images, it has their files in a column `path`.
-        """
+    @cached_property
+    def manifest(self) -> Mapping[str, Any]:
+        """Whatever uses the models reads this first, and so cannot run code that is not trusted."""
+        try:
+            manifest = _migrated(json.loads(self.files[MANIFEST]()))
+            runs_code = _runs_code(manifest)
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise InputError(f"The models in {self.folder} cannot be read: {error}.") from error
+        if runs_code and not self.is_trusted:
+            raise InputError(
+                f"Loading the models in {self.folder} runs code that is stored with them. If you "
+                "trust where the folder came from, pass --trust-model (in Python, "
+                "trust_model=True)."
+            )
+        return manifest
+
+    def write(self, folder: Path) -> None:
+        write_files(self.files, folder)
+
+    def score(self, people: Any) -> pd.DataFrame:
+        """Return the columns of `oneout score` for each row, as `Audit.score` does."""
         people = pd.DataFrame(people)
         return self.decide(from_frame(self.manifest["inputs"], people)).set_axis(people.index)
 
@@ -62,7 +84,7 @@ class SavedModels:
 
     def _decide(self, people: NewPeople) -> pd.DataFrame:
         manifest, size = self.manifest, len(people.ids)
-        voters = StoredVoters(self.folder, manifest, people.features)
+        voters = StoredVoters(self.files, manifest, people.features)
         classes, vote = len(manifest["classes"]), manifest["vote"] and Vote(**manifest["vote"])
         count: Count[StoredBallot] = Count(
             lambda ballot: voters.predict(*ballot).decisions, size, classes
@@ -106,8 +128,9 @@ class SavedModels:
 
     def _with_its_code(self) -> AbstractContextManager[None]:
         """Models that need no code were loaded without trust, so their folder is never imported."""
-        code = (self.folder / CODE).absolute()
-        return importing_from(code) if _runs_code(self.manifest) else nullcontext()
+        if self.folder is None or not _runs_code(self.manifest):
+            return nullcontext()
+        return importing_from(self.folder / CODE)
 
     def _ballots(self) -> Iterator[list[StoredBallot | int | None]]:
         """Yield the baseline's, and then each removal's, which lists only those that it changes."""
@@ -157,29 +180,41 @@ def _migrated(manifest: dict[str, Any]) -> dict[str, Any]:
     return manifest
 
 
-def load_models(folder: str | Path, *, trust_model: bool = False) -> SavedModels:
-    """Open the models that `oneout audit` or `oneout search` kept in a folder.
+def models_in(folder: Path, is_trusted: bool) -> SavedModels | None:
+    """Return the models in this folder, if it has some. None of them is read yet."""
+    if not (folder / MANIFEST).exists():
+        return None
+    unchanged = while_unchanged(folder / MANIFEST)
 
-    A scikit-learn model is a pickle, and a user's network is built by their code. Loading either
-    runs code from the folder, so it takes `trust_model=True`.
+    def read(name: str) -> bytes:
+        return unchanged().parent.joinpath(name).read_bytes()
+
+    files = {name: partial(read, name) for name in model_files(folder)}
+    return SavedModels(files, folder.absolute(), is_trusted)
+
+
+def load_models(folder: str | Path, *, trust_model: bool = False) -> SavedModels:
+    """Open only the models of an audit or a search, which is quicker than `oneout.load`.
+
+    Parameters
+    ----------
+    folder : str or Path
+        An audit's or a search's folder.
+    trust_model : bool, default=False
+        A scikit-learn model is a pickle, and your own network is built by your code. Loading either
+        runs code from the folder, so it takes True.
+
+    Returns
+    -------
+    SavedModels
+        Their `score(people)` is that of `Audit`.
     """
-    finish_swap(Path(folder))
-    path = (
-        Path(folder) if (Path(folder) / MANIFEST).exists() else chosen_folder(Path(folder)) / MODELS
-    )
-    try:
-        manifest = _migrated(json.loads((path / MANIFEST).read_bytes()))
-        runs_code = _runs_code(manifest)
-    except FileNotFoundError:
+    finish_swap(path := Path(folder))
+    models = models_in(path, trust_model) or models_in(chosen_folder(path) / MODELS, trust_model)
+    if models is None:
         raise InputError(
-            f"{folder} holds no models. `oneout audit` and `oneout search` keep them once they "
-            "have finished, unless keep_models=false. A sweep and `Audit.save` keep none."
-        ) from None
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"The models in {folder} cannot be read: {error}.") from error
-    if runs_code and not trust_model:
-        raise InputError(
-            f"Loading the models in {folder} runs code that is stored with them. If you trust "
-            "where the folder came from, pass --trust-model (in Python, trust_model=True)."
+            f"{folder} holds no models. An audit and a search keep them once they have finished, "
+            "unless keep_models=false. A sweep keeps none."
         )
-    return SavedModels(path, manifest)
+    _ = models.manifest
+    return models

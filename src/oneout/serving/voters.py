@@ -1,7 +1,7 @@
 """Scoring new people with one stored model at a time."""
 
+import pickle
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from oneout.data.dataset import Features
 from oneout.data.encoding import Encoding
 from oneout.errors import FitError, InputError
+from oneout.files import Files
 from oneout.learners.estimator import EstimatorLearner
 from oneout.learners.network import NetworkLearner
 from oneout.learners.protocol import Learner
@@ -16,14 +17,15 @@ from oneout.learners.refitting import RefittingLearner
 from oneout.learners.scoring import Plain, Smoothed
 from oneout.learners.user_code import Factory
 from oneout.measures.decisions import Prediction, Threshold
+from oneout.storage.folder import FACTORY
 from oneout.training.recipe import NO_WEIGHTS, Recipe
 
 
 class StoredVoters:
     """The models that a manifest describes, ready to score these features."""
 
-    def __init__(self, folder: Path, manifest: Mapping[str, Any], features: Features) -> None:
-        self._folder, self._manifest, self._features = folder, manifest, features
+    def __init__(self, files: Files, manifest: Mapping[str, Any], features: Features) -> None:
+        self._files, self._manifest, self._features = files, manifest, features
         self.threshold = manifest["threshold"] and Threshold(**manifest["threshold"])
         self._last: tuple[int, Learner[Any]] | None = None
 
@@ -32,18 +34,20 @@ class StoredVoters:
         voter %= len(self._manifest["voters"])
         if self._last is None or self._last[0] != voter:
             self._last = voter, self._learner(self._manifest["voters"][voter])
-        (_, learner), file = self._last, self._folder / name
+        if name not in self._files:
+            raise InputError(f"The models' file {name} is missing.")
+        learner, stored = self._last[1], self._files[name]()
         try:
-            prediction = learner.predict(learner.load(file.read_bytes()), self._features)
+            prediction = learner.predict(learner.load(stored), self._features)
         except Exception as error:
             versions = ", ".join(map(" ".join, self._manifest["libraries"].items()))
             raise InputError(
-                f"{file} cannot score these rows. {type(error).__name__}: {error} "
+                f"The model {name} cannot score these rows. {type(error).__name__}: {error} "
                 f"(It was made with {versions}.)"
             ) from error
         if not np.isfinite(prediction.scores).all():
             row = np.isfinite(prediction.scores).all(axis=1).argmin() + 1
-            raise FitError(f"{file} gives row {row} a score that is not finite.")
+            raise FitError(f"The model {name} gives row {row} a score that is not finite.")
         return self.threshold.apply(prediction) if self.threshold else prediction
 
     def _learner(self, described: Mapping[str, Any]) -> Learner[Any]:
@@ -61,7 +65,12 @@ class StoredVoters:
             Recipe(**described["recipe"] | for_scoring),
             tuple(inputs["shape"]),
             classes,
-            described["factory"] and Factory(*described["factory"].split(":")),
+            self._factory(described["factory"]),
             scoring=Smoothed(**described["smoothing"]) if described["smoothing"] else Plain(),
         )
         return RefittingLearner(learner, encoding)
+
+    def _factory(self, name: str | None) -> Any:
+        if name == FACTORY:
+            return pickle.loads(self._files[FACTORY]())
+        return name and Factory(*name.split(":"))

@@ -12,7 +12,6 @@ import pandas as pd
 from oneout.errors import InputError
 from oneout.files import check_replaceable, ignore_in_git, read_json, write_json
 from oneout.findings.findings import FORMAT, KIND, Findings
-from oneout.reports.page import render_report
 from oneout.storage.score_arrays import write_scores
 from oneout.storage.spreadsheets import check_columns, csv_bytes, read_csv
 from oneout.storage.swap import entries, finish_swap, staged_for, swap
@@ -21,11 +20,14 @@ SUMMARY = "summary.json"
 REPORT = "report.html"
 SCORES = "scores.npz"
 EXHIBITS = "oneout-exhibits.json"
-ORIGIN = "oneout-command.json"
+SPEC = "oneout-spec.json"
+COMMAND = "oneout-command.json"
+"""What release 0.1 stored in the place of a spec."""
 MODELS = "models"
 MANIFEST = "oneout-models.json"
 CODE = "code"
-FILES = (ORIGIN, EXHIBITS, REPORT, SCORES, "people.csv", "removals.csv", SUMMARY)
+FACTORY = "factory.pickle"
+FILES = (SPEC, COMMAND, EXHIBITS, REPORT, SCORES, "people.csv", "removals.csv", SUMMARY)
 COLUMNS = {
     "people.csv": re.compile(
         r"id|split|label|decision|confidence|((self|order|rounding|seed)_)?flips|luf|flipped_without"
@@ -63,7 +65,7 @@ def write_folder(
         write_json(staged / SUMMARY, summary)
         (staged / "people.csv").write_bytes(csv_bytes(people))
         (staged / "removals.csv").write_bytes(csv_bytes(removals))
-        (staged / REPORT).write_bytes(render_report(summary, people, removals, findings.exhibits))
+        (staged / REPORT).write_bytes(findings.report)
         if findings.exhibits:
             write_json(staged / EXHIBITS, {"format": FORMAT, **findings.exhibits})
         write_scores(findings, staged / SCORES)
@@ -90,7 +92,7 @@ def audit_files(folder: Path) -> set[str]:
 
 def model_files(models: Path) -> list[str]:
     """List the files in a folder of models that its manifest names, and the manifest."""
-    named, present = {MANIFEST}, entries(models)
+    named, present = {MANIFEST, FACTORY}, entries(models)
     with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
         manifest = json.loads((models / MANIFEST).read_bytes())
         named |= {

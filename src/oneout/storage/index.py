@@ -9,6 +9,7 @@ from oneout.errors import InputError
 from oneout.files import read_json, write_json
 from oneout.fingerprints import fingerprint
 from oneout.storage.folder import SCORES, stored_summary
+from oneout.storage.search_folder import chosen_folder
 
 FORMAT = 1
 KIND = "oneout index"
@@ -63,3 +64,9 @@ def write_index(output_dir: Path) -> None:
         ]
         write_json(output_dir / INDEX, {"format": FORMAT, "kind": KIND, "audits": entries})
         listed = audits
+
+
+def audit_in(folder: Path) -> Path:
+    """Return the one audit that a folder stands for, or the folder itself."""
+    inside = {} if stored_summary(folder := chosen_folder(folder)) else audits_in(folder)
+    return next(iter(inside)) if len(inside) == 1 else folder

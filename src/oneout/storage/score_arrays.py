@@ -4,7 +4,6 @@ import math
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneout.errors import InputError
+from oneout.files import while_unchanged
 from oneout.findings.findings import Findings
 from oneout.findings.scores import MemberScores
 from oneout.measures.changes import COLUMNS, Changes, FlipStats
@@ -64,7 +64,8 @@ def read_scores(path: Path) -> MemberScores:
 
         if (changes := table("changes")) is None:
             raise KeyError(DENSE_DECISIONS["changes"])
-        dense = partial(_slices, path, "without") if is_dense else None
+        later = while_unchanged(path)
+        dense = (lambda: _slices(later(), "without")) if is_dense else None
         return MemberScores(baseline, removed, changes, table("held"), dense)
 
 

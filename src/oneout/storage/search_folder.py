@@ -1,16 +1,17 @@
 """A search's folder: its three files, and an audit for the typical and the selected model."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from oneout.files import check_replaceable, read_json, write_json
+from oneout.files import check_replaceable, json_bytes, read_json
 from oneout.storage import folder as audit_folder
 from oneout.storage.spreadsheets import check_columns, csv_bytes
-from oneout.storage.swap import finish_swap, swap
+from oneout.storage.swap import finish_swap, staged_for, swap
+from oneout.summary import Selection
 
 FORMAT = 1
 KIND = "oneout search"
@@ -49,17 +50,20 @@ def check_free(folder: Path) -> None:
             audit_folder.check_free(folder / name)
 
 
+def search_files(selection: Selection, candidates: pd.DataFrame, report: bytes) -> dict[str, bytes]:
+    content = json_bytes({"format": FORMAT, "kind": KIND, **selection})
+    return {SELECTION: content, CANDIDATES: csv_bytes(candidates), audit_folder.REPORT: report}
+
+
 def write_folder(
-    selection: Mapping[str, Any],
-    candidates: pd.DataFrame,
-    report: bytes,
-    staged: Path,
-    folder: Path,
+    files: Mapping[str, bytes], audits: Mapping[str, Callable[[Path], object]], folder: Path
 ) -> None:
-    """Move the audits in `staged` to the folder, with the search's own files."""
-    write_json(staged / SELECTION, {"format": FORMAT, "kind": KIND, **selection})
-    (staged / CANDIDATES).write_bytes(csv_bytes(candidates))
-    (staged / audit_folder.REPORT).write_bytes(report)
+    """Replace the folder all at once. Each of `audits` saves itself to the path that it gets."""
     check_free(folder)
-    audits = [f"{name}/{f}" for name in AUDITED for f in audit_folder.audit_files(folder / name)]
-    swap(staged, folder, {*FILES, *audits})
+    with staged_for(folder) as staged:
+        for name, save in audits.items():
+            save(staged / name)
+        for name, content in files.items():
+            (staged / name).write_bytes(content)
+        earlier = [f"{n}/{f}" for n in AUDITED for f in audit_folder.audit_files(folder / n)]
+        swap(staged, folder, {*FILES, *earlier})

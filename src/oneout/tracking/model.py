@@ -2,10 +2,9 @@
 
 import hashlib
 import json
-import shutil
 import tempfile
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import AnyType
 
+from oneout.files import Files, write_files
 from oneout.fingerprints import code_fingerprint, fingerprint
 from oneout.tracking.wheel import write_wheel
 
@@ -58,23 +58,21 @@ mlflow.models.set_model(AuditedModel())
 """
 
 
-def model_key(models: Path, files: Sequence[str]) -> str:
+def model_key(files: Files) -> str:
     """Hash all that the model is made of, oneout's own code too."""
-    hashes = {name: hashlib.sha256((models / name).read_bytes()).hexdigest() for name in files}
+    hashes = {name: hashlib.sha256(read()).hexdigest() for name, read in files.items()}
     return fingerprint(hashes, code_fingerprint("."))[:32]
 
 
 @contextmanager
-def packaged_model(models: Path, files: Sequence[str]) -> Iterator[Path]:
+def packaged_model(files: Files) -> Iterator[Path]:
     """Yield a scratch folder that `mlflow.pyfunc.load_model` can open."""
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
         script, copies, model = (
             Path(scratch, name) for name in ("audited_model.py", "models", "model")
         )
         script.write_text(SCRIPT)
-        for name in files:
-            (copies / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(models / name, copies / name)
+        write_files(files, copies)
         manifest = json.loads((copies / "oneout-models.json").read_bytes())
         # An index knows no version such as 2.14.1+cpu, and the name oneout there is not ours.
         pins = [f"{n}=={number.partition('+')[0]}" for n, number in manifest["libraries"].items()]

@@ -6,12 +6,13 @@ Logging twice changes nothing.
 import math
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mlflow.entities import Metric, Param, Run, RunTag
 
+from oneout.files import Files
 from oneout.fingerprints import fingerprint
 from oneout.tracking.backend import Backend
 from oneout.tracking.model import model_key, packaged_model
@@ -77,17 +78,17 @@ class ParentRun:
             self._end_children("KILLED")
             self._client.set_terminated(self.id)
 
-    def log_model(self, models: Path, files: Sequence[str], name: str) -> str:
+    def log_model(self, files: Files, name: str) -> str:
         """Log these files of an audit's models as an MLflow model, and return its address.
 
         Someone may have registered it, so none is written twice: the parent holds its first model,
         and each other one gets a child of that `name`.
         """
-        key = f"model {model_key(models, files)}"
+        key = f"model {model_key(files)}"
         with self._backend.writing():
             run_id = self.id if self._claims(key) else self._child(key, name).run_id
             if MODEL_LOGGED not in self._client.get_run(run_id).data.tags:
-                with packaged_model(models, files) as folder:
+                with packaged_model(files) as folder:
                     self._client.log_artifacts(run_id, str(folder), "model")
                 self._client.set_tag(run_id, MODEL_LOGGED, "true")
             if run_id != self.id:

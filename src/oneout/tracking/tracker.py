@@ -35,10 +35,12 @@ class Tracker:
     """Does the jobs that it is given in order, up to the first that fails.
 
     By default the runs go to a database in `workspace`. At the block's end none is left running.
+    `models` has the address of each logged model, by its audit's label.
     """
 
     def __init__(self, workspace: Path) -> None:
         self.failure: TrackingError | None = None
+        self.models: dict[str, str] = {}
         self._workspace = _outside_dvc_copy(workspace)
         self._jobs: SimpleQueue[Callable[[], object] | threading.Event | None] = SimpleQueue()
         self._runs: dict[str, ParentRun] = {}

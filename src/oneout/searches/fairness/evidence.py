@@ -86,10 +86,10 @@ def curves(
     found = {}
     for part in ("train", "dev"):
         rows = evaluator.parts[part]
-        figures = [evaluator.figures(each.decisions, part) for each in by_epoch]
+        metrics = [evaluator.metrics(each.decisions, part) for each in by_epoch]
         own = [each.scores[rows, evaluator.data.labels[rows]] for each in by_epoch]
         found[part] = {
             "loss": [float(-np.log(scores.clip(min=1e-7)).mean()) for scores in own],
-            **{key: [each[key] for each in figures] for key in ("accuracy", evaluator.measure)},
+            **{key: [each[key] for each in metrics] for key in ("accuracy", evaluator.measure)},
         }
     return found

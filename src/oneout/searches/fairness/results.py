@@ -11,15 +11,19 @@ from oneout.searches.fairness import evidence
 from oneout.searches.fairness.candidates import Candidate, Space
 from oneout.searches.fairness.selection import Evaluator, Metrics, free
 
-Judged = Mapping[Candidate, Mapping[str, Metrics]]
-"""Each candidate's figures on `dev` and on `test`."""
+Evaluated = Mapping[Candidate, Mapping[str, Metrics]]
+"""Each candidate's metrics on `dev` and on `test`."""
 Chosen = Mapping[str, Candidate | None]
 
 
-def candidate_table(judged: Judged, chosen: Chosen, space: Space, measure: str) -> pd.DataFrame:
+def candidate_table(
+    evaluated: Evaluated, chosen: Chosen, space: Space, measure: str
+) -> pd.DataFrame:
     typical = chosen["typical"]
     assert typical is not None
-    qualified = set(free(judged, typical, {c: each["dev"] for c, each in judged.items()}, measure))
+    qualified = set(
+        free(evaluated, typical, {c: each["dev"] for c, each in evaluated.items()}, measure)
+    )
     rows = [
         {
             "role": c.role,
@@ -28,9 +32,9 @@ def candidate_table(judged: Judged, chosen: Chosen, space: Space, measure: str) 
             "stagewise": c.typical == typical,
             "qualifies": c in qualified,
             "chosen": " ".join(name for name, each in chosen.items() if each == c),
-            **{f"{part}_{key}": each[key] for part, each in figures.items() for key in each},
+            **{f"{part}_{key}": each[key] for part, each in metrics.items() for key in each},
         }
-        for c, figures in judged.items()
+        for c, metrics in evaluated.items()
     ]
     table = pd.DataFrame(rows).drop(columns="repeat")
     return table.astype({name: float for name in table if table[name].isna().any()})
@@ -38,7 +42,7 @@ def candidate_table(judged: Judged, chosen: Chosen, space: Space, measure: str) 
 
 def described(
     evaluator: Evaluator,
-    judged: Judged,
+    evaluated: Evaluated,
     chosen: Chosen,
     table: pd.DataFrame,
     decide: Callable[[Candidate], Decisions],
@@ -55,7 +59,7 @@ def described(
         **evaluator.described,
         "candidates": {role: len(rows) for role, rows in roles.items()},
         "qualified": {role: int(rows["qualifies"].sum()) for role, rows in roles.items()},
-        **{name: c and {"name": c.name, **asdict(c), **judged[c]} for name, c in chosen.items()},
+        **{name: c and {"name": c.name, **asdict(c), **evaluated[c]} for name, c in chosen.items()},
         "intervals": evidence.intervals(evaluator, decisions),
         "groups": evidence.group_errors(evaluator, decisions),
     }

@@ -1,4 +1,4 @@
-"""Judging candidates on the dev and test rows, and the rule that selects among them."""
+"""Evaluating candidates on the dev and test rows, and the rule that selects among them."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -67,7 +67,7 @@ class Evaluator:
         """The groups that set ε, on every part."""
         return self.groups.large(self.dev_sizes)
 
-    def figures(self, decisions: Decisions, part: str) -> Metrics:
+    def metrics(self, decisions: Decisions, part: str) -> Metrics:
         rows, labels = self.parts[part], self.data.labels
         right = np.sum(decisions[rows] == labels[rows])
         return {

@@ -1,4 +1,4 @@
-"""What happens to unseen people under one candidate, and the figures that it is judged by."""
+"""What happens to unseen people under one candidate, and the metrics that it is evaluated by."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -67,7 +67,7 @@ class Outcomes:
         return cls(people, *(joined(*each) for each in zip(*map(marks, audits), strict=True)))
 
     @cached_property
-    def figures(self) -> Metrics:
+    def metrics(self) -> Metrics:
         """Referrals count as errors."""
         people, labels = self.people, self.people.labels
         assert labels is not None
@@ -80,7 +80,7 @@ class Outcomes:
         }
 
     def by_group(self) -> list[Metrics]:
-        """Return the figures for each group of each column."""
+        """Return the metrics for each group of each column."""
         return [
             {"group": group, "size": len(rows), **self._shares(rows)}
             for name, column in self.people.groups.items()

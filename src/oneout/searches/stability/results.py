@@ -16,8 +16,8 @@ def candidate_table(
     dev: Mapping[str, Metrics], remedies: Mapping[str, str], chosen: Chosen, tolerance: Tolerance
 ) -> pd.DataFrame:
     rows = []
-    for name, figures in dev.items():
-        against = objections(figures, dev[TYPICAL], tolerance)
+    for name, metrics in dev.items():
+        against = objections(metrics, dev[TYPICAL], tolerance)
         rows.append(
             {
                 "name": name,
@@ -25,7 +25,7 @@ def candidate_table(
                 "qualifies": not against,
                 "objections": "" if name == TYPICAL else " ".join(against),
                 "chosen": " ".join(role for role in chosen if chosen[role] == name),
-                **{f"dev_{key}": value for key, value in figures.items()},
+                **{f"dev_{key}": value for key, value in metrics.items()},
             }
         )
     return pd.DataFrame(rows).astype({"dev_epsilon": float, "dev_favourable_rate": float})
@@ -38,8 +38,8 @@ def described(
     models: dict[str, Any] = dict.fromkeys(chosen)
     for role, name in chosen.items():
         if name is not None:
-            figures = {"dev": dev[name], "test": test[role].figures}
-            models[role] = {"name": name, **figures, "test_groups": test[role].by_group()}
+            metrics = {"dev": dev[name], "test": test[role].metrics}
+            models[role] = {"name": name, **metrics, "test_groups": test[role].by_group()}
     if selected := models["selected"]:
         typical = models["typical"]["test"]
         selected["outside_tolerance"] = tolerance.exceeded(selected["test"], typical)

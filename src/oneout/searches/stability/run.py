@@ -1,214 +1,214 @@
-"""One search for stability, from its candidates to its folder."""
+"""A search for stability: each candidate is the user's audit, with more keys."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from oneout.data.dataset import Dataset
+from oneout.config import Keys, configured
+from oneout.data.images.pairs import PairDataset
 from oneout.engine.plan import plan_audit
-from oneout.engine.rule import Rule
 from oneout.engine.setting import pooled
 from oneout.errors import InputError
-from oneout.findings.request import Arm
 from oneout.fingerprints import fingerprint
 from oneout.learners.protocol import Preflight
 from oneout.measures.decisions import Prediction, Threshold
-from oneout.methods.rules import Model, rule_of, smallest_part_preflights
+from oneout.methods.model import Model
+from oneout.remedies.none import TrialFit
 from oneout.reports.stability import render_stability
-from oneout.reports.stability_wording import verdict
-from oneout.runner.data import OwnData
-from oneout.runner.filing import Filing
-from oneout.runner.own_filing import Destination, filing_of
-from oneout.runner.planning import (
-    AuditOptions,
-    check_preflight,
-    check_provable,
-    first_removals,
-    prepare,
-    threshold_for,
-)
-from oneout.runner.run import Runner, run_sweep
+from oneout.reports.stability_wording import findings, verdict
+from oneout.result import Audit
+from oneout.runner.data import AuditData, load_data
+from oneout.runner.job import Job, Output, Retrainings
+from oneout.runner.models import model_of, settings_of
+from oneout.runner.planning import check_preflight, check_provable, plan_job
+from oneout.runner.runner import Runner
 from oneout.searches.log import SearchLog
-from oneout.searches.stability.outcomes import Outcomes
+from oneout.searches.result import Search, concluded
+from oneout.searches.stability.options import StabilityOptions, split_keys
+from oneout.searches.stability.outcomes import Outcomes, dev_folds
 from oneout.searches.stability.results import Chosen, candidate_table, described
-from oneout.searches.stability.selection import TYPICAL, Tolerance, nearest, select
-from oneout.serving.saving import score_command
-from oneout.storage.search_folder import check_free, write_folder
-from oneout.storage.swap import staged_for
+from oneout.searches.stability.selection import TYPICAL, nearest, select
+from oneout.spec.audit import AuditSpec
+from oneout.spec.keys import Specified
+from oneout.storage.index import folder_name
+from oneout.storage.search_folder import check_free
+from oneout.summary import Selection, Settings
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """A model, and what its audit records: its `settings`, and any command's arguments."""
-
+    spec: AuditSpec
     model: Model
-    settings: Mapping[str, Any]
-    origin: Mapping[str, Any] | None = None
+    settings: Settings
 
 
-@dataclass(frozen=True)
 class StabilitySearch:
-    """`candidates` are named by the keys that make them of the TYPICAL model.
+    """`specify` turns keys into the spec of a candidate, and `load` gives the data.
 
-    `refused` has the reason for each that cannot work. `options` are for the two final audits.
+    Candidates are named by the keys that make them of the TYPICAL model. `refused` has the reason
+    for each that cannot work, and `chosen_label` names the chosen model's audit in MLflow.
     """
 
-    own: OwnData
-    candidates: Mapping[str, Candidate]
-    refused: Mapping[str, str]
-    folds: Sequence[Dataset]
-    dev_removals: int
-    tolerance: Tolerance
-    options: AuditOptions
-    settings: Mapping[str, Any]
-    folder: Path
-    logs_model: bool
+    def __init__(
+        self,
+        keys: Keys,
+        specify: Callable[[Keys], Specified],
+        load: Callable[[AuditSpec], AuditData] = load_data,
+    ) -> None:
+        ours, theirs = split_keys(keys)
+        self.options = options = StabilityOptions.checked(configured("stability", ours))
+        spec, self.run_options = specify(theirs)
+        self.data, self.chosen_label = load(spec), ""
+        if isinstance(rows := self.data.rows, PairDataset):
+            raise InputError("Pairs of faces share people, so no dev rows can be carved from them.")
+        self.candidates, self.refused = {TYPICAL: self._candidate(spec)}, {}
+        for name, each in options.candidates(theirs):
+            try:
+                self.candidates[name] = self._candidate(specify(each).spec)
+            except InputError as error:
+                self.refused[name] = str(error)
+        if len(self.candidates) == 1:
+            raise InputError(f"No candidate can be tried. {next(iter(self.refused.values()))}")
+        self.settings = self.candidates[TYPICAL].settings | options.settings
+        is_small, seed = rows.train_rows < options.few_rows, spec.dataset.split_seed
+        self._folds = dev_folds(rows, options.folds, is_small, seed)
+        self.data.check(spec, any(c.spec.claims_proof(rows) for c in self.candidates.values()))
 
     @property
-    def claims_proof(self) -> bool:
-        return any(
-            self.options.claims_proof(c.model, self.own.data) for c in self.candidates.values()
+    def folder_name(self) -> str:
+        named = self.settings | {"model": f"{self.settings['model']}-stability"}
+        return folder_name(named, self.data.rows.fingerprint)
+
+    def run(self, runner: Runner, folder: Path | None, output: Output) -> Search:
+        """Save the search in any `folder`. `output` is for its audits."""
+        if folder is not None:
+            check_free(folder)
+        typical, rows, tolerance = self.candidates[TYPICAL], self.data.rows, self.options.tolerance
+        runner.start(
+            (each.model.device for each in self.candidates.values()), typical.model.preload
         )
+        runner.say(*self.data.lines)
+        preflight = self._preflight(runner)
+        planned = self._planned(preflight, runner)
+        key = fingerprint([each[0].rule.key for each in planned.values()], self.settings)
+        label = f"{rows.name}, stability search, seed {typical.spec.seed}"
+        log = SearchLog(runner.tracker, rows.name, key, label)
+        outcomes = self._on_dev_rows(planned, runner, log)
+        dev = {name: each.metrics for name, each in outcomes.items()}
+        chosen = {"typical": TYPICAL, "selected": select(dev, tolerance)}
+        remedies = {name: self.candidates[name].spec.remedy.name for name in dev}
+        table, jobs = candidate_table(dev, remedies, chosen, tolerance), {}
+        for role, name in chosen.items():
+            if name is not None:
+                spec, model = self.candidates[name].spec, self.candidates[name].model
+                jobs[role] = plan_job(spec, self.data, model.after(preflight), runner, output)
+                self.chosen_label = jobs[role].label
 
+        def result_of(audits: Mapping[str, Audit]) -> Search:
+            selection = self._selection(outcomes, chosen, jobs, runner)
+            selection["audits"] = {role: audit.summary for role, audit in audits.items()}
+            told = findings(selection), render_stability(selection, table)
+            return Search(audits["typical"], audits.get("selected"), table, selection, *told)
 
-@dataclass
-class StabilitySearcher:
-    """`model` is the address of the chosen model, once that is logged."""
+        search = concluded(jobs, runner, result_of, folder)
+        log.conclude(search, verdict(search.selection))
+        return search
 
-    search: StabilitySearch
-    runner: Runner
-    model: str | None = None
-    _refused: dict[str, str] = field(default_factory=dict)
+    def _candidate(self, spec: AuditSpec) -> Candidate:
+        spec = spec.changed(removals=self.options.removals, controls=False, reference=False)
+        model = model_of(spec, self.data)
+        settled = spec.remedy.settled(model, self.data.rows)
+        return Candidate(spec, model, settings_of(spec, self.data, settled))
 
-    def run(self) -> dict[str, Any]:
-        """Write the search's folder, and return its selection."""
-        search, runner = self.search, self.runner
-        check_free(search.folder)
-        self._refused = dict(search.refused)
-        preflight = self._preflight()
-        arms = self._arms(preflight)
-        key = fingerprint([each[0].rule.key for each in arms.values()], search.settings)
-        label = f"{search.own.data.name}, stability search, seed {search.options.seed}"
-        log = SearchLog(runner.tracker, search.own.data.name, key, label)
-        outcomes = self._on_dev_rows(arms, log)
-        dev = {name: each.figures for name, each in outcomes.items()}
-        chosen = {"typical": TYPICAL, "selected": select(dev, search.tolerance)}
-        remedies = {name: search.candidates[name].model.remedy.name for name in dev}
-        table = candidate_table(dev, remedies, chosen, search.tolerance)
-        with staged_for(search.folder) as staged:
-            filings = {r: self._filing(n, preflight, staged / r) for r, n in chosen.items() if n}
-            swept = run_sweep(list(filings.values()), runner, compares=False)
-            audits, self.model = dict(zip(filings, swept.summaries, strict=True)), swept.models[-1]
-            selection = self._selection(outcomes, chosen, filings) | {"audits": audits}
-            write_folder(
-                selection, table, render_stability(selection, table), staged, search.folder
-            )
-        log.conclude(selection, verdict(selection), search.folder)
-        return selection
-
-    @property
-    def _threshold(self) -> Threshold | None:
-        data = self.search.own.data
-        return threshold_for(self.search.options.threshold, data.classes, data.favourable)
-
-    def _preflight(self) -> Preflight:
-        search, typical = self.search, self.search.candidates[TYPICAL].model
-        fits = typical.preflight(search.folds[0], search.options.seed)
-        (preflight,) = self.runner.trainer.workers.try_out([(typical.name, fits)])
-        check_preflight(typical, preflight, self._threshold, self.runner.trainer.progress)
-        if search.claims_proof:
-            check_provable(
-                search.own.data, preflight, (c.model for c in search.candidates.values())
-            )
+    def _preflight(self, runner: Runner) -> Preflight:
+        """The typical model's trial fits stand for every candidate's."""
+        spec, model = self.candidates[TYPICAL].spec, self.candidates[TYPICAL].model
+        fits = model.preflight(self._folds[0], spec.seed)
+        (preflight,) = runner.trainer.workers.try_out([(model.name, fits)])
+        check_preflight(spec, model, preflight, self.data.rows, runner)
+        for candidate in self.candidates.values():
+            check_provable(candidate.spec, preflight, self.data.rows)
         return preflight
 
-    def _arms(self, preflight: Preflight) -> dict[str, list[Arm]]:
+    def _planned(self, preflight: Preflight, runner: Runner) -> dict[str, list[Retrainings]]:
         """Plan each candidate's audit on each fold. Only the typical model has to work."""
-        search, seed = self.search, self.search.options.seed
-        plans = [plan_audit(f, seed, first_removals(search.dev_removals, f)) for f in search.folds]
-        arms = {}
-        for name, candidate in search.candidates.items():
+        spec, planned = (
+            self.candidates[TYPICAL].spec.changed(removals=self.options.dev_removals),
+            {},
+        )
+        plans = [plan_audit(fold, spec.seed, spec.loo_indices(fold)) for fold in self._folds]
+        threshold = Threshold.of(spec.threshold, self.data.rows.classes, self.data.rows.favourable)
+        for name, candidate in self.candidates.items():
+            remedy, model = candidate.spec.remedy, candidate.model.after(preflight)
             try:
-                arms[name] = list(
-                    map(Arm, self._rules(candidate.model.after(preflight), preflight), plans)
-                )
+                if objection := remedy.objection(model, preflight):
+                    raise InputError(objection)
+                rules = [
+                    remedy.rule(remedy.settled(model, fold), fold, "no models", threshold)
+                    for fold in self._folds
+                ]
+                pairs = zip(rules, self._folds, strict=True)
+                _try_out([fit for pair in pairs for fit in remedy.trial_fits(model, *pair)], runner)
+                planned[name] = list(map(Retrainings, rules, plans))
             except InputError as error:
                 if name == TYPICAL:
                     raise
-                self._refused[name] = str(error)
-        return arms
+                self.refused[name] = str(error)
+        return planned
 
-    def _rules(self, model: Model, preflight: Preflight) -> list[Rule]:
-        folds, seed = self.search.folds, self.search.options.seed
-        if model.remedy.name == "selective" and not preflight.is_random:
-            raise InputError(f"The seed changes nothing in {model.name}.")
-        rules = [rule_of(model, fold, "no models", self._threshold) for fold in folds]
-        preflights: list[tuple[str, Callable[[], object]]] = [
-            each for rule in rules for each in smallest_part_preflights(model, rule)
-        ]
-        if model.remedy.name == "private":
-            preflights.append((model.name, model.preflight(folds[0], seed)))
-        try:
-            self.runner.trainer.workers.try_out(preflights)
-        except InputError as error:
-            # A model's own message can quote a feature's value, which no report may hold.
-            self.runner.trainer.progress.say(str(error))
-            raise InputError("A trial fit failed. The search printed the cause.") from error
-        return rules
-
-    def _on_dev_rows(self, arms: Mapping[str, list[Arm]], log: SearchLog) -> dict[str, Outcomes]:
-        runner, folds = self.runner, self.search.folds
-        wanted = pooled(fit for each in arms.values() for arm in each for fit in arm.fits)
-        with runner.training(wanted, announces=True) as run:
+    def _on_dev_rows(
+        self, planned: Mapping[str, list[Retrainings]], runner: Runner, log: SearchLog
+    ) -> dict[str, Outcomes]:
+        wanted = pooled(fit for folds in planned.values() for each in folds for fit in each.fits)
+        with runner.training(wanted, announces=True) as training:
             log.look_again()
-            list(run.stacks)
-        outcomes = {}
-        for name, each in arms.items():
-            audits = [
-                arm.trials(fold, runner.trainer.cache.load)
-                for arm, fold in zip(each, folds, strict=True)
-            ]
-            outcomes[name] = found = Outcomes.of(audits)
+            list(training.stacks)
+        outcomes, load = {}, runner.trainer.cache.load
+        for name, folds in planned.items():
+            pairs = zip(folds, self._folds, strict=True)
+            outcomes[name] = found = Outcomes.of([each.trials(fold, load) for each, fold in pairs])
             log.candidate(
                 key=fingerprint(name),
                 name=name,
-                params=self.search.candidates[name].settings,
-                figures={"dev": found.figures},
+                params=self.candidates[name].settings,
+                metrics={"dev": found.metrics},
                 people=found.people,
                 predict=partial(Prediction, found.scores, found.decisions),
             )
         return outcomes
 
-    def _filing(self, name: str, preflight: Preflight, folder: Path) -> Filing:
-        search, runner, candidate = self.search, self.runner, self.search.candidates[name]
-        own, model = search.own, candidate.model.after(preflight)
-        request = prepare(own.data, model, search.options, candidate.settings, runner.trainer)
-        destination = Destination(folder, folder.parent, True, search.logs_model, candidate.origin)
-        return filing_of(own, request, destination, {"score": score_command(candidate.model)})
-
     def _selection(
-        self, outcomes: Mapping[str, Outcomes], chosen: Chosen, filings: Mapping[str, Filing]
-    ) -> dict[str, Any]:
-        search, data = self.search, self.search.own.data
-        dev = {name: each.figures for name, each in outcomes.items()}
-        test = {
-            role: Outcomes.of([filing.request.main.trials(data, self.runner.trainer.cache.load)])
-            for role, filing in filings.items()
-        }
+        self,
+        outcomes: Mapping[str, Outcomes],
+        chosen: Chosen,
+        jobs: Mapping[str, Job],
+        runner: Runner,
+    ) -> Selection:
+        rows, tolerance, load = self.data.rows, self.options.tolerance, runner.trainer.cache.load
+        dev = {name: each.metrics for name, each in outcomes.items()}
+        test = {role: Outcomes.of([job.main.trials(rows, load)]) for role, job in jobs.items()}
         return {
-            "settings": dict(search.settings),
-            "tolerance": asdict(search.tolerance),
+            "settings": self.settings,
+            "tolerance": asdict(tolerance),
             "rows": {
-                "train": data.train_rows,
+                "train": rows.train_rows,
                 "dev": len(outcomes[TYPICAL].decisions),
-                "test": len(data.labels) - data.train_rows,
+                "test": len(rows.labels) - rows.train_rows,
             },
-            "folds": len(search.folds),
+            "folds": len(self._folds),
             "candidates": len(dev) - 1,
-            "nearest": nearest(dev, search.tolerance),
-            "refused": self._refused,
-            **described(chosen, dev, test, search.tolerance),
+            "nearest": nearest(dev, tolerance),
+            "refused": self.refused,
+            **described(chosen, dev, test, tolerance),
             "dev_groups": {name: each.by_group() for name, each in outcomes.items()},
         }
+
+
+def _try_out(fits: list[TrialFit], runner: Runner) -> None:
+    try:
+        runner.trainer.workers.try_out(fits)
+    except InputError as error:
+        # A model's own message can quote a feature's value, which no report may hold.
+        runner.say(str(error))
+        raise InputError("A trial fit failed. The search printed the cause.") from error

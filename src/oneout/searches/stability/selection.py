@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from oneout.options import Share
 from oneout.searches.stability.outcomes import Metrics
 
 TYPICAL = "typical"
@@ -14,12 +15,12 @@ ROUNDING = 1e-9
 class Tolerance:
     """How much lower each figure may be. The favourable rate may not be so much higher either."""
 
-    accuracy: float
-    balanced_accuracy: float
-    favourable_rate: float
+    accuracy: Share
+    balanced_accuracy: Share
+    favourable_rate: Share
 
-    def exceeded(self, figures: Metrics, typical: Metrics) -> list[str]:
-        """Name the figures that are outside it.
+    def exceeded(self, metrics: Metrics, typical: Metrics) -> list[str]:
+        """Name the metrics that are outside it.
 
         >>> typical = {"accuracy": 0.75, "balanced_accuracy": 0.7, "favourable_rate": 0.7}
         >>> lax = {"accuracy": 0.74, "balanced_accuracy": 0.9, "favourable_rate": 0.9}
@@ -28,23 +29,23 @@ class Tolerance:
         """
         names = []
         for name, allowed in asdict(self).items():
-            loss = 0 if typical[name] is None else typical[name] - figures[name]
+            loss = 0 if typical[name] is None else typical[name] - metrics[name]
             if (abs(loss) if name == "favourable_rate" else loss) > allowed + ROUNDING:
                 names.append(name)
         return names
 
 
-def objections(figures: Metrics, typical: Metrics, tolerance: Tolerance) -> list[str]:
+def objections(metrics: Metrics, typical: Metrics, tolerance: Tolerance) -> list[str]:
     """Name all that keeps a candidate from qualifying.
 
     A move between a decision and a referral counts against it as a flip does, so that referring
     people does not hide their changes.
     """
     others = {
-        "nearly_constant": figures["nearly_constant"],
-        "no_more_stable": _instability(figures)[:2] >= _instability(typical)[:2],
+        "nearly_constant": metrics["nearly_constant"],
+        "no_more_stable": _instability(metrics)[:2] >= _instability(typical)[:2],
     }
-    return [*tolerance.exceeded(figures, typical), *(name for name in others if others[name])]
+    return [*tolerance.exceeded(metrics, typical), *(name for name in others if others[name])]
 
 
 def select(dev: Mapping[str, Metrics], tolerance: Tolerance) -> str | None:
@@ -62,5 +63,5 @@ def nearest(dev: Mapping[str, Metrics], tolerance: Tolerance) -> dict[str, Any] 
     return None if name is None else {"name": name, "objections": failed[name]}
 
 
-def _instability(figures: Metrics) -> tuple[float, float, float]:
-    return figures["changed"], -figures["certified"], -figures["accuracy"]
+def _instability(metrics: Metrics) -> tuple[float, float, float]:
+    return metrics["changed"], -metrics["certified"], -metrics["accuracy"]

@@ -1,26 +1,25 @@
-"""Writing an audit's models to its folder."""
+"""An audit's models, with the manifest that says how to feed them."""
 
-from collections.abc import Mapping
 from dataclasses import asdict
-from pathlib import Path
+from functools import partial
 from typing import Any
 
+import cloudpickle
+
 from oneout.engine.cache import Cache
-from oneout.engine.rule import Ballot, Decider, Voter
+from oneout.engine.rule import Ballot, Voter
 from oneout.engine.setting import Fit
-from oneout.files import write_json
-from oneout.findings.request import Request
+from oneout.files import json_bytes
 from oneout.learners.estimator import EstimatorLearner
 from oneout.learners.network import NetworkLearner
 from oneout.learners.protocol import Delegating, Learner
 from oneout.learners.scoring import Smoothed
-from oneout.measures.decisions import is_nearly_constant
-from oneout.methods.estimator import Estimator
-from oneout.methods.rules import Model
-from oneout.reports.remedies import SCORE
-from oneout.reports.wording import Summary, differs_from_fitted
-from oneout.serving.models import FORMAT
-from oneout.storage.folder import CODE, MANIFEST
+from oneout.learners.user_code import Factory
+from oneout.reports.wording import differs_from_fitted
+from oneout.runner.job import Job
+from oneout.serving.models import FORMAT, SavedModels
+from oneout.storage.folder import CODE, FACTORY, MANIFEST
+from oneout.summary import Summary
 
 ASSUMPTIONS = {
     "frozen": "the frozen steps never saw the training rows",
@@ -28,9 +27,11 @@ ASSUMPTIONS = {
 }
 
 
-def save_models(folder: Path, inputs: Mapping[str, Any], request: Request, store: Cache) -> None:
-    """Write the baseline and each removal's models, with all that is needed to feed them."""
-    data, rule, plan = request.data, request.main.rule, request.main.plan
+def models_of(job: Job, summary: Summary, cache: Cache) -> SavedModels | None:
+    """Return the baseline's and each removal's models, which stay in the cache until used."""
+    if job.inputs is None:
+        return None
+    rule, plan = job.main.rule, job.main.plan
     learner, names = _whole(rule.setting.learner), dict[Fit, str]()
 
     def stored(ballot: Ballot, member: str, voter: int) -> str | int | None:
@@ -40,11 +41,9 @@ def save_models(folder: Path, inputs: Mapping[str, Any], request: Request, store
         return names.setdefault(ballot, f"{name}.{learner.model_ending}")
 
     baseline = rule.ballots(plan.baseline.member)
-    decisions = Decider(rule, store.load)(plan.baseline.member).decisions
-    unseen = slice(data.train_rows, None)
     manifest = {
         "format": FORMAT,
-        "inputs": {**inputs, "shape": data.shape},
+        "inputs": {**job.inputs, "shape": job.data.shape},
         "voters": [_describe(voter) for voter in dict.fromkeys(rule.voters)],
         "vote": rule.vote and asdict(rule.vote),
         "baseline": [stored(ballot, "baseline", n) for n, ballot in enumerate(baseline)],
@@ -56,36 +55,31 @@ def save_models(folder: Path, inputs: Mapping[str, Any], request: Request, store
             }
             for entry in plan.removals
         ],
-        "classes": data.classes,
+        "classes": summary["classes"],
         "threshold": rule.threshold and asdict(rule.threshold),
         "cut_off": rule.cut_off and asdict(rule.cut_off),
-        "assumes": _assumptions(request.about),
-        "undecided": differs_from_fitted(request.about)
-        or bool(request.gate and request.gate.giveaways),
-        "exhaustive": len(plan.removals) == data.possible_removals,
-        "nearly_constant": is_nearly_constant(decisions[unseen], data.labels[unseen]),
+        "assumes": _assumptions(summary),
+        "undecided": differs_from_fitted(summary) or bool(job.gate and job.gate.leaks),
+        "exhaustive": summary["exhaustive"],
+        "nearly_constant": summary["nearly_constant"],
         "code": sorted(learner.code.sources),
         "libraries": rule.setting.versions,
     }
-    write_json(folder / MANIFEST, manifest)
-    for fit, name in names.items():
-        (folder / name).write_bytes(store.load_model(*fit))
-    learner.code.write(folder / CODE)
+    files = {f"{CODE}/{path}": read for path, read in learner.code.files.items()}
+    files |= {name: partial(cache.load_model, *fit) for fit, name in names.items()}
+    if isinstance(learner, NetworkLearner) and _factory_name(learner) == FACTORY:
+        files[FACTORY] = partial(bytes, cloudpickle.dumps(learner.factory))
+    return SavedModels(files | {MANIFEST: partial(json_bytes, manifest)})
 
 
-def _assumptions(about: Summary) -> list[str]:
-    leaks = about.get("columns", {}).get("giveaways", ())
+def _assumptions(summary: Summary) -> list[str]:
+    leaks = summary["columns"]["giveaways"] if "columns" in summary else ()
     return [
-        *(said for key, said in ASSUMPTIONS.items() if about.get(key)),
+        *(said for key, said in ASSUMPTIONS.items() if summary.get(key)),
         *(f"{name} is known at the time of the decision" for name in leaks),
         *["the refit stands for the fitted model, which it differs from"]
-        * differs_from_fitted(about),
+        * differs_from_fitted(summary),
     ]
-
-
-def score_command(model: Model) -> str:
-    runs_code = isinstance(model, Estimator) or model.factory is not None
-    return SCORE + " --trust-model" * runs_code
 
 
 def _whole(learner: Learner[Any]) -> NetworkLearner | EstimatorLearner:
@@ -95,7 +89,14 @@ def _whole(learner: Learner[Any]) -> NetworkLearner | EstimatorLearner:
     return learner
 
 
-def _describe(voter: Voter) -> dict[str, Any] | None:
+def _factory_name(learner: NetworkLearner) -> str | None:
+    """A function that was given in Python is stored as a pickle."""
+    if learner.factory is None:
+        return None
+    return str(learner.factory) if isinstance(learner.factory, Factory) else FACTORY
+
+
+def _describe(voter: Voter) -> dict[str, object] | None:
     if voter.setting is None:
         return None
     learner = _whole(voter.setting.learner)
@@ -104,7 +105,7 @@ def _describe(voter: Voter) -> dict[str, Any] | None:
     return {
         "kind": "network",
         "recipe": asdict(learner.recipe),
-        "factory": learner.factory and str(learner.factory),
+        "factory": _factory_name(learner),
         "encoding": voter.encoding and voter.encoding.columns,
         "smoothing": asdict(learner.scoring) if isinstance(learner.scoring, Smoothed) else None,
     }

@@ -1,0 +1,65 @@
+"""From the arguments that the Python calls share to a spec's fields and its data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from oneout.config import Keys
+from oneout.data.arrays import Pair, dataset_of
+from oneout.data.tables.leaks import leaking_columns
+from oneout.errors import InputError
+from oneout.remedies import REMEDIES
+from oneout.runner.data import AuditData, with_dev_rows
+from oneout.serving.described import python_inputs
+from oneout.spec.audit import AuditSpec
+
+IN_MEMORY = {"kind": "in memory"}
+FILE_KEYS = ("output_dir", "dataset.test_share", "dataset.image_size")
+
+
+def keys_of(settings: Keys | None, **keywords: object) -> Keys:
+    """Join `settings` and the keywords that were given."""
+    keys = {**(settings or {}), **{k: v for k, v in keywords.items() if v is not None}}
+    for key in keys:
+        if key in FILE_KEYS:
+            raise InputError(f"The key {key} applies only to the commands.")
+        if any(key in remedy.model_fields for remedy in REMEDIES.values()):
+            raise InputError(f'Give {key} as settings={{"remedy.{key}": …}}.')
+    return keys
+
+
+def model_fields(model: Any) -> dict[str, object]:
+    """Return a user's model as the spec's `estimator` or `network`."""
+    if isinstance(model, str) or (hasattr(model, "get_params") and not isinstance(model, type)):
+        return {"estimator": model}
+    if callable(model) and not hasattr(model, "fit") and not hasattr(model, "_modules"):
+        return {"network": model}
+    raise InputError(
+        "The model must be an instance of a scikit-learn classifier, a built-in model's name, or a "
+        f"function (n_features, n_classes) that builds a new torch module; got {model!r:.80}."
+    )
+
+
+@dataclass(frozen=True)
+class Arrays:
+    """A call's data. Each pair has the training rows' values, and then the test rows'."""
+
+    features: Pair
+    labels: Pair
+    ids: Pair | None
+    groups: Any
+    favourable: object
+    keep: str | Sequence[str] = ()
+
+    def load(self, spec: AuditSpec) -> AuditData:
+        described = (self.features, self.labels, self.ids, self.groups, self.favourable)
+        rows, targets = dataset_of(*described, spec.dataset.split_seed)
+        data = with_dev_rows(spec, rows) if spec.dataset.dev_share else AuditData(rows)
+        # An array's columns are named by their positions.
+        kept = list(map(str, [self.keep] if isinstance(self.keep, str | int) else self.keep))
+        if absent := set(kept) - set(map(str, pd.DataFrame(rows.features[:1]))):
+            raise InputError(f"keep names {min(absent)!r}, which is no column of X.")
+        leaks = list(leaking_columns(rows, kept)) if spec.limits else ()
+        return replace(data, inputs=python_inputs(rows), leaks=leaks, targets=targets)

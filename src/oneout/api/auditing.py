@@ -1,0 +1,137 @@
+"""`oneout.audit`."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from oneout.api.arguments import IN_MEMORY, Arrays, keys_of, model_fields
+from oneout.data.arrays import Pair
+from oneout.result import Audit
+from oneout.runner.run import run
+from oneout.runner.runner import Runner
+from oneout.spec.keys import audit_spec
+from oneout.training.recipe import Batches
+
+
+def audit(
+    estimator: Any,
+    X_train: Any,
+    y_train: Any,
+    X_test: Any,
+    y_test: Any,
+    removals: int | Literal["all"] | None = None,
+    *,
+    ids: Pair | None = None,
+    groups: Any = None,
+    favourable: object = None,
+    threshold: float | None = None,
+    max_luf: float | None = None,
+    max_flip_rate: float | None = None,
+    max_refits: int | None = None,
+    keep: str | Sequence[str] = (),
+    remedy: str | None = None,
+    seed: int | None = None,
+    controls: bool | None = None,
+    reference: bool | None = None,
+    frozen_unseen: bool | None = None,
+    model: str | None = None,
+    batches: Batches | None = None,
+    robustness: str | None = None,
+    fairness: str | None = None,
+    keep_models: bool | None = None,
+    cache: str | Path | None = None,
+    workers: int | None = None,
+    stack_size: int | None = None,
+    cluster: str | None = None,
+    settings: Mapping[str, object] | None = None,
+) -> Audit:
+    """Refit a model without each of some training people, and see whose decision flips.
+
+    A keyword that is None has the default of `oneout audit`. Series and data frames are matched by
+    their labels, and arrays by position.
+
+    Parameters
+    ----------
+    estimator : estimator, str or callable
+        A scikit-learn classifier; "network", "logistic", "forest" or "boosting"; or a function of
+        the numbers of features and classes that returns a `torch.nn.Module`. If an estimator is
+        fitted, the baseline is held against it.
+    X_train, X_test : data frame or array of shape (rows, features)
+    y_train, y_test : series or array of shape (rows,)
+    removals : int or "all", optional
+        How many people to leave out, one at a time: 100, or as many as a gate needs. Only "all"
+        gives exact figures.
+    ids : pair of series or arrays, optional
+        The person of each training row, and of each test row. One person's rows leave together.
+        By default the data frames' index, or else the position, with the training rows first.
+    groups : str, list of str, or pair, optional
+        Protected attributes: names of columns of X, or their values as for `ids`.
+    favourable : label, optional
+        The class that people want.
+    threshold : float, optional
+        With two classes, the probability that the favourable one needs, or else the second.
+    max_luf, max_flip_rate : float, optional
+        A gate on the share of test rows that can flip, or that one removal flips on average. Its
+        verdict is in `summary["gate"]`, where `passed` is True only on proof.
+    max_refits : int, optional
+        The most removals that a gate tries by itself.
+    keep : str or list of str
+        Columns that are known at the time of the decision, and so no leak of the target.
+    remedy : {"annealed", "selective", "partitioned", "private"}, optional
+        Audit a more stable version of the model.
+    seed : int, optional
+        Takes the place of any seed that the model leaves unset.
+    controls, reference : bool, optional
+        Whether to train the noise controls, and a logistic model on the same removals. By default
+        the first if the model has randomness, and the second always.
+    frozen_unseen : bool, optional
+        States that the model's frozen or pretrained steps never saw these rows.
+    model, batches, robustness, fairness : str, optional
+        For a network: the options of a sweep, such as `model="linear"` or `robustness="pgd"`.
+    keep_models : bool, optional
+        Keep each removal's model, for `Audit.score`. By default, if all take at most 1 GB.
+    cache : str or Path, optional
+        Keep each fit in `.oneout/` in this folder, so that a later call resumes or grows the audit.
+    workers, stack_size, cluster : optional
+        The number of processes, the members in one task, and a Dask scheduler's address. None of
+        them changes a score.
+    settings : dict, optional
+        Any other key of `oneout audit`, as in `{"trainer.max_epochs": 5, "remedy.n_parts": 21}`.
+
+    Returns
+    -------
+    Audit
+
+    Examples
+    --------
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> X, y = [[0.0], [2.0], [3.0], [5.0]], ["no", "no", "yes", "yes"]
+    >>> result = audit(KNeighborsClassifier(1), X, y, [[0.5], [2.4]], ["no", "yes"], "all")
+    >>> result.people[["id", "decision", "flips", "flipped_without"]].values[-2:].tolist()
+    [['4', 'no', 0, ''], ['5', 'no', 1, '1']]
+    >>> result.score([[2.2], [9.0]])["status"].tolist()
+    ['unstable', 'stable']
+    """
+    keys = keys_of(
+        {"keep_models": None, **(settings or {})},
+        max_refits=max_refits,
+        remedy=remedy,
+        seed=seed,
+        controls=controls,
+        reference=reference,
+        frozen_unseen=frozen_unseen,
+        model=model,
+        batches=batches,
+        robustness=robustness,
+        fairness=fairness,
+        keep_models=keep_models,
+        workers=workers,
+        stack_size=stack_size,
+        cluster=cluster,
+    )
+    asked = {"removals": None if removals is None else str(removals), "threshold": threshold}
+    limits = {"max_luf": max_luf, "max_flip_rate": max_flip_rate}
+    spec, options = audit_spec(keys, IN_MEMORY, model_fields(estimator) | asked | limits)
+    data = Arrays((X_train, X_test), (y_train, y_test), ids, groups, favourable, keep).load(spec)
+    with Runner(options, None if cache is None else Path(cache).expanduser()) as runner:
+        return run(spec, data, runner)

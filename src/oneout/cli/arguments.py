@@ -1,0 +1,51 @@
+"""The file and flags that `oneout audit` and `oneout search` share, to a spec and back."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from pathlib import Path
+
+from oneout.config import Keys
+from oneout.data.tables.form import Form
+from oneout.spec.audit import AuditSpec
+from oneout.spec.data import UserFile
+from oneout.spec.keys import Specified, audit_spec
+
+Flags = Mapping[str, object]
+"""A command's parsed parameters."""
+FORM = [each.name for each in fields(Form)]
+SCOPE = ("removals", "max_luf", "max_flip_rate")
+
+
+def file_of(file: Path, flags: Flags) -> Keys:
+    """Return the spec's `dataset`, but for the keys of its split."""
+    named = ("target", "favourable", "group", "feature", "drop", "category", "keep")
+    return {
+        "kind": "user file",
+        "file": str(file),
+        "test": flags["test"] and str(flags["test"]),
+        "id": flags["id_column"],
+        "form": {name: flags[name] for name in FORM},
+        **{name: flags[name] for name in named if flags[name] is not None},
+    }
+
+
+def spec_of(file: Path, flags: Flags, keys: Keys) -> Specified:
+    given = {name: flags.get(name) for name in ("network", "threshold", *SCOPE)}
+    given |= {"estimator": flags["model"], "folder": str(Path.cwd())}
+    return audit_spec(keys, file_of(file, flags), given)
+
+
+def arguments_of(spec: AuditSpec, has_scope: bool) -> list[str]:
+    """Return the file and the flags, as they would be typed."""
+    file = spec.dataset
+    assert isinstance(file, UserFile)
+    flags: list[tuple[str, object]] = [
+        *((name, getattr(file, name)) for name in ("target", "favourable", "id", "test")),
+        ("model", spec.estimator),
+        ("network", spec.network),
+        ("threshold", spec.threshold),
+        *vars(file.form).items(),
+        *((flag, column) for flag, columns in file.columns.items() for column in columns),
+        *((name.replace("_", "-"), getattr(spec, name)) for name in SCOPE if has_scope),
+    ]
+    return [file.file, *(w for n, v in flags if v is not None for w in (f"--{n}", str(v)))]

@@ -1,0 +1,90 @@
+"""No remedy, which is the base of all others."""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import product
+from typing import Annotated, ClassVar
+
+from oneout.config import Keys
+from oneout.data.dataset import Dataset
+from oneout.data.images.pairs import PairDataset
+from oneout.engine.rule import Rule
+from oneout.engine.setting import Keeping
+from oneout.errors import InputError
+from oneout.learners.protocol import Preflight
+from oneout.measures.decisions import Threshold
+from oneout.methods.model import Model
+from oneout.options import Count, Options, must
+from oneout.summary import Settings, Summary
+
+Voters = Annotated[Count, must("be at most 200", lambda count: count <= 200)]
+TrialFit = tuple[str, Callable[[], object]]
+"""A model's name for an error message, and a function that a worker calls to try it."""
+Grid = Mapping[str, Sequence[object]]
+
+
+class Remedy(Options):
+    """Wraps a model. A subclass's fields are its keys under `remedy.` in conf/common.yaml."""
+
+    name: str = "none"
+
+    is_vote: ClassVar[bool] = False
+    needs_gradients: ClassVar[bool] = False
+    has_proof: ClassVar[bool] = False
+    """Whether it certifies decisions against every removal."""
+    if_constant: ClassVar[str] = (
+        "more epochs, other features, or a --threshold that suits a rare outcome"
+    )
+    """What to try if the model gives nearly everyone one decision."""
+
+    @property
+    def models_per_removal(self) -> int:
+        """How many whole models' room each removal takes."""
+        return 1
+
+    def applied(self, model: Model, data: Dataset) -> Model:
+        """Return the model that it trains, or refuse one that it cannot work with."""
+        return model
+
+    def settled(self, model: Model, data: Dataset) -> Model:
+        """Return the model with all chosen that depends on the training rows, or refuse those."""
+        return model.for_data(data)
+
+    def rule(
+        self, model: Model, data: Dataset, keeping: Keeping, threshold: Threshold | None = None
+    ) -> Rule:
+        """Return the models that stand behind each member of an audit."""
+        return Rule((model.voter(data, keeping),), None, threshold)
+
+    def objection(self, model: Model, preflight: Preflight) -> str | None:
+        """Say why it would do nothing for this model, if the trial fits show that."""
+        return None
+
+    def trial_fits(self, model: Model, rule: Rule, data: Dataset) -> list[TrialFit]:
+        """Return fits that may fail although the plain model's did not."""
+        return []
+
+    def check_provable(self, data: Dataset) -> None:
+        """Refuse data on which its proof would not hold."""
+
+    def settings(self, model: Model | None = None) -> Settings:
+        """Return its keys, and any of the model's that it changes."""
+        keys = {f"remedy.{k}": v for k, v in self.model_dump(mode="json").items() if k != "name"}
+        return {} if self.name == "none" else {"remedy": self.name, **keys}
+
+    @classmethod
+    def candidates(cls, grid: Grid, variants: Mapping[str, Keys]) -> list[Keys]:
+        """Return the keys of each candidate in a search: by default, of its fields in the grid."""
+        axes = {f"remedy.{key}": grid[key] for key in cls.model_fields if key in grid}
+        return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+
+    @classmethod
+    def guarantee(cls, summary: Summary) -> list[str]:
+        """Say what it promises in this audit, and what it does not."""
+        return []
+
+    def _refuse_pairs(self, data: Dataset) -> None:
+        if isinstance(data, PairDataset):
+            raise InputError(
+                f"remedy={self.name} needs each row to be one person's, and a pair of faces has "
+                "two. Use remedy=annealed or selective."
+            )

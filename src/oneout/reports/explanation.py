@@ -1,0 +1,128 @@
+"""One person's decision across an audit's removals, in words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from markupsafe import escape
+
+from oneout.formatting import percent
+from oneout.members import Control
+from oneout.reports.reading import decision_rule
+from oneout.reports.wording import evidence, headline, is_overshadowed
+from oneout.summary import Summary
+
+LISTED_REMOVALS = 10
+BAR_WIDTH = 40
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Explanation:
+    """One row of an audit's people, and what each removal does to it.
+
+    Attributes
+    ----------
+    person : pandas.Series
+        Their row of `Audit.people`.
+    removals : pandas.DataFrame
+        For each removal: its `loo_index` and `id`, the `decision` that it gives, its `score` for
+        the baseline's decision, and whether it `flips` them, is their `own`, and `caused` the flip.
+    """
+
+    summary: Summary
+    row: int
+    person: "pd.Series[Any]"
+    removals: pd.DataFrame
+    which_row: str = ""
+
+    @property
+    def decision(self) -> str:
+        return str(self.person["decision"])
+
+    @property
+    def flips(self) -> int:
+        """How many of the audited removals of someone else change the decision."""
+        return int(self.person["flips"])
+
+    @property
+    def flipping(self) -> pd.DataFrame:
+        """The removals that flip the row: first those that cause it, then the strongest."""
+        flips = self.removals[self.removals["flips"]]
+        return flips.sort_values(["caused", "score"], ascending=[False, True])
+
+    @property
+    def flipping_set(self) -> list[str] | None:
+        """The ids of the fewest people known to flip the decision by leaving, or None."""
+        return list(self.flipping["id"][:1]) or None
+
+    def lines(self) -> list[str]:
+        person = self.person
+        side = "a training row" if person["split"] == "train" else "new to the model"
+        outcome = f" The true outcome is “{person['label']}”." if person["label"] else ""
+        first = f"Id {person['id']}{self.which_row} ({side}) gets “{self.decision}”.{outcome}"
+        return [first, *(self._scores() if self.summary["probabilities"] else ()), *self._flips()]
+
+    def __repr__(self) -> str:
+        return with_evidence(self.summary, [self.lines()])
+
+    def _repr_html_(self) -> str:
+        return f'<pre style="white-space: pre-wrap">{escape(repr(self))}</pre>'
+
+    def _scores(self) -> list[str]:
+        person, scores = self.person, self.removals["score"][~self.removals["own"]]
+        subject = (
+            "that decision" if self.decision in self.summary["classes"] else "the leading class"
+        )
+        said = (
+            f"The score for {subject} is {percent(person['score'])}. Across the removals it runs "
+            f"from {percent(person['score_low'])} to {percent(person['score_high'])}"
+        )
+        # A large audit keeps the scores of changed decisions only.
+        if scores.isna().any():
+            return [f"{said}."]
+        counts, _ = np.histogram(scores, bins=10, range=(0, 1))
+        lengths = np.ceil(BAR_WIDTH * counts / max(counts.max(), 1)).astype(int)
+        bars = [
+            f"  {10 * band:>3}–{10 * band + 10:>3}%  {'#' * lengths[band]} {counts[band]:,}"
+            for band in np.flatnonzero(counts)
+        ]
+        return [f"{said}:", *bars]
+
+    def _flips(self) -> list[str]:
+        person, flips, others = self.person, self.flipping, (~self.removals["own"]).sum()
+        lines = [f"Removals of someone else that flip it: {len(flips):,} of {others:,}."]
+        for flip in flips.head(LISTED_REMOVALS).to_dict("records"):
+            score = f", with a score of {percent(flip['score'])} for “{self.decision}”"
+            score = score if self.summary["probabilities"] else ""
+            cause = "; this removal causes it" if flip["caused"] else ""
+            lines.append(
+                f"  without id {flip['id']} (loo_index {flip['loo_index']}): "
+                f"“{flip['decision']}”{score}{cause}"
+            )
+        if len(flips) > LISTED_REMOVALS:
+            lines.append(f"  and {len(flips) - LISTED_REMOVALS:,} more, which scores.npz holds")
+        if moves := person.get("referral_moves"):
+            lines.append(f"Removals that move them between a decision and a referral: {moves:,}.")
+        if radius := person.get("certified_radius"):
+            lines.append(
+                f"It is certified: no removal of up to {radius:,} of the training people flips it."
+            )
+        if person["self_flips"]:
+            lines.append("Their own removal flips it, which is not counted above.")
+        if controls := [f"{c} {person[f'{c}_flips']:,}" for c in Control if f"{c}_flips" in person]:
+            matched = self.summary.get("matched_removals")
+            each = matched["count"] if matched else len(self.removals)
+            lines.append(
+                f"Controls that flip it with nobody removed, of {each:,} each: "
+                f"{', '.join(controls)}."
+            )
+        return lines
+
+
+def with_evidence(summary: Summary, rows: Sequence[Sequence[str]]) -> str:
+    """Put what the audit rests on around the lines about each of a person's rows."""
+    opening = [headline(summary)] if is_overshadowed(summary) else []
+    closing = filter(None, [decision_rule(summary), evidence(summary)])
+    return "\n".join([*opening, *(line for lines in rows for line in (*lines, "")), *closing])

@@ -1,0 +1,158 @@
+"""An audit's result, whether it was just made or loaded from its folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from oneout.errors import InputError
+from oneout.findings.explain import explanations_of
+from oneout.findings.findings import Findings
+from oneout.reports.explanation import Explanation
+from oneout.reports.html import framed
+from oneout.reports.page import FigureName, figures_of
+from oneout.reports.wording import headline
+from oneout.serving.models import SavedModels, models_in
+from oneout.spec.audit import AuditSpec
+from oneout.storage.folder import MODELS, SCORES, read_exhibits, read_folder, write_folder
+from oneout.storage.index import audit_in
+from oneout.storage.score_arrays import read_scores
+from oneout.storage.spec_file import read_spec, write_spec
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Audit(Findings):
+    """The result of an audit. In a notebook it shows its report.
+
+    Attributes
+    ----------
+    summary : dict
+        The figures, with the keys of summary.json in docs/files.md.
+    people : pandas.DataFrame
+        A row for each training row and then each test row, with the columns of people.csv.
+    removals : pandas.DataFrame
+        A row for each removal, with the columns of removals.csv.
+    spec : AuditSpec or None
+        All that decided the result. None for `from_scores`, and for a folder of release 0.1.
+    """
+
+    spec: AuditSpec | None = None
+    models: SavedModels | None = None
+
+    def explain(self, id: object, row: int | None = None) -> Explanation:
+        """Show one person's decision, and the removals that flip it.
+
+        Parameters
+        ----------
+        id : str or int
+            A value of `people["id"]`.
+        row : int, optional
+            For a person with several rows: which one, counted from 1.
+
+        Returns
+        -------
+        Explanation
+            It has `decision`, `flips`, `flipping_set` and `removals`, and shows itself as text.
+
+        Examples
+        --------
+        >>> import oneout
+        >>> found = oneout.from_scores([0.9, 0.6], [[0.8, 0.4], [0.9, 0.7]]).explain(1)
+        >>> found.decision, found.flips, found.flipping_set
+        ('1', 1, ['removal 0'])
+        """
+        found = explanations_of(self, str(id))
+        if row not in range(1, len(found) + 1) and (row is not None or len(found) > 1):
+            raise InputError(f"The id {id!r} has {len(found)} rows. Pass row=1 to {len(found)}.")
+        return found[(row or 1) - 1]
+
+    def score(self, people: Any) -> pd.DataFrame:
+        """Decide about new people, and count the audited removals that flip each.
+
+        Parameters
+        ----------
+        people : pandas.DataFrame or array
+            As X was in a Python call. For an audit of a file: its feature columns, as text or as
+            numbers and dates. For images: their files, in a column `path`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns of `oneout score`, on the index of `people`. `stable` is True only where it
+            is proved that no removal flips the decision.
+        """
+        if self.models is None:
+            raise InputError(
+                "This audit kept no models. A sweep and from_scores never do, and oneout.audit "
+                "keeps over 1 GB of them only with keep_models=True."
+            )
+        return self.models.score(people)
+
+    def figure(self, name: FigureName) -> "Figure":
+        """Draw one of the report's charts.
+
+        Parameters
+        ----------
+        name : {"confidence", "removals", "growth", "controls", "groups", "boundary"}
+            The first three need only removals. "groups" has those of every group column.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            It shows itself in a notebook, and `savefig` writes it.
+        """
+        figures = figures_of(self.summary, self.people, self.removals, self.exhibits)
+        if name not in figures:
+            known = ", ".join(figures) or "none, as it has no removals"
+            raise InputError(f"This audit has no figure {name!r}. It has {known}.")
+        from oneout.reports.svg import drawn
+
+        return drawn(figures[name])
+
+    def save(self, folder: str | Path) -> Path:
+        """Write the audit's folder, with its report and any models, and return its path.
+
+        It replaces an earlier audit there, and no other file.
+        """
+
+        def add_files(staged: Path) -> None:
+            if self.spec is not None:
+                write_spec(self.spec, staged)
+            if self.models is not None:
+                self.models.write(staged / MODELS)
+
+        write_folder(self, Path(folder), add_files)
+        return Path(folder)
+
+    def __repr__(self) -> str:
+        return f"<Audit: {headline(self.summary)}>"
+
+    def _repr_html_(self) -> str:
+        return framed(self.report, "Audit")
+
+
+def load(folder: str | Path, *, trust_model: bool = False) -> Audit:
+    """Open an audit that a command or `Audit.save` wrote, in any release.
+
+    Parameters
+    ----------
+    folder : str or Path
+        The audit's folder, or an output folder with one audit. A search's folder gives the audit of
+        its selected model, or else of its typical one.
+    trust_model : bool, default=False
+        Let `score` run the code that is stored with a scikit-learn model or a network of your own.
+        Nothing else runs any.
+
+    Returns
+    -------
+    Audit
+    """
+    folder = audit_in(Path(folder))
+    summary, people, removals = read_folder(folder)
+    scores, exhibits = read_scores(folder / SCORES), read_exhibits(folder)
+    models = models_in(folder / MODELS, trust_model)
+    return Audit(summary, people, removals, scores, exhibits, read_spec(folder), models)

@@ -1,0 +1,117 @@
+"""Trying removals until a gate is decided."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oneout.data.dataset import Dataset
+from oneout.engine.plan import Plan, plan_audit
+from oneout.engine.rule import Decider, Rule
+from oneout.engine.trainer import Trainer
+from oneout.findings.gate import random_sample
+from oneout.formatting import duration
+from oneout.measures.changes import FlipStats
+from oneout.measures.decisions import Prediction, is_nearly_constant
+from oneout.measures.limits import Bounds, Verdict, flip_rate_bounds, luf_bounds
+from oneout.spec.audit import USUAL_REMOVALS, AuditSpec
+
+FIRST_ROUND, LARGEST_ROUND = 25, 400
+
+
+@dataclass
+class GateRounds:
+    """Trains removals in rounds until the gate is decided, or has had its most refits.
+
+    The rounds have fixed sizes, so where it stops does not depend on the workers.
+    """
+
+    spec: AuditSpec
+    rule: Rule
+    data: Dataset
+    trainer: Trainer
+    _test_flips: dict[int, int] = field(default_factory=dict)
+
+    def removals(self, check_room: Callable[[int], None]) -> tuple[Sequence[int], FlipStats | None]:
+        """Return the `loo_index` of each removal, and their statistics if it tried them."""
+        data, unseen = self.data, slice(self.data.train_rows, None)
+        decider, member = (
+            Decider(self.rule, self.trainer.cache.load),
+            self._plan(()).baseline.member,
+        )
+        self.trainer.train(self.rule.fits(member))
+        baseline, radius = decider(member), decider.radius(member)
+        decisions, flipped = baseline.decisions[unseen], np.zeros(len(data.labels[unseen]), bool)
+        certified = 0.0 if radius is None else float(np.mean(radius[unseen] > 0))
+        at_first = self._verdicts(flipped, certified)
+        if (
+            is_nearly_constant(decisions, data.labels[unseen])
+            or Verdict.UNDECIDED not in at_first.values()
+        ):
+            return self.spec.loo_indices(data), None
+        order = self._order(baseline, at_first.get("max_luf") == Verdict.UNDECIDED)
+        check_room(len(order))
+        stats = FlipStats(baseline)
+        for batch in self._rounds(order):
+            removals = self._plan(batch).removals
+            self.trainer.train(fit for entry in removals for fit in self.rule.fits(entry.member))
+            found = FlipStats(baseline)
+            for index, entry in zip(sorted(batch), removals, strict=True):
+                found.update(index, decider(entry.member), entry.removed_rows)
+            changes = found.changes.where(found.changes.person >= data.train_rows)
+            flipped[changes.person - data.train_rows] = True
+            counts = np.bincount(changes.member, minlength=len(batch)).tolist()
+            self._test_flips.update(zip(sorted(batch), counts, strict=True))
+            stats.merge(found)
+            if Verdict.worst(self._verdicts(flipped, certified).values()) != Verdict.UNDECIDED:
+                break
+        return sorted(self._test_flips), stats
+
+    def _plan(self, loo_indices: Sequence[int]) -> Plan:
+        return plan_audit(self.data, self.spec.seed, loo_indices)
+
+    def _verdicts(self, flipped: NDArray[np.bool_], certified: float) -> dict[str, Verdict]:
+        possible, sample = self.data.possible_removals, random_sample(self._test_flips)
+        bounds: dict[str, Callable[[], Bounds]] = {
+            "max_luf": lambda: luf_bounds(
+                float(flipped.mean()), len(sample) == possible, certified
+            ),
+            "max_flip_rate": lambda: flip_rate_bounds(sample / len(flipped), possible, certified),
+        }
+        return {key: bounds[key]().against(limit) for key, limit in self.spec.limits.items()}
+
+    def _order(self, baseline: Prediction, by_loss: bool) -> list[int]:
+        """Those whom the model fits worst sway it most. A flip rate needs a random sample first."""
+        data, train = self.data, np.arange(self.data.train_rows)
+        order = np.arange(data.possible_removals)
+        if by_loss:
+            losses = -np.log(baseline.scores[train, data.labels[train]].clip(min=1e-7))
+            person = train if data.loo_indices is None else data.loo_indices
+            first = USUAL_REMOVALS if self.spec.max_flip_rate is not None else 0
+            rest = np.argsort(-np.bincount(person, losses)[first:], kind="stable") + first
+            order[first:] = rest
+        return list(order[: self.spec.gate_refits].tolist())
+
+    def _rounds(self, order: list[int]) -> Iterator[list[int]]:
+        size, start = (
+            FIRST_ROUND if self.spec.max_flip_rate is None else USUAL_REMOVALS,
+            time.monotonic(),
+        )
+        yield order[:size]
+        if (done := size) < len(order):
+            each = (time.monotonic() - start) / size
+            self.trainer.progress.say(self._outlook(size, len(order), each * (len(order) - size)))
+        while done < len(order):
+            yield order[done : (done := done + min(done, LARGEST_ROUND))]
+
+    def _outlook(self, done: int, most: int, seconds: float) -> str:
+        said = (
+            f"After {done:,} removals the gate is open. It tries up to {most:,}, which should take "
+            f"about {duration(seconds)}, and stops once it is decided."
+        )
+        if self.spec.max_luf is None or most == self.data.possible_removals:
+            return said
+        possible = self.data.possible_removals
+        return f"{said} To try all {possible:,}, pass max_refits={possible}."

@@ -1,0 +1,121 @@
+"""One planned audit: the fits that it needs, and how they become its result."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+from oneout.data.dataset import Dataset
+from oneout.engine.plan import Plan
+from oneout.engine.rule import Decider, Load, Rule
+from oneout.engine.setting import Fit
+from oneout.findings.exhibits import exhibits_of
+from oneout.findings.findings import Findings, findings_of
+from oneout.findings.gate import Gate
+from oneout.findings.trials import Trials, trials_of
+from oneout.fingerprints import fingerprint
+from oneout.measures.changes import FlipStats
+from oneout.methods.robustness import AttackTest
+from oneout.serving.described import Inputs
+from oneout.spec.audit import AuditSpec
+from oneout.storage.index import folder_name
+from oneout.summary import About, Settings
+
+
+@dataclass(frozen=True)
+class Retrainings:
+    """The members of one learning rule. A gate that chose the removals has their `stats`."""
+
+    rule: Rule
+    plan: Plan
+    stats: FlipStats | None = None
+
+    @property
+    def fits(self) -> Iterator[Fit]:
+        return (fit for entry in self.plan.entries for fit in self.rule.fits(entry.member))
+
+    def trials(self, data: Dataset, load: Load) -> Trials:
+        decider, vote = Decider(self.rule, load), self.rule.vote
+        return replace(
+            trials_of(data, self.plan, decider, self.stats),
+            threshold=None if vote else self.rule.threshold or self.rule.cut_off,
+            radius=decider.radius(self.plan.baseline.member),
+            refers=vote is not None and vote.alpha is not None,
+        )
+
+
+@dataclass(frozen=True)
+class Output:
+    """Where an audit is saved: in `folder`, in a folder of its own in `parent`, or nowhere.
+
+    `label` names it in MLflow, and `commands` are those that its report may suggest. With
+    `logs_every_member`, as in a sweep, each member has a child run.
+    """
+
+    folder: Path | None = None
+    parent: Path | None = None
+    label: str | None = None
+    commands: Mapping[str, str] | None = None
+    logs_model: bool = False
+    logs_every_member: bool = False
+
+    def folder_for(self, settings: Settings, data_hash: str) -> Path | None:
+        return self.folder or (self.parent and self.parent / folder_name(settings, data_hash))
+
+
+@dataclass(frozen=True)
+class Job:
+    """The audited model's members, and those of any `references` on the same removals.
+
+    `about` has the summary's keys that are known before training. With `inputs`, the audit keeps
+    its models. `attacked` is a test of the baseline, and `gate` one of the findings.
+    """
+
+    data: Dataset
+    main: Retrainings
+    settings: Settings
+    about: About = field(default_factory=About)
+    references: Mapping[str, Retrainings] = field(default_factory=dict)
+    attacked: AttackTest | None = None
+    gate: Gate | None = None
+    inputs: Inputs | None = None
+    spec: AuditSpec | None = None
+    output: Output = Output()
+
+    @property
+    def fits(self) -> Iterator[Fit]:
+        for each in (self.main, *self.references.values()):
+            yield from each.fits
+        if self.attacked is not None:
+            yield self.attacked.setting, self.main.plan.baseline.member
+
+    @property
+    def folder(self) -> Path | None:
+        return self.output.folder_for(self.settings, self.data.fingerprint)
+
+    @property
+    def label(self) -> str:
+        told = [
+            self.settings[key] for key in ("dataset", "model", "remedy") if key in self.settings
+        ]
+        return self.output.label or ", ".join([*told, f"seed {self.settings['seed']}"])
+
+    def findings(self, load: Load) -> Findings:
+        setting, about = self.main.rule.setting, self.about.copy()
+        if self.output.commands is not None:
+            about["commands"] = dict(self.output.commands)
+        if self.attacked is not None:
+            fit = self.attacked.setting, self.main.plan.baseline.member
+            right = Decider(self.main.rule, load).of_model(fit).decisions == fit[0].data.labels
+            about["under_attack"] = {
+                "accuracy": float(right.mean()),
+                **asdict(self.attacked.attack),
+            }
+        if (code := setting.learner.code).sources:
+            about["code"] = fingerprint(code.identity())[:8]
+        about["data_hash"], about["environment"] = self.data.fingerprint, setting.environment
+        trials = self.main.trials(self.data, load)
+        references = {name: each.trials(self.data, load) for name, each in self.references.items()}
+        findings = findings_of(trials, self.settings, about, references)
+        if self.gate is not None:
+            findings.summary["gate"] = self.gate.verdict(findings.summary, trials)
+        return replace(findings, exhibits=exhibits_of(self.data, trials))

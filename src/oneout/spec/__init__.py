@@ -1,0 +1,1 @@
+"""One value that describes an audit, and how keys and flags become it."""

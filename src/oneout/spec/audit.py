@@ -1,0 +1,152 @@
+"""The description of an audit."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    PlainSerializer,
+    SerializeAsAny,
+    WrapValidator,
+    model_validator,
+)
+
+from oneout.data.dataset import Dataset
+from oneout.errors import InputError
+from oneout.methods.fairness import Fairness
+from oneout.methods.recipes import Layers, TrainerOptions
+from oneout.methods.robustness import Robustness
+from oneout.options import Count, Fraction, Options, Seed
+from oneout.remedies import REMEDIES
+from oneout.remedies.none import Remedy
+from oneout.spec.data import AnyRows
+from oneout.training.recipe import Batches
+
+USUAL_REMOVALS = 100
+
+
+def _remedy(keys: Mapping[str, Any], _: object) -> Remedy:
+    """The config group lists the keys of every remedy, so that one multirun can take several."""
+    if (kind := REMEDIES.get(keys["name"])) is None:
+        raise InputError(f"remedy.name must be one of {', '.join(REMEDIES)}; got {keys['name']}.")
+    return kind.model_validate({key: keys[key] for key in kind.model_fields if key in keys})
+
+
+def _removal_count(given: object) -> object:
+    if given != "all" and not (str(given).isdecimal() and int(str(given)) > 0):
+        raise InputError(f"The number of removals must be 1 or more, or all; got {given}.")
+    return given if given == "all" else int(str(given))
+
+
+def _removals(given: object) -> object:
+    return given if given is None or isinstance(given, list) else _removal_count(given)
+
+
+RemovalCount = Annotated[int | Literal["all"], BeforeValidator(_removal_count)]
+Removals = Annotated[int | Literal["all"] | tuple[int, ...] | None, BeforeValidator(_removals)]
+
+
+def name_of(model: object) -> str:
+    return model if isinstance(model, str) else getattr(model, "__name__", type(model).__name__)
+
+
+Named = Annotated[Any, PlainSerializer(name_of, when_used="json-unless-none")]
+"""A name, or a Python object, of which JSON keeps the name."""
+
+
+class AuditSpec(Options):
+    """All that decides an audit's result. docs/commands.md explains each flag and key.
+
+    `estimator` and `network` are the user's model. With neither, it is the network of `model`.
+    `removals` is a number, "all", or the `loo_index` of each; None takes 100, or what a gate needs.
+    With no removals at all, one model is trained, without any `loo_index`. Relative paths and
+    modules are looked for in `folder`, or else in the working folder.
+    """
+
+    dataset: AnyRows
+    folder: str | None = None
+
+    estimator: Named = None
+    network: Named = None
+    model: Layers
+    trainer: TrainerOptions
+    batches: Batches
+    robustness: Robustness
+    fairness: Fairness
+    remedy: Annotated[SerializeAsAny[Remedy], WrapValidator(_remedy)]
+    seed: Seed
+    frozen_unseen: bool = False
+
+    removals: Removals = None
+    loo_index: int | None = None
+    controls: bool | None = False
+    reference: bool | None = False
+
+    threshold: Fraction | None = None
+    max_luf: float | None = None
+    max_flip_rate: float | None = None
+    max_refits: Count | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.network is not None and not self.is_network:
+            raise InputError("--model and --network each name the model. Give one of them.")
+        if self.remedy.needs_gradients and not self.is_network:
+            raise InputError(
+                f"remedy={self.remedy.name} changes the steps of gradient descent, and the model "
+                f"{name_of(self.estimator)} has no gradients that oneout can reach. Use "
+                "remedy=partitioned or selective, or a network: model=linear is a logistic one."
+            )
+        for key, limit in self.limits.items():
+            if not 0 <= limit <= 1:
+                flag = f"--{key.replace('_', '-')}"
+                raise InputError(f"{flag} is a share from 0 to 1, such as 0.05; got {limit:g}.")
+        return self
+
+    @property
+    def is_network(self) -> bool:
+        return self.estimator is None or self.estimator == "network"
+
+    @property
+    def base_folder(self) -> Path:
+        return Path() if self.folder in (None, str(Path.cwd())) else Path(str(self.folder))
+
+    @property
+    def limits(self) -> dict[str, float]:
+        """The limits of the gate, if there is one."""
+        limits = {"max_luf": self.max_luf, "max_flip_rate": self.max_flip_rate}
+        return {key: limit for key, limit in limits.items() if limit is not None}
+
+    @property
+    def gate_refits(self) -> int | None:
+        """The most removals that the gate may try, if it chooses them."""
+        return self.max_refits if self.limits and self.removals is None else None
+
+    def loo_indices(self, data: Dataset) -> Sequence[int]:
+        """Return the removals to try, unless a gate chooses others."""
+        if isinstance(self.removals, tuple):
+            return self.removals
+        wanted = data.possible_removals if self.removals == "all" else self.removals
+        return range(min(wanted or USUAL_REMOVALS, data.possible_removals))[: self.gate_refits]
+
+    def most_removals(self, data: Dataset) -> int:
+        return min(self.gate_refits or len(self.loo_indices(data)), data.possible_removals)
+
+    def claims_proof(self, data: Dataset) -> bool:
+        """Whether the audit may come out exact or certified."""
+        return self.most_removals(data) == data.possible_removals or self.remedy.has_proof
+
+
+class RunOptions(Options):
+    """The keys that change no result. `keep_models=None` keeps them if they are small."""
+
+    workers: Count | None = None
+    stack_size: Count | None = None
+    cluster: str | None = None
+    output_dir: str = ""
+    keep_models: bool | None = True
+
+    @property
+    def output_folder(self) -> Path:
+        return Path(self.output_dir).expanduser()
