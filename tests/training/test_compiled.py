@@ -85,7 +85,7 @@ def test_neither_skipping_zeros_nor_the_length_of_a_stretch_changes_a_bit(monkey
 def test_how_many_steps_are_made_ready_at_once_changes_no_bit(monkeypatch):
     data, recipe = make_data(100), replace(RECIPE, dropout=0.5)
     whole = weights(data, recipe)
-    monkeypatch.setattr("oneout.training.batches.PLACES_AT_ONCE", 100)
+    monkeypatch.setattr("oneout.training.batches.POSITIONS_AT_ONCE", 100)
     assert_same_bits(weights(data, recipe), whole)
 
 

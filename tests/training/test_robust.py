@@ -84,9 +84,9 @@ def test_the_written_out_gradient_is_autograds(classes, activation):
         new_stack((6,), classes, replace(RECIPE, activation=activation), [Member(0), Member(1)]),
         torch.randn(2, 8, 6),
     )
-    slope = away_from(torch.arange(16).view(2, 8) % classes)
-    expected = StackedNetwork.input_gradient(network, rows, slope)
-    torch.testing.assert_close(network.input_gradient(rows, slope), expected)
+    logit_gradient = away_from(torch.arange(16).view(2, 8) % classes)
+    expected = StackedNetwork.input_gradient(network, rows, logit_gradient)
+    torch.testing.assert_close(network.input_gradient(rows, logit_gradient), expected)
 
 
 def plain_loss(name, norm, network, rows, labels, noise):

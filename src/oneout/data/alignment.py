@@ -37,7 +37,7 @@ class Order:
             self._index, self._name = values.index, name
         ours, theirs = self._index, values.index
         is_unlabelled = is_positions(ours) or is_positions(theirs)
-        if (places := places_of(ours, theirs)) is None:
+        if (positions := places_of(ours, theirs)) is None:
             # Whoever reads the values refuses another length.
             if is_unlabelled or len(ours) != len(theirs):
                 # Positions say nothing of the order, so the next labels are held against these.
@@ -50,13 +50,13 @@ class Order:
             )
         if is_unlabelled and len(ours) != len(theirs):
             return values
-        if is_unlabelled and not self._trusts_positions and (np.diff(places) != 1).any():
+        if is_unlabelled and not self._trusts_positions and (np.diff(positions) != 1).any():
             raise InputError(
                 f"{name} and {self._name} have the same index in different orders, and one may "
                 f"have been reset. To match by label, pass {name}.loc[{self._name}.index]. "
                 "To match by position, pass an array."
             )
-        return values.iloc[places]
+        return values.iloc[positions]
 
 
 def places_of(wanted: pd.Index, labels: pd.Index) -> Any:

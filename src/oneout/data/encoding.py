@@ -116,8 +116,8 @@ class Encoding:
         starts = accumulate(map(_width, self.columns), initial=0)
         found = {n: each for n, each in zip(starts, self.columns, strict=False) if "origin" in each}
         centre, factor = np.zeros(self.width, np.float32), np.ones(self.width, np.float32)
-        for place, each in found.items():
-            centre[place], factor[place] = each["centre"], min(1 / each["scale"], FURTHEST)
+        for position, each in found.items():
+            centre[position], factor[position] = each["centre"], min(1 / each["scale"], FURTHEST)
         return Rescaling(centre, factor) if found else None
 
     def _fill(self, matrix: NDArray[Any], table: Sequence[Parsed], at_once: int) -> None:
@@ -264,9 +264,9 @@ def _filler(column: Parsed, learned: Learned) -> Callable[[NDArray[Any], slice],
 
 def _marks(learned: Learned, levels: Sequence[str]) -> NDArray[Any]:
     """Return the encoding of each level, as [level, column]."""
-    places = {level: place for place, level in enumerate(learned["levels"])}
-    chosen = np.array([places.get(level, -1) for level in levels])
-    marks: NDArray[Any] = chosen[:, None] == np.arange(len(places))
+    positions = {level: position for position, level in enumerate(learned["levels"])}
+    chosen = np.array([positions.get(level, -1) for level in levels])
+    marks: NDArray[Any] = chosen[:, None] == np.arange(len(positions))
     if "scale" in learned:
         return np.asarray((marks - np.asarray(learned["centre"])) / learned["scale"])
     return marks.astype(np.float32)

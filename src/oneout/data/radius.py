@@ -51,7 +51,7 @@ def _least(first: NDArray[Any], second: NDArray[Any], norm: str) -> float:
     """Each removal needs its own, so a matrix product finds each row's nearest where it can."""
     if norm != "l2":
         return float(cdist(first, second, METRICS[norm]).min())
-    halves, turned = np.square(second).sum(axis=1) / 2, np.ascontiguousarray(second.T)
+    halves, transposed = np.square(second).sum(axis=1) / 2, np.ascontiguousarray(second.T)
     pieces = np.split(first, range(ROWS_AT_ONCE, len(first), ROWS_AT_ONCE))
-    nearest = np.concatenate([(halves - piece @ turned).argmin(axis=1) for piece in pieces])
+    nearest = np.concatenate([(halves - piece @ transposed).argmin(axis=1) for piece in pieces])
     return float(np.linalg.norm(first - second[nearest], axis=1).min())

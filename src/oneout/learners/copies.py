@@ -49,10 +49,10 @@ def parameters_of(estimator: Any) -> dict[str, Any]:
     for prefix, step in {"": estimator, **steps}.items():
         if isinstance(step, type):
             continue
-        own, accepted = step.get_params(deep=False), _accepted(type(step).__init__)
+        shallow, accepted = step.get_params(deep=False), _accepted(type(step).__init__)
         unset = [name for name in QUIET if name in accepted]
         # It takes its seed under one of two names, and not under both.
-        if not any(name.endswith(SEED_PARAMETERS) for name in own):
+        if not any(name.endswith(SEED_PARAMETERS) for name in shallow):
             unset += [name for name in accepted if name in ("random_seed", "random_state")][:1]
         parameters = dict.fromkeys(prefix + name for name in unset) | parameters
     return parameters

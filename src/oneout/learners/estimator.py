@@ -121,12 +121,12 @@ class EstimatorLearner:
             estimator.fit(features, targets)
             return Fitted(make_pipeline(*steps, estimator) if steps else estimator, class_of)
 
-        own = {target: k for k, target in enumerate(self.targets)}
+        all_classes = {target: k for k, target in enumerate(self.targets)}
         if len(present) == len(self.targets):
-            return fitted(fresh(), own)
+            return fitted(fresh(), all_classes)
         # The removal took a class's last row.
         with suppress(Exception):
-            model = fitted(fresh(), own)
+            model = fitted(fresh(), all_classes)
             self.predict(model, raw[:1])
             return model
         # Many models refuse a single class, and XGBoost allows no gap in its labels.

@@ -30,10 +30,10 @@ def preflight_network(learner: NetworkLearner, data: Dataset, seed: int) -> Pref
     """Train the baseline briefly, alone and beside another member. Both must come out the same."""
     loaded, brief = set(sys.modules), replace(learner, recipe=replace(learner.recipe, epochs=1))
     (alone,) = brief.fit_steps(data, [Member(seed)], lambda _: None, PREFLIGHT_STEPS)
-    _, beside = brief.fit_steps(
+    _, stacked = brief.fit_steps(
         data, [Member(seed ^ 1), Member(seed)], lambda _: None, PREFLIGHT_STEPS
     )
-    first, second = (learner.predict(each, data.features[:64]).scores for each in (alone, beside))
+    first, second = (learner.predict(each, data.features[:64]).scores for each in (alone, stacked))
     if not np.array_equal(first, second, equal_nan=True):
         raise InputError(
             "Two trainings of the network with one seed gave different scores. Your code draws "

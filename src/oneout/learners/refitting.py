@@ -117,11 +117,11 @@ class RefittingLearner(Delegating):
         return replace(self, learner=self.learner.scored_by(scoring))
 
     def identity(self) -> Any:
-        own = [
+        settings = [
             self.encoding and self.encoding.columns,
             self.automatic and self.automatic.identity(),
         ]
-        return [self.learner.identity(), *own, code_fingerprint(*CODE)]
+        return [self.learner.identity(), *settings, code_fingerprint(*CODE)]
 
     def fit(
         self, data: Dataset, members: Sequence[Member], advance: Advance
@@ -129,24 +129,26 @@ class RefittingLearner(Delegating):
         refits, models = self._refits(data, {member.left_out for member in members}), {}
         for member in members:
             if member not in models:
-                own = refits[member.left_out]
-                alike = [each for each in members if refits[each.left_out].stacks_with(own)]
+                refit = refits[member.left_out]
+                alike = [each for each in members if refits[each.left_out].stacks_with(refit)]
                 encodings = {each.left_out: refits[each.left_out].encoding for each in alike}
-                stacked = replace(self._unscaled(data, encodings), ids=own.ids)
-                stacked = _with_classes(stacked, own.classes)
+                stacked = replace(self._unscaled(data, encodings), ids=refit.ids)
+                stacked = _with_classes(stacked, refit.classes)
                 for each, network in zip(
-                    alike, own.learner.fit(stacked, alike, advance), strict=True
+                    alike, refit.learner.fit(stacked, alike, advance), strict=True
                 ):
-                    models[each] = EncodedNetwork(network, encodings[each.left_out], own.classes)
+                    models[each] = EncodedNetwork(network, encodings[each.left_out], refit.classes)
         return [models[member] for member in members]
 
     def predict(self, model: EncodedNetwork, features: Features) -> Prediction:
-        own = self.learner.predict(model.network, self._rows(features).encoded(model.encoding))
+        prediction = self.learner.predict(
+            model.network, self._rows(features).encoded(model.encoding)
+        )
         if len(model.classes) == self.learner.classes:
-            return own
-        scores = np.zeros((len(own.scores), self.learner.classes), np.float32)
-        scores[:, model.classes] = own.scores
-        return Prediction(scores, np.array(model.classes)[own.decisions])
+            return prediction
+        scores = np.zeros((len(prediction.scores), self.learner.classes), np.float32)
+        scores[:, model.classes] = prediction.scores
+        return Prediction(scores, np.array(model.classes)[prediction.decisions])
 
     def workload(self, train_rows: int) -> Hashable:
         return self.learner.workload(train_rows)
@@ -155,16 +157,16 @@ class RefittingLearner(Delegating):
         return self.learner.seconds(encoded(data, self.encoding), stack)
 
     def dump(self, model: EncodedNetwork) -> bytes:
-        own = {"encoding": model.encoding and model.encoding.columns, "classes": model.classes}
-        return self.learner.dump(model.network, {"oneout": json.dumps(own)})
+        notes = {"encoding": model.encoding and model.encoding.columns, "classes": model.classes}
+        return self.learner.dump(model.network, {"oneout": json.dumps(notes)})
 
     def load(self, stored: bytes) -> EncodedNetwork:
         """A file with no notes, as in format 1, has the baseline's encoding and classes."""
-        own = json.loads(notes_of(stored).get("oneout", "{}"))
-        encoding = Encoding(own["encoding"]) if own.get("encoding") else self.encoding
+        notes = json.loads(notes_of(stored).get("oneout", "{}"))
+        encoding = Encoding(notes["encoding"]) if notes.get("encoding") else self.encoding
         shape, classes = (
             (encoding.width,) if encoding else self.learner.shape,
-            own.get("classes", self._all_classes),
+            notes.get("classes", self._all_classes),
         )
         network = replace(self.learner, shape=shape, classes=len(classes)).load(stored)
         return EncodedNetwork(network, encoding, classes)

@@ -62,8 +62,8 @@ class Intersections:
         )
         shape = list(map(len, levels))
         present, codes = np.unique(np.ravel_multi_index(coded, shape), return_inverse=True)
-        places = np.unravel_index(present, shape)
-        return cls(codes, {name: levels[n][places[n]] for n, name in enumerate(columns)})
+        indices = np.unravel_index(present, shape)
+        return cls(codes, {name: levels[n][indices[n]] for n, name in enumerate(columns)})
 
     @property
     def names(self) -> list[str]:

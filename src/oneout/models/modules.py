@@ -57,13 +57,13 @@ class ModuleStack(StackedNetwork):
         for slot, module in enumerate(self.networks):
             if module.training != (step is not None):
                 module.train(step is not None)
-            places = np.arange(features.shape[1])
+            positions = np.arange(features.shape[1])
             if step is not None:
                 if not step.filled[slot].any():
                     continue
-                places = places[step.filled[slot]] if self.traits.mixes_rows else places
+                positions = positions[step.filled[slot]] if self.traits.mixes_rows else positions
                 step.seed_torch(slot)
-            chosen = torch.from_numpy(places).to(features.device)
+            chosen = torch.from_numpy(positions).to(features.device)
             rows = features[slot].index_select(0, chosen)
             logits[slot, chosen] = module(rows.view(-1, *self.traits.shape)).reshape(len(rows), -1)
         return logits

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from oneout.members import Member, Stream
 from oneout.models.blocks import LANES, padded
-from oneout.models.stack import Slope, StackedNetwork, Step
+from oneout.models.stack import LogitGradient, StackedNetwork, Step
 
 LEAK = 0.01
 
@@ -110,11 +110,11 @@ class PerceptronStack(StackedNetwork):
         logits, others = self.units(layers, both, step, 2)[-1].chunk(2, dim=1)
         return logits.contiguous(), others.contiguous()
 
-    def input_gradient(self, features: Tensor, slope: Slope) -> Tensor:
+    def input_gradient(self, features: Tensor, logit_gradient: LogitGradient) -> Tensor:
         """Written out, since autograd's bookkeeping would take longer than a small batch does."""
         *hidden, (last, _) = self._layers
         *units, logits = self.units(self._layers, features, None)
-        gradient = _widened(slope(logits), last.shape[-1])
+        gradient = _widened(logit_gradient(logits), last.shape[-1])
         gradient = gradient * last.mT if last.shape[-1] == 1 else gradient.bmm(last.mT)
         for matrix, _ in reversed(hidden):
             gradient = self._through_activation(gradient, units.pop()).bmm(matrix.mT)

@@ -13,7 +13,7 @@ from torch.nn import functional
 from oneout.members import Member, Stream
 
 NOISY_ROWS = 256
-Slope = Callable[[Tensor], Tensor]
+LogitGradient = Callable[[Tensor], Tensor]
 """Given logits, returns the gradient of some loss with respect to them."""
 
 
@@ -85,12 +85,12 @@ class StackedNetwork(nn.Module):
         """Return the logits of two versions of a batch, under the same dropout."""
         return self(first, step), self(second, step)
 
-    def input_gradient(self, features: Tensor, slope: Slope) -> Tensor:
+    def input_gradient(self, features: Tensor, logit_gradient: LogitGradient) -> Tensor:
         """Return the gradient of a loss with respect to the features."""
         with torch.enable_grad():
             features = features.detach().requires_grad_()
             logits = self(features)
-        return torch.autograd.grad(logits, features, slope(logits.detach()))[0]
+        return torch.autograd.grad(logits, features, logit_gradient(logits.detach()))[0]
 
     def noisy_logits(self, people: Tensor, noise: Tensor) -> Iterator[Tensor]:
         """Yield a lone member's [draw, logit] for each person, plus the [draw, feature]."""

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from oneout.models.stack import Slope, StackedNetwork
+from oneout.models.stack import LogitGradient, StackedNetwork
 from oneout.training.recipe import Attack
 
 TINY = 1e-30
@@ -18,7 +18,7 @@ TINY = 1e-30
 def attacked(
     network: StackedNetwork,
     features: Tensor,
-    slope: Slope,
+    logit_gradient: LogitGradient,
     attack: Attack,
     are_pixels: bool,
     start: Tensor | None = None,
@@ -28,7 +28,7 @@ def attacked(
     if attack.norm == "linf":
         low, high = features - radius, features + radius
     for _ in range(attack.steps):
-        gradient = network.input_gradient(moved, slope)
+        gradient = network.input_gradient(moved, logit_gradient)
         if attack.norm == "linf":
             moved = gradient.sign().mul_(attack.step_size * radius).add_(moved).clamp_(low, high)
         else:
@@ -40,20 +40,20 @@ def attacked(
     return moved
 
 
-def away_from(labels: Tensor) -> Slope:
+def away_from(labels: Tensor) -> LogitGradient:
     """The slope of the cross-entropy, which is also that of the odds against the label."""
     signs = (1.0 - 2 * labels).unsqueeze(-1)
 
-    def slope(logits: Tensor) -> Tensor:
+    def logit_gradient(logits: Tensor) -> Tensor:
         if logits.shape[-1] == 1:
             return signs
         true = functional.one_hot(labels, logits.shape[-1]).to(logits.dtype)
         return logits.masked_fill(true > 0, -torch.inf).softmax(-1) - true
 
-    return slope
+    return logit_gradient
 
 
-def diverging_from(clean: Tensor) -> Slope:
+def diverging_from(clean: Tensor) -> LogitGradient:
     """The slope of the Kullback-Leibler divergence from the clean rows' logits."""
     if clean.shape[-1] == 1:
         return lambda logits: (logits - clean).sign()

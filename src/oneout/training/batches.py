@@ -15,7 +15,7 @@ from oneout.members import Member
 from oneout.models.stack import Step
 from oneout.training.recipe import Batches
 
-PLACES_AT_ONCE = 2**22
+POSITIONS_AT_ONCE = 2**22
 """So many of a stack's places are made ready, and sent to its device, at a time."""
 
 
@@ -43,7 +43,7 @@ class Batch(NamedTuple):
 
 @dataclass
 class Schedule:
-    """The batches of a stack, each padded to `places`, and as long as one epoch.
+    """The batches of a stack, each padded to `positions`, and as long as one epoch.
 
     A member sits out a step in which it has under `fewest_rows` rows.
     """
@@ -51,7 +51,7 @@ class Schedule:
     data: Dataset
     members: Sequence[Member]
     batch_size: int
-    places: int
+    positions: int
     batches: Batches
     fewest_rows: int = 1
     device: str = "cpu"
@@ -66,14 +66,14 @@ class Schedule:
             order = self.data.epoch_order(member, epoch, held=self.batches == "held")
             orders[slot, : len(order)] = order
         examples = orders.reshape(len(members), len(self), self.batch_size)
-        spare = ((0, 0), (0, 0), (0, self.places - self.batch_size))
-        return np.pad(examples, spare, constant_values=EMPTY) if spare[2][1] else examples
+        padding = ((0, 0), (0, 0), (0, self.positions - self.batch_size))
+        return np.pad(examples, padding, constant_values=EMPTY) if padding[2][1] else examples
 
     def steps(self, epoch: int) -> Callable[[int], Batch]:
         """Return the function from a step's number in the epoch to its batch."""
         distinct = {member: n for n, member in enumerate(dict.fromkeys(self.members))}
         examples, slots = self.examples(epoch, list(distinct)), [distinct[m] for m in self.members]
-        length = max(PLACES_AT_ONCE // (len(slots) * self.places), 1)
+        length = max(POSITIONS_AT_ONCE // (len(slots) * self.positions), 1)
 
         @lru_cache(maxsize=1)
         def stretch(first: int) -> Callable[[int], Batch]:
@@ -116,8 +116,8 @@ class Schedule:
     @cached_property
     def _rescalings(self) -> Tensor:
         """Each member's centres and then each one's factors, as [2, member, 1, feature]."""
-        own = np.array([self.data.rescalings[member.left_out] for member in self.members])
-        return torch.from_numpy(own.swapaxes(0, 1)[:, :, None].copy()).to(self.device)
+        per_member = np.array([self.data.rescalings[member.left_out] for member in self.members])
+        return torch.from_numpy(per_member.swapaxes(0, 1)[:, :, None].copy()).to(self.device)
 
     @cached_property
     def _table(self) -> Tensor | None:

@@ -22,8 +22,8 @@ FAR_EPOCHS = 1_000_000
 
 def penalised(base: Objective, penalty: Penalty, recipe: Recipe, schedule: Schedule) -> Objective:
     """Return the objective for one fit: it holds each member's running counts, or adversary."""
-    own = [recipe.tuning_of(member, penalty.weight).weight for member in schedule.members]
-    weights = torch.tensor(own, device=schedule.device)
+    lambdas = [recipe.tuning_of(member, penalty.weight).weight for member in schedule.members]
+    weights = torch.tensor(lambdas, device=schedule.device)
     kind = Differential if penalty.name == "differential" else Adversary
     term = kind(penalty, recipe, schedule)
 
@@ -95,14 +95,14 @@ class Adversary:
         """Train the adversary: for whole epochs at first, and then before each classifier step."""
         schedule, epoch = self.schedule, batch.step.epoch
         if self.epoch is None:
-            for own_epoch in range(self.penalty.adversary_epochs):
-                for own in map(schedule.steps(FAR_EPOCHS + own_epoch), range(len(schedule))):
-                    self._learn(network, own, own.active)
+            for warmup_epoch in range(self.penalty.adversary_epochs):
+                for drawn in map(schedule.steps(FAR_EPOCHS + warmup_epoch), range(len(schedule))):
+                    self._learn(network, drawn, drawn.active)
         if self.epoch != epoch:
             far = (FAR_EPOCHS * (n + 2) + epoch for n in range(self.penalty.adversary_steps))
             self.epoch, self.passes = epoch, list(map(schedule.steps, far))
-        for own in (steps(batch.step.number) for steps in self.passes):
-            self._learn(network, own, list(map(min, own.active, batch.active)))
+        for drawn in (steps(batch.step.number) for steps in self.passes):
+            self._learn(network, drawn, list(map(min, drawn.active, batch.active)))
 
     def __call__(self, favourable: Tensor, batch: Batch) -> Tensor:
         guesses = self.network(favourable[..., None].contiguous()).contiguous()

@@ -117,11 +117,11 @@ class _Fit:
 
     def _descent(self, network: StackedNetwork, slots: list[Member], is_compiled: bool) -> Descent:
         data, recipe, device = self.data, self.recipe, self.device.kind
-        places = (
+        positions = (
             padded(recipe.batch_size, SIDE) if self.is_perceptron else padded(recipe.batch_size)
         )
         schedule = Schedule(
-            data, slots, recipe.batch_size, places, recipe.batches, network.fewest_rows, device
+            data, slots, recipe.batch_size, positions, recipe.batches, network.fewest_rows, device
         )
         if recipe.privacy is not None:
             schedule = PoissonSchedule.like(schedule, recipe.privacy.rows)

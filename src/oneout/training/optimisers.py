@@ -14,11 +14,11 @@ from oneout.models.stack import StackedNetwork
 from oneout.training.recipe import Recipe
 
 BETAS = (0.9, 0.999)
-Slopes = Sequence[Tensor | None]
+WeightGradients = Sequence[Tensor | None]
 
 
 class Optimiser(Protocol):
-    def step(self, gradients: Slopes, active: Sequence[bool], rate_factor: float) -> None:
+    def step(self, gradients: WeightGradients, active: Sequence[bool], rate_factor: float) -> None:
         """Update the active members. Nothing of the others changes, their moments included."""
 
 
@@ -40,7 +40,7 @@ class Sgd:
     weights: Sequence[Tensor]
     recipe: Recipe
 
-    def step(self, gradients: Slopes, active: Sequence[bool], rate_factor: float) -> None:
+    def step(self, gradients: WeightGradients, active: Sequence[bool], rate_factor: float) -> None:
         for weights, gradient in zip(self.weights, gradients, strict=True):
             if gradient is not None:
                 weights.detach().sub_(gradient, alpha=self.recipe.learning_rate * rate_factor)
@@ -54,7 +54,7 @@ class SeparateAdam:
         self._adam = torch.optim.Adam(weights, *rates, fused=True)
         self._weights, self._rate = weights, recipe.learning_rate
 
-    def step(self, gradients: Slopes, active: Sequence[bool], rate_factor: float) -> None:
+    def step(self, gradients: WeightGradients, active: Sequence[bool], rate_factor: float) -> None:
         for weights, gradient in zip(self._weights, gradients, strict=True):
             # The fused kernel reads a gradient as if it had its weights' layout in memory.
             weights.grad = None if gradient is None else torch.empty_like(weights).copy_(gradient)
@@ -77,27 +77,29 @@ class StackedAdam:
         self._rows = [tensor.unbind() for tensor in (*self._state, self._steps)]
         self._are_alike = len(set(self._rates)) == 1
 
-    def step(self, gradients: Slopes, active: Sequence[bool], rate_factor: float) -> None:
-        (slopes,) = gradients
-        if slopes is None:
+    def step(self, gradients: WeightGradients, active: Sequence[bool], rate_factor: float) -> None:
+        (gradient,) = gradients
+        if gradient is None:
             raise TypeError("the objective does not depend on the network")
         self._are_alike &= all(active)
         self._steps += 1 if self._are_alike else self._steps.new_tensor(active)
         if self._are_alike:
             # Members that have always stepped together are one parameter, with the same result.
-            whole = (*self._state, self._steps[0], slopes)
+            whole = (*self._state, self._steps[0], gradient)
             self._update([[each] for each in whole], *self._rates[0], rate_factor)
             return
-        rows = (*self._rows, slopes.unbind())
+        rows = (*self._rows, gradient.unbind())
         for rates in set(compress(self._rates, active)):
-            chosen = [on and own == rates for on, own in zip(active, self._rates, strict=True)]
+            chosen = [
+                on and its_rates == rates for on, its_rates in zip(active, self._rates, strict=True)
+            ]
             self._update([list(compress(each, chosen)) for each in rows], *rates, rate_factor)
 
     def _update(self, lists: list[list[Tensor]], rate: float, decay: float, factor: float) -> None:
-        weights, means, squares, steps, slopes = lists
+        weights, means, squares, steps, gradients = lists
         torch._fused_adam_(
             weights,
-            slopes,
+            gradients,
             means,
             squares,
             [],

@@ -46,7 +46,7 @@ class PoissonSchedule(Schedule):
         # Bernstein's inequality.
         slack, variance = exponent * largest / 3, plain.batch_size * largest
         most = plain.batch_size + slack + math.sqrt(slack**2 + 2 * exponent * variance)
-        schedule.places = padded(min(math.ceil(most), schedule.public_rows))
+        schedule.positions = padded(min(math.ceil(most), schedule.public_rows))
         return schedule
 
     def __len__(self) -> int:
@@ -78,12 +78,12 @@ class PoissonSchedule(Schedule):
         alike = {(member.seed, member.order): member for member in members}
         drawn = {key: self._drawn(member, epoch) for key, member in alike.items()}
         examples = np.array([drawn[member.seed, member.order] for member in members])
-        for own, member in zip(examples, members, strict=True):
-            is_out = np.isin(own, member.left_out)
+        for batches, member in zip(examples, members, strict=True):
+            is_out = np.isin(batches, member.left_out)
             # The rows behind move up, to the places and the dropout that a deletion gives them.
             for step in np.flatnonzero(is_out.any(axis=1)):
-                kept = own[step, ~is_out[step]]
-                own[step, : len(kept)], own[step, len(kept) :] = kept, EMPTY
+                kept = batches[step, ~is_out[step]]
+                batches[step, : len(kept)], batches[step, len(kept) :] = kept, EMPTY
         return examples
 
     def steps(self, epoch: int) -> Callable[[int], Batch]:
@@ -102,7 +102,7 @@ class PoissonSchedule(Schedule):
             rows, steps = rows[steps < len(self)], steps[steps < len(self)]
             taken.append(steps * len(self.keys) + rows)
         steps, rows = np.divmod(np.sort(np.concatenate(taken)), len(self.keys))
-        examples = np.full((len(self), self.places), EMPTY)
+        examples = np.full((len(self), self.positions), EMPTY)
         examples[steps, np.arange(len(steps)) - np.searchsorted(steps, steps)] = rows
         return examples
 
@@ -149,21 +149,21 @@ def _factors(squares: Tensor, bounds: Tensor) -> Tensor:
 
 def _of_perceptrons(network: PerceptronStack, batch: Batch, bounds: Tensor) -> Tensor:
     """A row's gradient in a layer is an outer product, whose norm needs only its two factors."""
-    places, unpack = batch.features.shape[1], network.architecture.unpack
+    positions, unpack = batch.features.shape[1], network.architecture.unpack
     layers = [
-        (matrix, bias.expand(-1, places, -1).requires_grad_())
+        (matrix, bias.expand(-1, positions, -1).requires_grad_())
         for matrix, bias in unpack(network.weights.detach())
     ]
     *inputs, logits = network.units(layers, batch.features, batch.step)
-    slopes = torch.autograd.grad(row_losses(logits, batch.labels).sum(), [b for _, b in layers])
-    pairs = [(units.detach(), slope) for units, slope in zip(inputs, slopes, strict=True)]
+    gradients = torch.autograd.grad(row_losses(logits, batch.labels).sum(), [b for _, b in layers])
+    pairs = [(units.detach(), gradient) for units, gradient in zip(inputs, gradients, strict=True)]
     squares = [(a.square().sum(-1) + 1) * b.square().sum(-1) for a, b in pairs]
     factors = _factors(sum(squares[1:], squares[0]), bounds)[..., None]
     total = torch.zeros_like(network.weights)
-    for (units, slope), (matrix, bias) in zip(pairs, unpack(total), strict=True):
-        slope = slope * factors
-        matrix.copy_(units.mT.bmm(slope))
-        bias.copy_(slope.sum(dim=1, keepdim=True))
+    for (units, gradient), (matrix, bias) in zip(pairs, unpack(total), strict=True):
+        gradient = gradient * factors
+        matrix.copy_(units.mT.bmm(gradient))
+        bias.copy_(gradient.sum(dim=1, keepdim=True))
     return total
 
 

@@ -31,8 +31,8 @@ class Pgd:
     clean_share: float
 
     def __call__(self, network: StackedNetwork, batch: Batch) -> Tensor:
-        slope = away_from(batch.labels)
-        rows = attacked(network, batch.features, slope, self.attack, batch.are_pixels)
+        logit_gradient = away_from(batch.labels)
+        rows = attacked(network, batch.features, logit_gradient, self.attack, batch.are_pixels)
         if not self.clean_share:
             return cross_entropy(network, batch._replace(features=rows))
         clean, moved = (
@@ -50,10 +50,12 @@ class Trades:
 
     def __call__(self, network: StackedNetwork, batch: Batch) -> Tensor:
         with torch.no_grad():
-            slope = diverging_from(network(batch.features))
+            logit_gradient = diverging_from(network(batch.features))
         # The divergence has no gradient at the row itself.
         start = TRADES_START * batch.step.normal(batch.features.shape[-1])
-        rows = attacked(network, batch.features, slope, self.attack, batch.are_pixels, start)
+        rows = attacked(
+            network, batch.features, logit_gradient, self.attack, batch.are_pixels, start
+        )
         logits, moved = network.pair(batch.features, rows, batch.step)
         clean = log_probabilities(logits)
         divergence = (clean.exp() * (clean - log_probabilities(moved))).sum(dim=-1)

@@ -21,10 +21,10 @@ def draw_partners(owners: NDArray[np.int64], random: Random) -> NDArray[np.int64
     edges = np.flatnonzero(np.diff(owners, prepend=-1, append=-1))
     first, count = (np.repeat(each, np.diff(edges)) for each in (edges[:-1], np.diff(edges)))
     images, chance = np.arange(len(owners)), random.random(len(owners))
-    own = first + (images - first + 1 + (chance * (count - 1)).astype(int)) % count
+    same_person = first + (images - first + 1 + (chance * (count - 1)).astype(int)) % count
     stranger = (first + count + (chance * (len(owners) - count)).astype(int)) % len(owners)
     matches = random.permutation(len(owners)) < len(owners) // 2
-    return np.asarray(np.where(matches, own, stranger), np.int64)
+    return np.asarray(np.where(matches, same_person, stranger), np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +63,8 @@ class PairDataset(Dataset):
         return self.loo_indices
 
     def removal(self, loo_index: int) -> Removal:
-        own = self.owners == loo_index
-        pairs = np.flatnonzero(own | own[self.features.partners[: self.train_rows]])
+        is_removed = self.owners == loo_index
+        pairs = np.flatnonzero(is_removed | is_removed[self.features.partners[: self.train_rows]])
         return Removal(loo_index, self.owner_ids[loo_index], tuple(pairs.tolist()))
 
     def epoch_order(self, member: Member, epoch: int, held: bool) -> NDArray[np.int64]:

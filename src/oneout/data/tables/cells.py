@@ -105,8 +105,8 @@ def cells_of_frame(source: str, frame: pd.DataFrame) -> Cells:
     return cells_of_arrow(source, pa.Table.from_pandas(frame.astype(mixed), preserve_index=False))
 
 
-def _recurs(header: Sequence[str], arrays: Sequence[pa.ChunkedArray], place: int) -> bool:
-    return bool(pc.any(pc.equal(arrays[place], header[place])).as_py())
+def _recurs(header: Sequence[str], arrays: Sequence[pa.ChunkedArray], position: int) -> bool:
+    return bool(pc.any(pc.equal(arrays[position], header[position])).as_py())
 
 
 def _without_footer(cells: Cells) -> Cells:

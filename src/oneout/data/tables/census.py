@@ -47,10 +47,10 @@ class Census:
         return spans
 
     def _less(self, total: int, owners: NDArray[np.intp] | None) -> Counts:
-        own = (
+        removed = (
             np.zeros(1, int)
             if owners is None
             else np.bincount(owners + 1, minlength=1 + self.people)
         )
-        own[0] = 0
-        return total - own
+        removed[0] = 0
+        return total - removed

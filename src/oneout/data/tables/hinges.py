@@ -80,10 +80,10 @@ def _of_cells(
         marks = evidence(cells.table[column.name], column.kind)
         counts = [census.count(each) for each in marks]
         for person in {int(n) - 1 for c in counts if c[0] for n in np.flatnonzero(c == 0)}:
-            is_own = np.asarray(census.owners == person)
-            expected = whole.data.features.drop(np.flatnonzero(is_own)).reset_index(drop=True)
+            is_removed = np.asarray(census.owners == person)
+            expected = whole.data.features.drop(np.flatnonzero(is_removed)).reset_index(drop=True)
             try:
-                rest = table_from(source, replace(cells, table=cells.table[~is_own]), test)
+                rest = table_from(source, replace(cells, table=cells.table[~is_removed]), test)
                 is_same = _read_alike(rest.data.features, expected)
             except InputError:
                 is_same = False

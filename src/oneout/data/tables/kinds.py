@@ -15,7 +15,7 @@ from oneout.data.tables.words import NUMBER_BLANKS, WORD_BLANKS, is_blank, unify
 Kind = Literal["number", "date", "category"]
 
 FEW_LEVELS = 20
-FEW_SLIPS = 8
+FEW_TYPOS = 8
 RARE = 0.05
 _NAMES_SOMEONE = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid|(first|last|sur|full)?name|e?mail|phone|ssn|iban)$)|[a-z]I[Dd]$"
@@ -67,8 +67,8 @@ def _mostly(
         kinds, are_rare = census.distinct(cells, is_other), others <= RARE * size
         # Words that recur among a few numbers, as in 0, 1, 2, 3+, are levels and not slips.
         has_few = census.distinct(cells, filled) <= FEW_LEVELS
-        are_slips = np.where(has_few, (kinds == others) & are_rare, are_rare | (kinds <= FEW_SLIPS))
-        is_likely &= (others <= 1) | are_slips
+        are_typos = np.where(has_few, (kinds == others) & are_rare, are_rare | (kinds <= FEW_TYPOS))
+        is_likely &= (others <= 1) | are_typos
     return is_likely
 
 

@@ -11,18 +11,17 @@ from sklearn.tree import DecisionTreeClassifier
 from oneout.data.dataset import Dataset
 from oneout.data.encoding import as_numbers
 
-GIVEAWAY = 0.85
+LEAKAGE_ACCURACY = 0.85
 PURE = 0.9
 SAMPLE_ROWS = 20_000
 FEWEST_ROWS = 40
 
 
 def leaking_columns(data: Dataset, kept: Collection[str] = ()) -> dict[str, float]:
-    """Return the suspect columns, each with the balanced accuracy that it reaches alone.
+    """Return the columns suspected of leakage, each with the balanced accuracy it reaches alone.
 
-    That is the accuracy of a small tree, which learns from one half of the rows and is tested on
-    the other, both ways round. A column is suspect if it reaches GIVEAWAY, or marks one class,
-    unless it is `kept`. Only the training rows have a say.
+    That is a small tree's accuracy under two-fold cross-validation on the training rows. A column
+    is suspect if it reaches LEAKAGE_ACCURACY, or marks one class, unless it is `kept`.
     """
     features, labels = (
         pd.DataFrame(data.features).rename(columns=str),
@@ -37,7 +36,7 @@ def leaking_columns(data: Dataset, kept: Collection[str] = ()) -> dict[str, floa
     return {
         name: scores[name]
         for name in sorted(scores, key=lambda name: -scores[name])
-        if scores[name] >= GIVEAWAY or _marks_one_class(sample[name], labels)
+        if scores[name] >= LEAKAGE_ACCURACY or _marks_one_class(sample[name], labels)
     }
 
 

@@ -56,7 +56,7 @@ def lacks_header(
     >>> lacks_header(["1", "no"], below, ["y"], lambda place: place == 1)
     True
     """
-    row, named = [cell.strip() for cell in header], _places(header, wanted)
+    row, named = [cell.strip() for cell in header], _positions(header, wanted)
     numbered = [cell for cell in row if cell]
     if len(set(wanted)) == len(named) > 1 or any(
         numbered == [str(n + first) for n in range(len(numbered))] for first in (0, 1)
@@ -65,8 +65,8 @@ def lacks_header(
     is_value, is_title = _over_values(row, below)
     if is_title.any():
         return False
-    words = [place for place, cell in enumerate(row) if cell and not is_value[place]]
-    target = _places(row, wanted[:1])
+    words = [position for position, cell in enumerate(row) if cell and not is_value[position]]
+    target = _positions(row, wanted[:1])
     if target:
         return recurs(target[0]) and (
             bool(is_value.any()) or 2 * sum(map(recurs, words)) > len(words)
@@ -81,13 +81,13 @@ def _is_data(head: Sequence[Row], position: int, wanted: Sequence[str]) -> bool:
     if is_title.any() or all(_filled(each) < _filled(row) for each in head[:position]):
         return False
     others = [each for each in head if each != row]
-    recurs = (any(each[n : n + 1] == [row[n]] for each in others) for n in _places(row, wanted))
+    recurs = (any(each[n : n + 1] == [row[n]] for each in others) for n in _positions(row, wanted))
     return bool(is_value.any()) or any(recurs)
 
 
-def _places(row: Row, wanted: Sequence[str]) -> list[int]:
+def _positions(row: Row, wanted: Sequence[str]) -> list[int]:
     names = set(map(spelling_key, wanted))
-    return [place for place, cell in enumerate(row) if spelling_key(cell) in names]
+    return [position for position, cell in enumerate(row) if spelling_key(cell) in names]
 
 
 def _over_values(row: Row, below: Sequence[Row]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:

@@ -106,4 +106,4 @@ def _check_size(path: Path) -> None:
 
 
 def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
+    return sum((letter - ord("@")) * 26**power for power, letter in enumerate(reversed(letters)))

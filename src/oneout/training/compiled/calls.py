@@ -83,8 +83,8 @@ class Stretch(NamedTuple):
 
     def steps(self, seed: int) -> list[Step]:
         """Return what keys each step's noise."""
-        _, steps, places = self.examples.shape
-        filled = np.ones((1, places), bool)
+        _, steps, positions = self.examples.shape
+        filled = np.ones((1, positions), bool)
         return [Step([Member(seed)], self.epoch, self.first + n, filled) for n in range(steps)]
 
 
@@ -104,8 +104,8 @@ class CompiledDescent:
         is_plain = loss.kind == losses.CROSS_ENTROPY and recipe.privacy is None
         self._privacy = recipe.privacy
         rescalings = [data.rescalings.get(member.left_out) for member in schedule.members]
-        spare = ((0, 0), (0, network.architecture.stored[0] - features.shape[1]))
-        self._rescalings = [each and np.pad(np.array(each), spare) for each in rescalings]
+        padding = ((0, 0), (0, network.architecture.stored[0] - features.shape[1]))
+        self._rescalings = [each and np.pad(np.array(each), padding) for each in rescalings]
         self._sparse = sparse_form(features, rescalings) if has_hidden and is_plain else None
         weights = network.weights.detach()
         means, squares = torch.zeros(2, *weights.shape).numpy()
@@ -136,18 +136,18 @@ class CompiledDescent:
         def noise_of(seed: int) -> tuple[Any, ...]:
             return self._starts(stretch, seed), self._private(stretch, seed)
 
-        own = zip(members, self._adams, self._rescalings, stretch.examples, strict=True)
-        for member, adam, rescaling, examples in own:
+        per_member = zip(members, self._adams, self._rescalings, stretch.examples, strict=True)
+        for member, adam, rescaling, examples in per_member:
             slowed = adam._replace(rate=adam.rate * rate_factor)
             _take_steps(slowed, *shared, rescaling, examples, self._loss, *noise_of(member.seed))
         return int(stretch.examples.shape[1])
 
     def _starts(self, stretch: Stretch, seed: int) -> NDArray[np.float32] | None:
-        _, steps, places = stretch.examples.shape
+        _, steps, positions = stretch.examples.shape
         if self._loss.kind == losses.CROSS_ENTROPY:
             return None
         if self._loss.kind == losses.PGD:
-            return np.zeros((steps, places, 0), np.float32)
+            return np.zeros((steps, positions, 0), np.float32)
         width = self._architecture.widths[0]
         return (TRADES_START * torch.cat([s.normal(width) for s in stretch.steps(seed)])).numpy()
 
@@ -178,8 +178,8 @@ def sparse_form(
 def smoothed_votes(network: PerceptronStack, people: Tensor, noise: Tensor) -> Tensor:
     """Return how many noisy copies of each person get each class, as [person, class]."""
     architecture = network.architecture
-    spare = (0, architecture.stored[0] - people.shape[1], 0, SIDE)
-    rows = (functional.pad(each, spare).numpy()[:-SIDE] for each in (people, noise))
+    padding = (0, architecture.stored[0] - people.shape[1], 0, SIDE)
+    rows = (functional.pad(each, padding).numpy()[:-SIDE] for each in (people, noise))
     votes = torch.zeros(len(people), max(architecture.widths[-1], 2))
     weights = network.weights.detach()[0].numpy()
     _count_votes(weights, architecture.layout, float(architecture.leak), *rows, votes.numpy())

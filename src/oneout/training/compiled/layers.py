@@ -14,17 +14,18 @@ Layout = NDArray[np.int64]
 
 
 class Passes(NamedTuple):
-    """Each list has one entry for each layer, and `units` and `slopes` one more for the logits.
+    """The buffers of one perceptron's forward and backward passes.
 
-    `units` are [row, unit], and `slopes` the loss's gradient with respect to them. `turned` holds
-    the transposed matrices. A matrix with one column, for one logit, is held as one row.
+    Each list has one entry for each layer, and `units` and `gradients` one more for the logits.
+    `units` are the activations as [row, unit], and `gradients` the loss's gradient with respect to
+    them. `transposed` holds the transposed matrices. A single logit's matrix is held as one row.
     """
 
     matrices: list[Floats]
     biases: list[Floats]
-    turned: list[Floats]
+    transposed: list[Floats]
     units: list[Floats]
-    slopes: list[Floats]
+    gradients: list[Floats]
     no_bias: Floats
     leak: Any
 
@@ -32,9 +33,9 @@ class Passes(NamedTuple):
 @compiled
 def aligned(rows: int, columns: int) -> Floats:
     """Return zeros that start on a cache line."""
-    spare = np.zeros(rows * columns + LANES, np.float32)
-    start = -(np.int64(spare.ctypes.data) // 4) % LANES
-    return spare[start : start + rows * columns].reshape(rows, columns)
+    buffer = np.zeros(rows * columns + LANES, np.float32)
+    start = -(np.int64(buffer.ctypes.data) // 4) % LANES
+    return buffer[start : start + rows * columns].reshape(rows, columns)
 
 
 @compiled
@@ -50,16 +51,16 @@ def unpack(weights: Floats, layout: Layout) -> tuple[list[Floats], list[Floats]]
 @compiled
 def passes_of(weights: Floats, layout: Layout, rows: int, leak: float) -> Passes:
     matrices, biases = unpack(weights, layout)
-    units, slopes, turned = [aligned(rows, layout[0, 0])], [aligned(rows, layout[0, 0])], []
+    units, gradients, transposed = [aligned(rows, layout[0, 0])], [aligned(rows, layout[0, 0])], []
     widest = layout[0, 0]
     for layer in range(len(layout)):
         n, m = layout[layer, 0], layout[layer, 1]
         units.append(aligned(rows, m))
-        slopes.append(aligned(rows, m))
-        turned.append(aligned(m, n))
+        gradients.append(aligned(rows, m))
+        transposed.append(aligned(m, n))
         widest = max(widest, m)
     no_bias = aligned(variable(1), widest)
-    return Passes(matrices, biases, turned, units, slopes, no_bias, np.float32(leak))
+    return Passes(matrices, biases, transposed, units, gradients, no_bias, np.float32(leak))
 
 
 @compiled
@@ -77,26 +78,32 @@ def forward(passes: Passes, rows: int, first: int) -> None:
 
 
 @compiled
-def turn(passes: Passes, first: int) -> None:
+def transpose_matrices(passes: Passes, first: int) -> None:
     """Transpose the matrices from the layer `first` on, as `backward` needs after each update."""
     for layer in range(first, len(passes.matrices)):
         if len(passes.matrices[layer]) > 1:
-            transpose(passes.turned[layer], passes.matrices[layer])
+            transpose(passes.transposed[layer], passes.matrices[layer])
 
 
 @compiled
 def backward(passes: Passes, rows: int, first: int) -> None:
     """Carry the logits' slopes down to the units that enter the layer `first`."""
     for layer in range(len(passes.matrices) - 1, first - 1, -1):
-        above, below, units = passes.slopes[layer + 1], passes.slopes[layer], passes.units[layer]
+        above, below, units = (
+            passes.gradients[layer + 1],
+            passes.gradients[layer],
+            passes.units[layer],
+        )
         matrix, leak = passes.matrices[layer], passes.leak if layer else LINEAR
         if above.shape[1] == 1:
             for row in range(rows):
-                slope = above[row, 0]
+                gradient = above[row, 0]
                 for j in range(below.shape[1]):
-                    below[row, j] = slope * matrix[0, j] * (LINEAR if units[row, j] > 0 else leak)
+                    below[row, j] = (
+                        gradient * matrix[0, j] * (LINEAR if units[row, j] > 0 else leak)
+                    )
             continue
-        product(below, above[:rows], passes.turned[layer], passes.no_bias, LINEAR)
+        product(below, above[:rows], passes.transposed[layer], passes.no_bias, LINEAR)
         for row in range(rows if layer else 0):
             for j in range(below.shape[1]):
                 below[row, j] *= LINEAR if units[row, j] > 0 else leak

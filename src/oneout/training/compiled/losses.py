@@ -13,7 +13,7 @@ from oneout.training.privacy import CLIP_GUARD
 
 CROSS_ENTROPY, PGD, TRADES = range(3)
 Labels = NDArray[np.int64]
-Places = NDArray[np.uint64]
+Positions = NDArray[np.uint64]
 """Where in its batch each row lies. The empty places are skipped."""
 
 
@@ -37,19 +37,19 @@ def sigmoid(logit: Any) -> Any:
 @compiled
 def cross_entropy(passes: Passes, labels: Labels, classes: int, weight: float) -> None:
     """Each row has this weight in the loss."""
-    logits, slopes, share = passes.units[-1], passes.slopes[-1], np.float32(weight)
+    logits, gradients, share = passes.units[-1], passes.gradients[-1], np.float32(weight)
     for row in range(len(labels)):
         if logits.shape[1] == 1:
-            slopes[row, 0] = (sigmoid(logits[row, 0]) - np.float32(labels[row])) * share
+            gradients[row, 0] = (sigmoid(logits[row, 0]) - np.float32(labels[row])) * share
             continue
         top, total = logits[row, 0], np.float32(0)
         for k in range(classes):
             top = max(top, logits[row, k])
         for k in range(classes):
-            slopes[row, k] = np.exp(logits[row, k] - top)
-            total += slopes[row, k]
+            gradients[row, k] = np.exp(logits[row, k] - top)
+            total += gradients[row, k]
         for k in range(classes):
-            slopes[row, k] = (slopes[row, k] / total - np.float32(k == labels[row])) * share
+            gradients[row, k] = (gradients[row, k] / total - np.float32(k == labels[row])) * share
 
 
 @compiled
@@ -57,36 +57,40 @@ def clip(passes: Passes, row: int, bound: Any) -> None:
     """Shorten a row's gradient to at most the bound, as training/privacy.py does."""
     square = np.float32(0)
     for layer in range(len(passes.matrices)):
-        units, slopes = passes.units[layer], passes.slopes[layer + 1]
-        own = slopes[row, 0] ** 2 if slopes.shape[1] == 1 else dot(slopes, row, slopes, row)
-        square += (dot(units, row, units, row) + np.float32(1)) * own
+        units, gradients = passes.units[layer], passes.gradients[layer + 1]
+        output_square = (
+            gradients[row, 0] ** 2
+            if gradients.shape[1] == 1
+            else dot(gradients, row, gradients, row)
+        )
+        square += (dot(units, row, units, row) + np.float32(1)) * output_square
     factor = np.float32(min(bound / (np.sqrt(square) + CLIP_GUARD), 1))
     for layer in range(len(passes.matrices)):
-        slopes = passes.slopes[layer + 1]
-        for j in range(slopes.shape[1]):
-            slopes[row, j] *= factor
+        gradients = passes.gradients[layer + 1]
+        for j in range(gradients.shape[1]):
+            gradients[row, j] *= factor
 
 
 @compiled
 def robust(passes: Passes, labels: Labels, loss: Loss) -> None:
     """For one logit. The attacked rows come first, and then as many clean ones."""
-    logits, slopes, rows = passes.units[-1], passes.slopes[-1], len(labels)
+    logits, gradients, rows = passes.units[-1], passes.gradients[-1], len(labels)
     for row in range(rows):
         moved, clean, label = logits[row, 0], logits[rows + row, 0], labels[row]
         p, q = sigmoid(clean), sigmoid(moved)
         if loss.kind == PGD:
-            slopes[row, 0] = (1 - loss.weight) * (q - label) / rows
-            slopes[rows + row, 0] = loss.weight * (p - label) / rows
+            gradients[row, 0] = (1 - loss.weight) * (q - label) / rows
+            gradients[rows + row, 0] = loss.weight * (p - label) / rows
         else:
-            slopes[row, 0] = loss.weight * (q - p) / rows
+            gradients[row, 0] = loss.weight * (q - p) / rows
             divergence = p * sigmoid(-clean) * (clean - moved)
-            slopes[rows + row, 0] = (p - label + loss.weight * divergence) / rows
+            gradients[rows + row, 0] = (p - label + loss.weight * divergence) / rows
 
 
 @compiled
-def attack(passes: Passes, labels: Labels, loss: Loss, start: Floats, places: Places) -> None:
+def attack(passes: Passes, labels: Labels, loss: Loss, start: Floats, positions: Positions) -> None:
     """Move the first rows of the inputs, and put them as they were behind those."""
-    inputs, logits, slopes = passes.units[0], passes.units[-1], passes.slopes[-1]
+    inputs, logits, gradients = passes.units[0], passes.units[-1], passes.gradients[-1]
     rows, clean = len(labels), np.zeros(len(labels), np.float32)
     if loss.kind == TRADES:
         forward(passes, rows, variable(0))
@@ -95,14 +99,14 @@ def attack(passes: Passes, labels: Labels, loss: Loss, start: Floats, places: Pl
         for j in range(inputs.shape[1]):
             inputs[rows + row, j] = inputs[row, j]
         for j in range(start.shape[1]):
-            inputs[row, j] += start[places[row], j]
+            inputs[row, j] += start[positions[row], j]
     for _ in range(loss.steps):
         forward(passes, rows, variable(0))
         for row in range(rows):
             away = logits[row, 0] - clean[row] if loss.kind == TRADES else 0.5 - labels[row]
-            slopes[row, 0] = np.sign(away)
+            gradients[row, 0] = np.sign(away)
         backward(passes, rows, variable(0))
-        _ascend(inputs[:rows], inputs[rows:], passes.slopes[0], loss)
+        _ascend(inputs[:rows], inputs[rows:], passes.gradients[0], loss)
 
 
 @compiled
@@ -119,6 +123,6 @@ def _ascend(moved: Floats, clean: Floats, gradient: Floats, loss: Loss) -> None:
                 moved[row, j] = factor * moved[row, j] + clean[row, j]
             continue
         for j in range(width):
-            slope, centre = gradient[row, j], clean[row, j]
-            value = moved[row, j] + (step if slope > 0 else -step if slope < 0 else zero)
+            derivative, centre = gradient[row, j], clean[row, j]
+            value = moved[row, j] + (step if derivative > 0 else -step if derivative < 0 else zero)
             moved[row, j] = min(max(value, centre - radius), centre + radius)

@@ -114,6 +114,6 @@ def transpose_sparse(out: Sparse, matrix: Sparse) -> None:
     for i in range(len(matrix.counts)):
         for n in range(matrix.counts[i]):
             j = matrix.columns[i, n]
-            place = out.counts[j]
-            out.columns[j, place], out.values[j, place] = i, matrix.values[i, n]
-            out.counts[j] = place + 1
+            entry = out.counts[j]
+            out.columns[j, entry], out.values[j, entry] = i, matrix.values[i, n]
+            out.counts[j] = entry + 1

@@ -15,10 +15,10 @@ from oneout.training.compiled.layers import (
     backward,
     forward,
     passes_of,
-    turn,
+    transpose_matrices,
     unpack,
 )
-from oneout.training.compiled.losses import Labels, Loss, Places
+from oneout.training.compiled.losses import Labels, Loss, Positions
 from oneout.training.compiled.products import (
     LINEAR,
     Sparse,
@@ -77,22 +77,25 @@ def take_steps(
     A `rescaling` has the member's centres and factors, as [2, stored feature]. Only an attack has
     `starts`, as [step, place, feature]. Numba leaves out the code for a None.
     """
-    places = examples.shape[1]
-    passes = passes_of(adam.weights, layout, 2 * places + SIDE, leak)
+    positions = examples.shape[1]
+    passes = passes_of(adam.weights, layout, 2 * positions + SIDE, leak)
     gradient = aligned(variable(1), len(adam.weights))[0]
     matrices, biases = unpack(gradient, layout)
-    filled, labels = np.zeros(places, np.uint64), np.zeros(places, np.int64)
+    filled, labels = np.zeros(positions, np.uint64), np.zeros(positions, np.int64)
     if sparse is not None:
-        batch, by_feature = _sparse(places, sparse.values.shape[1]), _sparse(layout[0, 0], places)
+        batch, by_feature = (
+            _sparse(positions, sparse.values.shape[1]),
+            _sparse(layout[0, 0], positions),
+        )
     for step in range(len(examples)):
         chosen, rows = examples[step], 0
-        for place in range(places):
-            if chosen[place] != EMPTY:
-                filled[rows], labels[rows] = place, table.labels[chosen[place]]
+        for position in range(positions):
+            if chosen[position] != EMPTY:
+                filled[rows], labels[rows] = position, table.labels[chosen[position]]
                 rows += 1
         if not rows and private is None:
             continue
-        turn(passes, variable(starts is None))
+        transpose_matrices(passes, variable(starts is None))
         if sparse is not None:
             entries = _gather_sparse(batch, sparse, chosen, filled[:rows])
             if rescaling is not None:
@@ -119,8 +122,8 @@ def take_steps(
                 losses.clip(passes, row, private.bounds[chosen[filled[row]]])
         if sparse is not None:
             transpose_sparse(by_feature, entries)
-            sparse_product(matrices[0], by_feature, passes.slopes[1], passes.no_bias, LINEAR)
-        _gradients(passes, rows, sparse is not None, matrices, biases)
+            sparse_product(matrices[0], by_feature, passes.gradients[1], passes.no_bias, LINEAR)
+        _weight_gradients(passes, rows, sparse is not None, matrices, biases)
         if private is not None:
             noise, share = private.noise[step], np.float32(1 / private.expected_rows)
             for n in range(len(gradient)):
@@ -135,22 +138,24 @@ def _sparse(rows: int, entries: int) -> Sparse:
 
 
 @compiled
-def _gather(out: Floats, features: Floats, examples: Examples, places: Places) -> None:
-    for row in range(len(places)):
-        example = np.uint64(examples[places[row]])
+def _gather(out: Floats, features: Floats, examples: Examples, positions: Positions) -> None:
+    for row in range(len(positions)):
+        example = np.uint64(examples[positions[row]])
         for j in range(features.shape[1]):
             out[row, j] = features[example, j]
 
 
 @compiled
-def _gather_sparse(out: Sparse, features: Sparse, examples: Examples, places: Places) -> Sparse:
-    for row in range(len(places)):
-        example = np.uint64(examples[places[row]])
+def _gather_sparse(
+    out: Sparse, features: Sparse, examples: Examples, positions: Positions
+) -> Sparse:
+    for row in range(len(positions)):
+        example = np.uint64(examples[positions[row]])
         out.counts[row] = features.counts[example]
         for n in range(features.values.shape[1]):
             out.columns[row, n] = features.columns[example, n]
             out.values[row, n] = features.values[example, n]
-    return Sparse(out.columns, out.values, out.counts[: len(places)])
+    return Sparse(out.columns, out.values, out.counts[: len(positions)])
 
 
 @compiled
@@ -171,26 +176,26 @@ def _rescale_sparse(features: Sparse, rescaling: Floats) -> None:
 
 
 @compiled
-def _gradients(
+def _weight_gradients(
     passes: Passes, rows: int, has_first: bool, matrices: list[Floats], biases: list[Floats]
 ) -> None:
     for layer in range(len(matrices)):
-        units, slopes = passes.units[layer], passes.slopes[layer + 1]
+        units, gradients = passes.units[layer], passes.gradients[layer + 1]
         matrix, bias = matrices[layer], biases[layer]
-        for j in range(slopes.shape[1]):
+        for j in range(gradients.shape[1]):
             bias[0, j] = 0
         for row in range(rows):
-            for j in range(slopes.shape[1]):
-                bias[0, j] += slopes[row, j]
-        if slopes.shape[1] == 1:
+            for j in range(gradients.shape[1]):
+                bias[0, j] += gradients[row, j]
+        if gradients.shape[1] == 1:
             for j in range(units.shape[1]):
                 matrix[0, j] = 0
             for row in range(rows):
-                slope = slopes[row, 0]
+                gradient = gradients[row, 0]
                 for j in range(units.shape[1]):
-                    matrix[0, j] += slope * units[row, j]
+                    matrix[0, j] += gradient * units[row, j]
         elif layer or not has_first:
-            product(matrix, units[:rows].T, slopes, passes.no_bias, LINEAR)
+            product(matrix, units[:rows].T, gradients, passes.no_bias, LINEAR)
 
 
 @compiled
@@ -202,8 +207,8 @@ def _update(adam: Adam, gradient: Floats) -> None:
     new_mean, new_square = np.float32(1 - BETAS[0]), np.float32(1 - BETAS[1])
     decay, epsilon = np.float32(adam.decay), np.float32(adam.epsilon)
     for n in range(len(weights)):
-        slope = gradient[n] + decay * weights[n]
-        mean = means[n] + new_mean * (slope - means[n])
-        square = np.float32(BETAS[1]) * squares[n] + new_square * slope * slope
+        decayed = gradient[n] + decay * weights[n]
+        mean = means[n] + new_mean * (decayed - means[n])
+        square = np.float32(BETAS[1]) * squares[n] + new_square * decayed * decayed
         means[n], squares[n] = mean, square
         weights[n] -= rate * mean / (np.sqrt(square) * correction + epsilon)

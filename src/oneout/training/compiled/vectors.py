@@ -124,9 +124,9 @@ def transpose_block(_: Any, out: Any, matrix: Any, row: Any, column: Any, lanes:
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> None:
         def address(kind: Any, array: Any, first: Any, second: Any, n: int) -> Any:
-            place = (array, builder.add(first, first.type(n)), second)
+            element = (array, builder.add(first, first.type(n)), second)
             return builder.bitcast(
-                _address(context, builder, kind, place), vector.llvm.as_pointer()
+                _address(context, builder, kind, element), vector.llvm.as_pointer()
             )
 
         to, source, i, j, _ = values
