@@ -1,11 +1,11 @@
-"""The sizes that give every slot of a stack the same arithmetic. This module imports no torch."""
+"""Padding sizes that give every member of a stack the same rounding. This imports no torch."""
 
 import math
 
 # Vector loops finish their tails with scalar code that rounds differently, and BLAS picks its
 # kernel by alignment. So tensors come in whole blocks of this many floats.
 BLOCK = 32
-# A layer's width is a multiple of one cache line, and a batch's places of SIDE.
+# A layer's width is padded to a multiple of LANES (one cache line), and a batch's size of SIDE.
 LANES = 16
 SIDE = 4
 

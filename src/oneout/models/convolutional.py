@@ -31,8 +31,8 @@ def convolutional(
     (channels, height, width), layers = shape, list[nn.Module]()
     activation = nn.LeakyReLU if leaky else nn.ReLU
     if channels == PAIR_CHANNELS:
-        # Matching gives little gradient at first. With all inputs above 0, Adam's first steps can
-        # then switch every unit off for good.
+        # Face matching gives little gradient at first. With all inputs above 0, Adam's first steps
+        # can then switch every unit off for good.
         layers.append(Centre())
     for count in filters:
         padding = 0 if min(height, width) >= SMALLEST_UNPADDED else KERNEL // 2

@@ -1,4 +1,4 @@
-"""A stack of ordinary torch modules. They run one after another, as no two share a product."""
+"""A stack of ordinary torch modules, which run one after another and not as a batched product."""
 
 import copy
 import math
@@ -18,7 +18,7 @@ ModuleFactory = Callable[[int, int], nn.Module]
 
 
 class Traits(NamedTuple):
-    """The shape of a module's rows, its logits for each, and whether it uses batch statistics."""
+    """A module's input shape, its number of logits, and whether it uses batch statistics."""
 
     shape: tuple[int, ...]
     logits: int
@@ -26,9 +26,10 @@ class Traits(NamedTuple):
 
 
 class ModuleStack(StackedNetwork):
-    """An empty place stays in its batch, so that the other rows keep their dropout.
+    """One torch module for each member.
 
-    A module with batch statistics gets the filled places only.
+    Padding stays in the batch, so that the other rows keep their dropout masks. A module with batch
+    statistics gets only the real rows.
     """
 
     def __init__(self, modules: Sequence[nn.Module], traits: Traits) -> None:

@@ -24,8 +24,8 @@ class Architecture:
 
     With no hidden layers this is logistic regression.
 
-    Each layer gets spare units up to a multiple of LANES, so that its rows fill whole cache lines.
-    Their weights are zero, so they have no output and no gradient, and stay zero.
+    Each layer gets padding units up to a multiple of LANES, so that its rows fill whole cache
+    lines. Their weights are zero, so they have no output and no gradient, and stay zero.
     """
 
     def __init__(
@@ -50,7 +50,7 @@ class Architecture:
 
     @cached_property
     def is_used(self) -> Tensor:
-        """1 for each weight, and 0 for the spare places."""
+        """A mask of the flat vector: 1 for each real weight, and 0 for padding."""
         used = torch.zeros(1, sum(self._pieces))
         for (matrix, bias), (n, m) in zip(self.unpack(used), pairwise(self.widths), strict=True):
             matrix[0, :n, :m] = bias[0, 0, :m] = 1
@@ -93,7 +93,7 @@ class PerceptronStack(StackedNetwork):
     def units(
         self, layers: Layers, features: Tensor, step: Step | None, copies: int = 1
     ) -> list[Tensor]:
-        """Return each layer's inputs and then the logits, for so many `copies` of a batch."""
+        """Return each layer's inputs and then the logits, for `copies` concatenated batches."""
         *hidden, last = layers
         units = [_widened(features, self.architecture.stored[0])]
         for depth, (matrix, bias) in enumerate(hidden):
@@ -111,7 +111,7 @@ class PerceptronStack(StackedNetwork):
         return logits.contiguous(), others.contiguous()
 
     def input_gradient(self, features: Tensor, logit_gradient: LogitGradient) -> Tensor:
-        """Written out, since autograd's bookkeeping would take longer than a small batch does."""
+        """Backpropagate by hand: autograd's bookkeeping would take longer than a small batch."""
         *hidden, (last, _) = self._layers
         *units, logits = self.units(self._layers, features, None)
         gradient = _widened(logit_gradient(logits), last.shape[-1])

@@ -1,4 +1,4 @@
-"""What every stack of networks offers to training and scoring."""
+"""The interface of a stack: several members' networks that train together, each in one slot."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
@@ -18,7 +18,7 @@ LogitGradient = Callable[[Tensor], Tensor]
 
 
 class Step(NamedTuple):
-    """Where training stands, which keys any noise, and which [member, place] holds a row."""
+    """A training step, which seeds any noise. `filled` marks real rows in [member, position]."""
 
     members: Sequence[Member]
     epoch: int
@@ -27,12 +27,12 @@ class Step(NamedTuple):
     device: str = "cpu"
 
     def normal(self, width: int, use: int = 0) -> Tensor:
-        """Return standard normal noise as [member, place, width]. Each `use` gets other noise."""
+        """Return standard normal noise as [member, position, width], independent for each `use`."""
         shape = (self.filled.shape[1], width)
         return self._draw(np.random.Generator.standard_normal, shape, Stream.NORMAL, use)
 
     def uniform(self, width: int, use: int = 0) -> Tensor:
-        """Return noise from 0 to 1, likewise."""
+        """Return uniform noise from 0 to 1, in the same way as `normal`."""
         shape = (self.filled.shape[1], width)
         return self._draw(np.random.Generator.random, shape, Stream.UNIFORM, use)
 
@@ -41,7 +41,7 @@ class Step(NamedTuple):
         return self._draw(np.random.Generator.standard_normal, (weights,), Stream.PRIVACY)
 
     def seed_torch(self, slot: int) -> None:
-        """Seed the generator that a module's own dropout draws from."""
+        """Seed the generator that a module's dropout layer draws from."""
         seed = int(self.members[slot].random(Stream.NOISE, self.epoch, self.number).integers(2**63))
         torch.default_generator.manual_seed(seed)
         if self.device == "cuda":
@@ -57,7 +57,7 @@ class Step(NamedTuple):
 
 
 class StackedNetwork(nn.Module):
-    """Several members' networks. No member's output may depend on another's slot."""
+    """Several members' networks. No member's output may depend on another member."""
 
     fewest_rows = 1
     """The smallest batch that a member can learn from."""
@@ -71,7 +71,7 @@ class StackedNetwork(nn.Module):
         return next(self.parameters()).device.type
 
     def forward(self, features: Tensor, step: Step | None = None) -> Tensor:
-        """Map [member, place, feature] to logits [member, place, logit].
+        """Map [member, position, feature] to logits [member, position, logit].
 
         Without a step, as in scoring and attacking, there is no dropout and no batch statistic.
         """
@@ -93,7 +93,7 @@ class StackedNetwork(nn.Module):
         return torch.autograd.grad(logits, features, logit_gradient(logits.detach()))[0]
 
     def noisy_logits(self, people: Tensor, noise: Tensor) -> Iterator[Tensor]:
-        """Yield a lone member's [draw, logit] for each person, plus the [draw, feature]."""
+        """For a stack of one, yield each person's [draw, logit] under `noise`, [draw, feature]."""
         for person in people:
             yield torch.cat(
                 [self((person + some)[None])[0] for some in torch.split(noise, NOISY_ROWS)]
@@ -108,7 +108,7 @@ def probabilities(logits: Tensor) -> Tensor:
 
 
 def log_probabilities(logits: Tensor) -> Tensor:
-    """Their logarithms, which stay finite where a probability rounds to 0."""
+    """Return the logarithms of `probabilities`, which stay finite where those round to 0."""
     if logits.shape[-1] == 1:
         return functional.logsigmoid(torch.cat([-logits, logits], dim=-1))
     return logits.log_softmax(dim=-1)

@@ -1,4 +1,4 @@
-"""How much noise DP-SGD needs, by Opacus's accountant, and what it then promises."""
+"""Privacy accounting by Opacus: how much noise DP-SGD needs, and what it then guarantees."""
 
 import math
 import warnings
@@ -19,7 +19,7 @@ ORDERS = (
 
 @dataclass(frozen=True)
 class Account:
-    """`epsilon` is what so many `steps` spend, at a little under what was asked for."""
+    """The privacy cost of a DP-SGD run. The `epsilon` spent is a little under that asked for."""
 
     epsilon: float
     delta: float
@@ -29,13 +29,13 @@ class Account:
 
     @property
     def luf_bound(self) -> float:
-        """Black and Fredrikson's Proposition 3.3. At 1 it says nothing."""
+        """The bound on LUF from Black and Fredrikson's Proposition 3.3. At 1 it is vacuous."""
         return min(math.expm1(min(self.epsilon, 1)) + self.delta, 1.0)
 
 
 @dataclass(frozen=True)
 class Budget:
-    """What a user asks of DP-SGD.
+    """The privacy budget and clipping norm that a user sets for DP-SGD.
 
     With `rounds_rows`, the public number of rows is the true one rounded up to whole batches. Then
     deleting someone from the table changes the sampling rate only where it takes a batch away.

@@ -1,4 +1,4 @@
-"""The state of torch under which results repeat bit for bit."""
+"""The torch settings under which results repeat bit for bit."""
 
 import os
 from collections.abc import Iterator
@@ -14,10 +14,10 @@ def fixed_arithmetic(device: str = "cpu") -> Iterator[None]:
     Denormals are flushed: Adam's moments for dead units decay into them, and they are slow.
     """
     if device == "cuda":
-        # A worker that only scores has had no Trainer to ask for these.
+        # A worker that only scores creates no Trainer, which would otherwise set these.
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
         torch.use_deterministic_algorithms(True)
-        # With TF32, a saved model would decide otherwise on a CPU.
+        # With TF32, a saved model could make different decisions on a CPU.
         torch.backends.cudnn.allow_tf32 = False
     threads = torch.get_num_threads()
     torch.set_num_threads(1)

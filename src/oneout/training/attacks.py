@@ -1,7 +1,7 @@
-"""Projected gradient ascent on the features.
+"""Adversarial attacks by projected gradient ascent on the features.
 
-A step uses only the direction of each row's gradient. So the slopes here are the losses' gradients
-up to a positive factor, chosen so that they do not round to zero where the network is sure.
+A step uses only the direction of each row's gradient. So the logit gradients here are correct only
+up to a positive factor, chosen so that they do not round to zero where the network is confident.
 """
 
 import torch
@@ -23,7 +23,7 @@ def attacked(
     are_pixels: bool,
     start: Tensor | None = None,
 ) -> Tensor:
-    """Return [member, place, feature], moved up the slope. Only pixels are kept from 0 to 1."""
+    """Return the attacked [member, position, feature]. Only pixels are clamped to 0 to 1."""
     moved, radius = features if start is None else features + start, attack.radius
     if attack.norm == "linf":
         low, high = features - radius, features + radius
@@ -41,7 +41,7 @@ def attacked(
 
 
 def away_from(labels: Tensor) -> LogitGradient:
-    """The slope of the cross-entropy, which is also that of the odds against the label."""
+    """The logit gradient of the cross-entropy, and so of the odds against the label."""
     signs = (1.0 - 2 * labels).unsqueeze(-1)
 
     def logit_gradient(logits: Tensor) -> Tensor:
@@ -54,7 +54,7 @@ def away_from(labels: Tensor) -> LogitGradient:
 
 
 def diverging_from(clean: Tensor) -> LogitGradient:
-    """The slope of the Kullback-Leibler divergence from the clean rows' logits."""
+    """The logit gradient of the Kullback-Leibler divergence from the clean rows' logits."""
     if clean.shape[-1] == 1:
         return lambda logits: (logits - clean).sign()
     expected = clean.double().softmax(-1)

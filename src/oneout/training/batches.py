@@ -1,4 +1,4 @@
-"""Which rows each member meets at each step."""
+"""Batch schedules: which rows each member trains on at each step."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,16 +16,15 @@ from oneout.models.stack import Step
 from oneout.training.recipe import Batches
 
 POSITIONS_AT_ONCE = 2**22
-"""So many of a stack's places are made ready, and sent to its device, at a time."""
+"""How many of a stack's batch positions are prepared, and sent to its device, at a time."""
 
 
 class Batch(NamedTuple):
-    """One step of a whole stack.
+    """The batches of all of a stack's members for one step.
 
-    `features` is [member, place, feature]. `labels` and `shares` are [member, place]: a row's share
-    is its weight in the member's mean, and 0 in an empty place, whose features are zeros. `active`
-    says which members have rows to learn from in this step.
-    `examples` has each place's training row.
+    `features` is [member, position, feature]. `labels` and `shares` are [member, position]. A row's
+    share is its weight in the member's mean. A padding position has share 0 and zero features.
+    `active` says which members have rows in this step. `examples` has each position's training row.
     """
 
     features: Tensor
@@ -37,15 +36,15 @@ class Batch(NamedTuple):
     are_pixels: bool = False
 
     def mean(self, values: Tensor) -> Tensor:
-        """Average [member, place] over each member's rows."""
+        """Average [member, position] over each member's rows."""
         return (values * self.shares).sum(dim=1)
 
 
 @dataclass
 class Schedule:
-    """The batches of a stack, each padded to `positions`, and as long as one epoch.
+    """A stack's batches, each padded to `positions` rows. Its length is the steps in an epoch.
 
-    A member sits out a step in which it has under `fewest_rows` rows.
+    A member skips a step in which it has fewer than `fewest_rows` rows.
     """
 
     data: Dataset
@@ -60,7 +59,7 @@ class Schedule:
         return -(-self.data.train_rows // self.batch_size)
 
     def examples(self, epoch: int, members: Sequence[Member]) -> NDArray[np.int64]:
-        """Return the epoch as [member, step, place]."""
+        """Return the epoch's training rows as [member, step, position]."""
         orders = np.full((len(members), len(self) * self.batch_size), EMPTY)
         for slot, member in enumerate(members):
             order = self.data.epoch_order(member, epoch, held=self.batches == "held")
@@ -85,7 +84,7 @@ class Schedule:
     def _stretch(
         self, examples: NDArray[np.int64], epoch: int, first: int
     ) -> Callable[[int], Batch]:
-        """`examples` is [step, member, place]."""
+        """Prepare the batches of consecutive steps from `examples`, [step, member, position]."""
         examples[(examples != EMPTY).sum(axis=2) < self.fewest_rows] = EMPTY
         filled = examples != EMPTY
         counts = filled.sum(axis=2, keepdims=True)
@@ -121,7 +120,7 @@ class Schedule:
 
     @cached_property
     def _table(self) -> Tensor | None:
-        """The training rows on the device, after a row that becomes zeros, for an empty place.
+        """The training rows on the device, after one padding row that becomes zeros.
 
         Pairs of images are put together step by step instead.
         """
@@ -141,5 +140,5 @@ def as_tensor(features: NDArray[np.float32] | NDArray[np.uint8], device: str = "
 
 
 def _from_bytes(features: Tensor) -> Tensor:
-    """Pixels go from bytes to the range 0 to 1."""
+    """Scale pixels from bytes to the range 0 to 1."""
     return features.float().div_(255) if features.dtype == torch.uint8 else features

@@ -1,4 +1,4 @@
-"""The ways to move a stack's weights through an epoch."""
+"""Gradient descent on a stack's weights: the interface, and its uncompiled implementation."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from oneout.training.objectives import Objective
 from oneout.training.optimisers import Optimiser
 
 Gradients = Callable[[StackedNetwork, Batch], Sequence[Tensor | None]]
-"""Gives one for each of the network's `trainable` tensors, or None where it is to stay as it is."""
+"""Returns a gradient for each of the network's `trainable` tensors, or None to leave it as is."""
 
 
 class Descent(Protocol):
@@ -23,12 +23,12 @@ class Descent(Protocol):
     def batches(self, epoch: int) -> Iterator[Any]: ...
 
     def step(self, batch: Any, rate_factor: float, /) -> int:
-        """Learn from one of `batches`, and return how many of the optimiser's steps that was."""
+        """Train on one of `batches`, and return how many optimiser steps that took."""
 
 
 @dataclass
 class PlainDescent:
-    """One batch at a time, for any network and objective."""
+    """Trains one batch at a time, with any network and objective."""
 
     network: StackedNetwork
     schedule: Schedule

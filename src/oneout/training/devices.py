@@ -1,4 +1,4 @@
-"""Where networks train. Only a machine with NVIDIA's driver imports torch to find out."""
+"""Choosing the device to train on. It imports torch only if a GPU is asked for or has a driver."""
 
 import math
 import shutil
@@ -11,13 +11,13 @@ from oneout.training.recipe import Recipe
 
 Accelerator = Literal["auto", "cpu", "gpu"]
 GPU_WORKERS = 4
-"""By default so many processes share a GPU, so that it works while some of them prepare batches."""
+"""How many processes share a GPU by default, to keep it busy while some prepare batches."""
 FEWEST_SLOTS, MOST_SLOTS = 8, 512
 
 
 @dataclass(frozen=True)
 class Device:
-    """`kind` is torch's word for it. A GPU's `name` has all about it that can change a score."""
+    """A CPU or a GPU. A GPU's `name` includes everything about it that can change a score."""
 
     kind: Literal["cpu", "cuda"]
     name: str
@@ -30,8 +30,8 @@ class Device:
     def slots(self, recipe: Recipe, shape: tuple[int, ...]) -> int:
         """Return the size of every stack of these perceptrons on this GPU.
 
-        cuBLAS picks its kernels by the size of a stack, so that may not depend on how many members
-        there are. The workers' stacks together take about half of the memory.
+        cuBLAS picks its kernels by the size of a stack, so the size must not depend on how many
+        members there are. The workers' stacks together take about half of the memory.
 
         >>> adult = Recipe((200,), 50, 128, 1e-3, 1e-7, "reshuffled")
         >>> [Device("cuda", "", gigabytes * 2**30).slots(adult, (96,)) for gigabytes in (2, 80)]

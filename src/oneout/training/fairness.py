@@ -1,4 +1,4 @@
-"""The two objectives of Islam, Pan and Foulds. Each adds a term, times λ, to another objective."""
+"""Islam, Pan and Foulds's two fairness penalties. Each is added, times λ, to another objective."""
 
 from collections.abc import Callable
 
@@ -21,7 +21,7 @@ FAR_EPOCHS = 1_000_000
 
 
 def penalised(base: Objective, penalty: Penalty, recipe: Recipe, schedule: Schedule) -> Objective:
-    """Return the objective for one fit: it holds each member's running counts, or adversary."""
+    """Return the objective for one fit only: it holds each member's running counts or adversary."""
     lambdas = [recipe.tuning_of(member, penalty.weight).weight for member in schedule.members]
     weights = torch.tensor(lambdas, device=schedule.device)
     kind = Differential if penalty.name == "differential" else Adversary
@@ -43,7 +43,7 @@ def penalised(base: Objective, penalty: Penalty, recipe: Recipe, schedule: Sched
 
 
 class Differential:
-    """How far ε, from running soft counts of favourable decisions, is over its target."""
+    """The differential fairness penalty: how far ε, from running soft counts, is over target."""
 
     def __init__(self, penalty: Penalty, recipe: Recipe, schedule: Schedule) -> None:
         members, device = schedule.members, schedule.device
@@ -76,7 +76,7 @@ class Differential:
 
 
 class Adversary:
-    """Minus the loss of a network that guesses the protected attributes from the probability."""
+    """Minus the loss of an adversary that predicts protected attributes from the probability."""
 
     def __init__(self, penalty: Penalty, recipe: Recipe, schedule: Schedule) -> None:
         self.penalty, self.schedule = penalty, schedule

@@ -41,9 +41,9 @@ def fit_stack(
 ) -> list[StackedNetwork]:
     """Train the members together, and return each one's network as a stack of one.
 
-    `advance` gets the steps that were just taken, summed over the members. A `factory` takes the
-    place of the recipe's network. A `penalty` for unfairness is added to the objective.
-    `most_batches` cuts each epoch short.
+    `advance` gets the steps that were just taken, summed over the members. A `factory` replaces the
+    recipe's network. A `penalty` for unfairness is added to the objective. `most_batches` cuts each
+    epoch short.
     """
     fit = _Fit(data, recipe, advance, factory, objective, most_batches, penalty, device)
     paths = {member: fit.is_compiled(member) for member in members}
@@ -79,7 +79,7 @@ class _Fit:
         return None
 
     def is_compiled(self, member: Member) -> bool:
-        """The two paths round differently, so the choice goes by the member, not by its stack."""
+        """Choose the path by the member, not by its stack: the two paths round differently."""
         recipe, is_table = self.recipe, self.data.image_shape is None
         if self.device.is_gpu or not recipe.can_compile(self.factory, is_table):
             return False
@@ -93,8 +93,8 @@ class _Fit:
     def run(self, members: list[Member], is_compiled: bool) -> list[StackedNetwork]:
         data, recipe, slots = self.data, self.recipe, list(members)
         if self.is_perceptron and not is_compiled:
-            # Twins of the first member fill the stack's last block. BLAS takes another path for a
-            # single product, so a lone member gets one too.
+            # Pad the stack's last block with copies of the first member. BLAS takes another path
+            # for a single product, so a lone member is padded too.
             size = self.gpu_slots or padded(max(len(slots), 2), stack_step(recipe.batch_size))
             slots += slots[:1] * (size - len(slots))
         network = new_stack(data.shape, len(data.classes), recipe, slots, self.factory)

@@ -15,7 +15,7 @@ from oneout.training.recipe import Recipe
 
 @dataclass
 class _Loader:
-    """Each pass over it is the next `epoch`."""
+    """A data loader whose every pass yields the batches of the current `epoch`."""
 
     descent: Descent
     epoch: int = 0
@@ -46,7 +46,7 @@ class StackModule(LightningModule):
         self.sums: dict[str, Tensor] = {}
 
     def configure_optimizers(self) -> None:
-        """Lightning gets none: the descent steps its own."""
+        """Give Lightning no optimiser: the descent updates the weights."""
 
     def train_dataloader(self) -> _Loader:
         return self.loader
@@ -58,7 +58,7 @@ class StackModule(LightningModule):
     def transfer_batch_to_device(
         self, batch: Any, device: torch.device, dataloader_idx: int
     ) -> Any:
-        """Skip Lightning's walk through every batch: the schedule's tensors are in place."""
+        """Skip Lightning's walk through every batch: the tensors are already on the device."""
         return batch
 
     def on_train_epoch_end(self) -> None:

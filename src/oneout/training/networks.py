@@ -21,9 +21,9 @@ def new_stack(
     members: Sequence[Member],
     factory: ModuleFactory | None = None,
 ) -> StackedNetwork:
-    """`shape` is that of one row. Two classes share one logit.
+    """Build the members' untrained networks. A `factory` replaces the recipe's network.
 
-    A `factory` takes the place of the recipe's network.
+    `shape` is the shape of one row. Two classes share one logit.
     """
     logits, leaky = 1 if classes == 2 else classes, recipe.activation == "leaky_relu"
     if recipe.stacks_with(factory):

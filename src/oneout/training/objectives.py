@@ -1,4 +1,4 @@
-"""What a stack minimises."""
+"""Training objectives: the losses that a stack minimises."""
 
 from collections.abc import Callable
 
@@ -9,11 +9,11 @@ from oneout.models.stack import StackedNetwork
 from oneout.training.batches import Batch
 
 Objective = Callable[[StackedNetwork, Batch], Tensor]
-"""Gives each member's loss, as [member]. A member's loss may read no other member's slot."""
+"""Returns each member's loss, as [member]. A member's loss must not depend on another member."""
 
 
 def checked(objective: object) -> Objective:
-    """Guard a user's objective. One mean over a whole stack would tie its members together."""
+    """Make a user's objective return one loss per member: one overall mean would couple them."""
     if not callable(objective):
         raise TypeError(f"its factory must return the objective, a function; got {objective!r:.40}")
 
@@ -30,7 +30,7 @@ def checked(objective: object) -> Objective:
 
 
 def row_losses(logits: Tensor, labels: Tensor) -> Tensor:
-    """Return the cross-entropy of each [member, place]."""
+    """Return the cross-entropy of each [member, position]."""
     if logits.shape[-1] == 1:
         return functional.binary_cross_entropy_with_logits(
             logits.squeeze(-1), labels.to(logits.dtype), reduction="none"

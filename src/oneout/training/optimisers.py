@@ -19,7 +19,7 @@ WeightGradients = Sequence[Tensor | None]
 
 class Optimiser(Protocol):
     def step(self, gradients: WeightGradients, active: Sequence[bool], rate_factor: float) -> None:
-        """Update the active members. Nothing of the others changes, their moments included."""
+        """Update the active members. The others' weights and moments stay as they are."""
 
 
 def optimiser_for(network: StackedNetwork, recipe: Recipe, members: Sequence[Member]) -> Optimiser:
@@ -35,7 +35,7 @@ def optimiser_for(network: StackedNetwork, recipe: Recipe, members: Sequence[Mem
 
 @dataclass
 class Sgd:
-    """Plain gradient descent. An idle member's gradient is zero, or absent."""
+    """Plain gradient descent. An inactive member's gradient is zero, or absent."""
 
     weights: Sequence[Tensor]
     recipe: Recipe
@@ -47,7 +47,7 @@ class Sgd:
 
 
 class SeparateAdam:
-    """Adam for members with parameters of their own. An idle member's get no gradient."""
+    """Adam for members with separate parameter tensors. An inactive member gets no gradient."""
 
     def __init__(self, weights: Sequence[Tensor], recipe: Recipe) -> None:
         rates = (recipe.learning_rate, BETAS, recipe.adam_epsilon, recipe.weight_decay)

@@ -1,4 +1,4 @@
-"""DP-SGD (Abadi et al.): Poisson batches, a bound on each row's gradient, and Gaussian noise."""
+"""DP-SGD (Abadi et al.): Poisson sampling, per-row gradient clipping, and Gaussian noise."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -23,7 +23,7 @@ from oneout.training.descent import Gradients
 from oneout.training.objectives import row_losses
 from oneout.training.recipe import Privacy, sample_rate
 
-# A batch outgrows its places in fewer than one of e^30 steps.
+# A sampled batch exceeds its padded size in fewer than one of e^30 steps.
 OVERFLOW_EXPONENT = 30
 ROWS_AT_ONCE = 32
 CLIP_GUARD = 1e-6
@@ -31,10 +31,10 @@ CLIP_GUARD = 1e-6
 
 @dataclass
 class PoissonSchedule(Schedule):
-    """Each step takes each person, with all their rows, at the rate batch size / training rows.
+    """Each step samples each person, with all their rows, at the rate batch size / training rows.
 
-    Who is taken depends on their own id alone, so a removal changes nothing else. `public_rows`
-    stands for the number of training rows.
+    Whether a person is sampled depends only on their id, so a removal changes nothing else.
+    `public_rows` stands in for the number of training rows.
     """
 
     public_rows: int = 0
@@ -61,7 +61,7 @@ class PoissonSchedule(Schedule):
         return self.rate * self.public_rows
 
     def bounds(self, privacy: Privacy) -> NDArray[np.float32]:
-        """A person's rows share one bound, so the guarantee is for the person."""
+        """Return each row's clipping norm. A person's rows share one, so privacy is per person."""
         return (privacy.clip / self.rows_of_person).astype(np.float32)
 
     @cached_property
@@ -80,7 +80,7 @@ class PoissonSchedule(Schedule):
         examples = np.array([drawn[member.seed, member.order] for member in members])
         for batches, member in zip(examples, members, strict=True):
             is_out = np.isin(batches, member.left_out)
-            # The rows behind move up, to the places and the dropout that a deletion gives them.
+            # Later rows move up, to the batch positions and dropout they would get after deletion.
             for step in np.flatnonzero(is_out.any(axis=1)):
                 kept = batches[step, ~is_out[step]]
                 batches[step, : len(kept)], batches[step, len(kept) :] = kept, EMPTY
@@ -92,7 +92,7 @@ class PoissonSchedule(Schedule):
         return lambda n: batch(n)._replace(active=everyone)
 
     def _drawn(self, member: Member, epoch: int) -> NDArray[np.int64]:
-        """Return [step, place]. The gaps between a person's steps are geometric."""
+        """Sample the rows as [step, position]. The gaps between a person's steps are geometric."""
         random, rows = member.random(Stream.ORDER, member.order, epoch), np.arange(len(self.keys))
         steps, taken = np.full(len(rows), -1), []
         while len(rows):
@@ -128,7 +128,7 @@ def private_gradients(privacy: Privacy, schedule: PoissonSchedule) -> Gradients:
 
 
 def clipped_sums(network: StackedNetwork, batch: Batch, bounds: Tensor) -> list[Tensor]:
-    """Sum the rows' gradients, each shortened to at most its bound in [member, place]."""
+    """Sum the rows' gradients, each clipped to its norm in `bounds`, [member, position]."""
     if isinstance(network, PerceptronStack):
         return [_of_perceptrons(network, batch, bounds)]
     assert isinstance(network, ModuleStack)

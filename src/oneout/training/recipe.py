@@ -22,7 +22,7 @@ NO_WEIGHTS = Download("", None, "")
 
 @dataclass(frozen=True)
 class Privacy:
-    """DP-SGD: a person's gradient is cut to the length `clip`, and noise is `noise` times that.
+    """DP-SGD settings: a person's gradient norm is clipped to `clip`; `noise` is the multiplier.
 
     `rows` is the number of training rows that counts as public, by default the true one.
     """
@@ -37,8 +37,8 @@ class Recipe:
     """The settings that all members of a stack share.
 
     `filters` puts convolutions before the `hidden` layers. `pretrained` holds the weights of a
-    ResNet-50, which takes the place of both. `annealed` lowers the rate on a cosine. The final
-    weights are the mean of those after each epoch in the last share `averaging`.
+    ResNet-50, which replaces both. `annealed` turns on cosine annealing of the learning rate. The
+    final weights are averaged over the last fraction `averaging` of the epochs.
     """
 
     hidden: tuple[int, ...]
@@ -68,7 +68,7 @@ class Recipe:
         return self.epochs * math.ceil(rows / self.batch_size)
 
     def weights(self, features: int) -> int:
-        """About how many a perceptron has."""
+        """Return the approximate number of weights in the perceptron."""
         return sum(n * m for n, m in pairwise([features, *self.hidden, 1]))
 
     def tuning_of(self, member: Member, weight: float = 0.0) -> Tuning:
@@ -79,17 +79,17 @@ class Recipe:
         return not self.filters and self.pretrained is None
 
     def can_compile(self, factory: object, is_table: bool) -> bool:
-        """Whether the fast path has this network, with no dropout and a built-in objective."""
+        """Whether the compiled path can train it, given no dropout and a built-in objective."""
         return self.stacks_with(factory) and is_table and self.optimiser == "adam"
 
     def stacks_with(self, factory: object) -> bool:
-        """Whether its members are perceptrons in one tensor, given any factory of the user's."""
+        """Whether the members are perceptrons in one tensor, which a user's factory rules out."""
         return factory is None and self.is_perceptron
 
 
 @dataclass(frozen=True)
 class Attack:
-    """Steps of `step_size` times the radius, each projected back into the norm's ball."""
+    """A PGD attack: steps of `step_size` times the radius, each projected into the norm's ball."""
 
     norm: Norm
     radius: float
@@ -101,7 +101,7 @@ class Attack:
 class Penalty:
     """A fairness objective, which conf/common.yaml explains, on the training rows' groups.
 
-    `groups` numbers each row's intersection. `attributes` is [group, attribute], as 0 or 1.
+    `groups` has each row's intersectional group. `attributes` is [group, attribute], as 0 or 1.
     """
 
     name: Literal["differential", "adversarial"]
@@ -122,12 +122,12 @@ class Penalty:
 
 
 def sample_rate(batch_size: int, rows: int) -> float:
-    """Return the chance that a step of DP-SGD takes a person."""
+    """Return the chance that a step of DP-SGD samples a person."""
     return min(batch_size / rows, 1.0)
 
 
 def epochs_for(rows: int, batch_size: int, steps: int) -> int:
-    """Choose the epochs that come nearest to so many steps, but from 5 to 100.
+    """Choose the epochs that come nearest to this number of steps, but from 5 to 100.
 
     >>> [epochs_for(rows, 64, steps=3_000) for rows in (750, 5_000, 375_000)]
     [100, 38, 5]

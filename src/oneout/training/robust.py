@@ -25,7 +25,7 @@ def trades(weight: float, **attack: Any) -> Objective:
 
 @dataclass(frozen=True)
 class Pgd:
-    """Madry et al.: the cross-entropy of attacked rows, with a share for the rows as they are."""
+    """Madry et al.: the cross-entropy of attacked rows, mixed with that of the clean rows."""
 
     attack: Attack
     clean_share: float

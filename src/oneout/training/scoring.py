@@ -1,6 +1,6 @@
-"""The ways to score people with one member's network.
+"""Scoring people with one member's network: plainly, with smoothing, or under attack.
 
-People pass in chunks of one size, so a person's score does not depend on how many are scored.
+Rows are scored in chunks of a fixed size, so a score does not depend on how many are scored.
 """
 
 from collections.abc import Callable
@@ -66,7 +66,7 @@ def _votes(network: StackedNetwork, people: Tensor, noise: Tensor) -> Tensor:
 
 
 def _tally(logits: Tensor) -> Tensor:
-    """Count the classes of [draw, logit]."""
+    """Count the draws that predict each class, from [draw, logit]."""
     if logits.shape[-1] == 1:
         logits = functional.pad(logits, (1, 0))
     votes = functional.one_hot(logits.argmax(-1), logits.shape[-1]).sum(dim=0).float()

@@ -1,5 +1,5 @@
-"""The fast path for perceptrons on a CPU: whole stretches of steps, compiled by Numba.
+"""The fast path for perceptrons on a CPU: many consecutive steps per call, compiled by Numba.
 
-A member trains by itself here, with its weights in the cache. Every sum runs in one fixed order,
-so its bits cannot depend on its stack. Whatever this path lacks trains through autograd.
+Each member trains alone, with its weights in the CPU cache. Every sum runs in one fixed order, so
+its result cannot depend on its stack. Whatever this path lacks trains through autograd.
 """

@@ -1,4 +1,4 @@
-"""From torch's side to the compiled functions, whose machine code is kept on disk."""
+"""The bridge from torch to the compiled functions, whose machine code is cached on disk."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -30,14 +30,14 @@ from oneout.training.recipe import Recipe
 from oneout.training.robust import TRADES_START, Pgd, Trades
 
 STRETCH_ROWS, MEMBER_ROWS = 262_144, 16_384
-"""About so many rows lie between two of Lightning's steps: in all, and at least of each member."""
+"""Roughly how many rows one Lightning step trains on: in all, and at least for each member."""
 NOISY_STEPS = 16
-"""The weights' noise is held for so many."""
+"""The most steps for which DP-SGD's noise is held in memory at once."""
 SPARSE_SHARE = 1 / 3
 
 
 def _entries(version: str) -> tuple[Callable[..., Any], Callable[..., Any]]:
-    """Numba's cache sees no change to a function's callees, but does see one to its closure."""
+    """Compile the entry points. Numba's cache misses edits to callees, but not to `version`."""
 
     def steps(*arguments: Any) -> int:
         take_steps(*arguments)
@@ -75,21 +75,21 @@ def compiled_loss(objective: Objective, classes: int) -> Loss | None:
 
 
 class Stretch(NamedTuple):
-    """The steps of an epoch from the one numbered `first`, as [member, step, place]."""
+    """Consecutive steps of an epoch, from step `first`. `examples` is [member, step, position]."""
 
     examples: NDArray[np.int64]
     epoch: int
     first: int
 
     def steps(self, seed: int) -> list[Step]:
-        """Return what keys each step's noise."""
+        """Return a Step for each, from which its noise is seeded."""
         _, steps, positions = self.examples.shape
         filled = np.ones((1, positions), bool)
         return [Step([Member(seed)], self.epoch, self.first + n, filled) for n in range(steps)]
 
 
 class CompiledDescent:
-    """Trains the stack's weights in place."""
+    """Trains the stack's weights in place, one stretch of steps at a time."""
 
     def __init__(
         self, network: PerceptronStack, schedule: Schedule, recipe: Recipe, loss: Loss
@@ -163,7 +163,7 @@ class CompiledDescent:
 def sparse_form(
     features: NDArray[np.float32], rescalings: Sequence[Rescaling | None] = ()
 ) -> Sparse | None:
-    """One-hot columns are mostly zeros, and the first layer then skips those."""
+    """Return the features in sparse form if, as with one-hot columns, most are zeros."""
     is_filled = features != 0
     is_filled |= np.any([each.centre != 0 for each in rescalings if each], axis=0)
     counts = is_filled.sum(axis=1, dtype=np.uint32)

@@ -1,4 +1,4 @@
-"""One perceptron's passes, forward and back, over buffers that are made once."""
+"""One perceptron's forward and backward passes, over buffers that are allocated once."""
 
 from typing import Any, NamedTuple
 
@@ -87,7 +87,7 @@ def transpose_matrices(passes: Passes, first: int) -> None:
 
 @compiled
 def backward(passes: Passes, rows: int, first: int) -> None:
-    """Carry the logits' slopes down to the units that enter the layer `first`."""
+    """Backpropagate the logits' gradients to the units that enter the layer `first`."""
     for layer in range(len(passes.matrices) - 1, first - 1, -1):
         above, below, units = (
             passes.gradients[layer + 1],

@@ -1,4 +1,4 @@
-"""The slopes of the built-in objectives. training/robust.py and attacks.py are the plain forms."""
+"""The built-in objectives' gradients. training/robust.py and attacks.py have the torch versions."""
 
 from typing import Any, NamedTuple
 
@@ -14,11 +14,11 @@ from oneout.training.privacy import CLIP_GUARD
 CROSS_ENTROPY, PGD, TRADES = range(3)
 Labels = NDArray[np.int64]
 Positions = NDArray[np.uint64]
-"""Where in its batch each row lies. The empty places are skipped."""
+"""Each row's position in its batch. Padding is skipped."""
 
 
 class Loss(NamedTuple):
-    """Which `kind` of objective. `weight` is PGD's clean share, or that of TRADES's divergence."""
+    """An objective's settings. `weight` is PGD's clean share, or TRADES's divergence weight."""
 
     kind: int
     classes: int
@@ -36,7 +36,7 @@ def sigmoid(logit: Any) -> Any:
 
 @compiled
 def cross_entropy(passes: Passes, labels: Labels, classes: int, weight: float) -> None:
-    """Each row has this weight in the loss."""
+    """Write the logits' gradients of the cross-entropy, in which each row has this `weight`."""
     logits, gradients, share = passes.units[-1], passes.gradients[-1], np.float32(weight)
     for row in range(len(labels)):
         if logits.shape[1] == 1:
@@ -54,7 +54,7 @@ def cross_entropy(passes: Passes, labels: Labels, classes: int, weight: float) -
 
 @compiled
 def clip(passes: Passes, row: int, bound: Any) -> None:
-    """Shorten a row's gradient to at most the bound, as training/privacy.py does."""
+    """Clip a row's gradient to the norm `bound`, as training/privacy.py does."""
     square = np.float32(0)
     for layer in range(len(passes.matrices)):
         units, gradients = passes.units[layer], passes.gradients[layer + 1]
@@ -73,7 +73,7 @@ def clip(passes: Passes, row: int, bound: Any) -> None:
 
 @compiled
 def robust(passes: Passes, labels: Labels, loss: Loss) -> None:
-    """For one logit. The attacked rows come first, and then as many clean ones."""
+    """Write PGD's or TRADES's gradients for one logit. Attacked rows precede as many clean ones."""
     logits, gradients, rows = passes.units[-1], passes.gradients[-1], len(labels)
     for row in range(rows):
         moved, clean, label = logits[row, 0], logits[rows + row, 0], labels[row]
@@ -89,7 +89,7 @@ def robust(passes: Passes, labels: Labels, loss: Loss) -> None:
 
 @compiled
 def attack(passes: Passes, labels: Labels, loss: Loss, start: Floats, positions: Positions) -> None:
-    """Move the first rows of the inputs, and put them as they were behind those."""
+    """Attack the first rows of the inputs in place, and keep clean copies after them."""
     inputs, logits, gradients = passes.units[0], passes.units[-1], passes.gradients[-1]
     rows, clean = len(labels), np.zeros(len(labels), np.float32)
     if loss.kind == TRADES:

@@ -28,11 +28,11 @@ from oneout.training.compiled.vectors import (
 TILE = 4 * LANES if binding.get_host_cpu_features().get("avx512f") else LANES
 STRIP = 4 * LANES
 LINEAR = np.float32(1)
-"""The leak that leaves a product as it is."""
+"""The leak that makes a leaky ReLU the identity."""
 
 
 class Sparse(NamedTuple):
-    """The first `counts[row]` of a row's `columns` and `values` are its entries."""
+    """A sparse matrix. The first `counts[row]` of a row's `columns` and `values` are in use."""
 
     columns: NDArray[np.uint32]
     values: Floats
@@ -86,7 +86,7 @@ def _product(tiles_of: Callable[[int], Callable[..., None]], lanes: int) -> Call
 
 
 product = _product(_dense_tiles, TILE)
-"""`out = rectified(a @ b + bias, leak)`. Behind `a` and `out` lie rows up to a multiple of SIDE."""
+"""`out = rectified(a @ b + bias, leak)`. `a` and `out` need padding rows to a multiple of SIDE."""
 sparse_product = _product(_sparse_tiles, STRIP)
 """The same for a Sparse `a`."""
 

@@ -1,4 +1,4 @@
-"""The votes of noisy copies of people. The first layer meets each draw and each person once."""
+"""Votes for randomised smoothing. The first layer runs once per noise draw and once per person."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,16 +17,16 @@ from oneout.training.compiled.vectors import (
 )
 
 DRAWS = 24
-"""So many at a time stay in the fastest cache."""
+"""How many noise draws are processed at a time, so that they stay in the fastest CPU cache."""
 
 
 @compiled
 def count_votes(
     weights: Floats, layout: Layout, leak: float, people: Floats, noise: Floats, votes: Floats
 ) -> None:
-    """Add to `votes[person, class]`, which a logit that is not finite makes NaN.
+    """Add the noisy copies' decisions to `votes[person, class]`. A non-finite logit gives NaN.
 
-    The network has a hidden layer. Behind `people` and `noise` lie rows up to a multiple of SIDE.
+    The network needs a hidden layer. `people` and `noise` need padding rows to a multiple of SIDE.
     """
     passes, width = passes_of(weights, layout, variable(DRAWS), leak), layout[0, 1]
     centres, moved = aligned(len(people) + SIDE, width), aligned(variable(DRAWS), width)

@@ -1,4 +1,4 @@
-"""A stretch of one member's steps: gather a batch, find the gradient, and update by Adam."""
+"""One member's training loop: gather a batch, compute the gradient, and update by Adam."""
 
 from typing import NamedTuple
 
@@ -40,7 +40,7 @@ class Table(NamedTuple):
 
 
 class Adam(NamedTuple):
-    """One member's weights, their two moments, its count of `steps` as [1], and its settings."""
+    """One member's Adam state: weights, two moments, the count of `steps` as [1], and settings."""
 
     weights: Floats
     means: Floats
@@ -52,7 +52,7 @@ class Adam(NamedTuple):
 
 
 class Private(NamedTuple):
-    """Each training row's bound, the noise as [step, weight], and the mean's denominator."""
+    """DP-SGD's inputs: each row's clipping norm, noise as [step, weight], expected batch size."""
 
     bounds: Floats
     noise: Floats
@@ -72,10 +72,11 @@ def take_steps(
     starts: Floats | None,
     private: Private | None,
 ) -> None:
-    """`examples` is [step, place]. `sparse` holds the table's features again, if most are zeros.
+    """Train one member on `examples`, the training rows as [step, position].
 
-    A `rescaling` has the member's centres and factors, as [2, stored feature]. Only an attack has
-    `starts`, as [step, place, feature]. Numba leaves out the code for a None.
+    `sparse` holds the table's features again, if most are zeros. A `rescaling` has the member's
+    centres and factors, as [2, stored feature]. Only an attack has `starts`, its initial offsets as
+    [step, position, feature]. Numba leaves out the code for an argument that is None.
     """
     positions = examples.shape[1]
     passes = passes_of(adam.weights, layout, 2 * positions + SIDE, leak)

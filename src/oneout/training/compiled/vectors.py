@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float32]
 Function = TypeVar("Function", bound=Callable[..., Any])
 variable = cast(Callable[[object], int], np.int64)
-"""Numba compiles a function anew for each constant that it is called with, unless so wrapped."""
+"""Wraps a constant argument, so that Numba does not compile the callee anew for each value."""
 FLOAT, INDEX = ir.FloatType(), ir.IntType(32)
 
 
@@ -25,7 +25,7 @@ def compiled(function: Function) -> Function:
 
 
 class Vector(types.Type):
-    """So many floats. LLVM cuts a vector into as many registers as the processor needs."""
+    """A SIMD vector of `lanes` floats. LLVM splits it into as many registers as it needs."""
 
     def __init__(self, lanes: int) -> None:
         self.lanes, self.llvm = lanes, ir.VectorType(FLOAT, lanes)
@@ -36,7 +36,7 @@ register_model(Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind
 
 
 def _operation(typing: Callable[..., Any]) -> Callable[..., Any]:
-    """`typing` gets the arguments' types, and returns a signature and what writes the code."""
+    """Define a Numba intrinsic. `typing` maps argument types to a signature and code generator."""
     return cast(Callable[..., Any], intrinsic(prefer_literal=True)(typing))
 
 
@@ -117,9 +117,9 @@ def summed(_: Any, vector: Any) -> Any:
 
 @_operation
 def transpose_block(_: Any, out: Any, matrix: Any, row: Any, column: Any, lanes: Any) -> Any:
-    """Write the square at `matrix[row, column]` to `out[column, row]`, turned over."""
+    """Write the square at `matrix[row, column]` to `out[column, row]`, transposed."""
     vector, half = Vector(lanes.literal_value), lanes.literal_value // 2
-    # Riffling the two halves of the rows, once for each bit of an index, transposes them.
+    # Interleaving the two halves of the rows, once for each bit of an index, transposes them.
     riffles = [[n // 2 + n % 2 * 2 * half + start for n in range(2 * half)] for start in (0, half)]
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> None:
