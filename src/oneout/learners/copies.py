@@ -1,4 +1,4 @@
-"""A fresh copy of a scikit-learn estimator that repeats itself."""
+"""Fresh copies of a scikit-learn estimator, set up so that their fits are reproducible."""
 
 import inspect
 from functools import cache
@@ -11,7 +11,7 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 from oneout.members import Member
 
 SEED_PARAMETERS = ("random_state", "seed")
-"""What the name of a seed ends in."""
+"""The suffixes of the names of seed parameters."""
 FOR_UNKNOWN: dict[type, dict[str, Any]] = {
     OneHotEncoder: {"handle_unknown": "ignore"},
     OrdinalEncoder: {"handle_unknown": "use_encoded_value", "unknown_value": -1},
@@ -21,7 +21,7 @@ QUIET = {"thread_count": 1, "allow_writing_files": False}
 
 
 def fresh_copy(template: Any, member: Member, sets_seeds: bool = True) -> Any:
-    """Return an unfitted copy on one thread. A seed of its own stands, unless it is reseeded."""
+    """Return an unfitted, single-threaded copy. A user's seed is kept unless `member.reseeded`."""
     estimator = clone(template)
     changes = {}
     for key, value in parameters_of(estimator).items():
@@ -29,7 +29,7 @@ def fresh_copy(template: Any, member: Member, sets_seeds: bool = True) -> Any:
         # A removal can take a category's last row. For known categories this changes nothing.
         if type(value) in FOR_UNKNOWN and value.handle_unknown == "error":
             value.set_params(**FOR_UNKNOWN[type(value)])
-        # A splitter of folds has a seed, but no parameters to set it by.
+        # A cross-validation splitter has a seed, but no parameters to set it by.
         if hasattr(value, "get_n_splits") and hasattr(value, "random_state") and member.reseeded:
             value.random_state = member.seed
         if sets_seeds and _is_seed(name, value) and (value is None or member.reseeded):
@@ -43,7 +43,7 @@ def fresh_copy(template: Any, member: Member, sets_seeds: bool = True) -> Any:
 
 
 def parameters_of(estimator: Any) -> dict[str, Any]:
-    """Return `get_params()`, with what CatBoost leaves out of it for being unset: its seed too."""
+    """Return `get_params()`, plus the unset parameters that CatBoost omits, such as its seed."""
     parameters: dict[str, Any] = estimator.get_params()
     steps = {f"{key}__": each for key, each in parameters.items() if hasattr(each, "get_params")}
     for prefix, step in {"": estimator, **steps}.items():
@@ -51,7 +51,7 @@ def parameters_of(estimator: Any) -> dict[str, Any]:
             continue
         shallow, accepted = step.get_params(deep=False), _accepted(type(step).__init__)
         unset = [name for name in QUIET if name in accepted]
-        # It takes its seed under one of two names, and not under both.
+        # CatBoost takes its seed under one of two names, and not under both.
         if not any(name.endswith(SEED_PARAMETERS) for name in shallow):
             unset += [name for name in accepted if name in ("random_seed", "random_state")][:1]
         parameters = dict.fromkeys(prefix + name for name in unset) | parameters

@@ -44,7 +44,7 @@ CODE = (
 
 @dataclass(frozen=True)
 class Fitted:
-    """An estimator, and the class number of each label that it was trained with."""
+    """A fitted estimator, and the class number of each label that it was trained with."""
 
     estimator: Any
     class_of: dict[Any, int]
@@ -52,13 +52,14 @@ class Fitted:
 
 @dataclass(frozen=True)
 class EstimatorLearner:
-    """`make` returns the estimator, and `targets` gives the label that it gets for each class.
+    """Fits a fresh copy of a scikit-learn estimator for each member.
 
-    With `encodes`, a TableEncoder goes before it, and is refitted for each member too. With
-    `takes_pixels`, the features are bytes, and it gets them from 0 to 1. With `takes_width`, `make`
-    gets the number of features. Without `sets_seeds`, an unset seed stays unset.
-    `description` stands for the estimator and its parameters in the cache key, and
-    `fit_seconds` is the time that its preflight took to fit one member on `fit_rows`, and score it.
+    `make` returns the estimator, and `targets` gives the label that it gets for each class. With
+    `encodes`, a TableEncoder goes before it, and is refitted for each member too. With
+    `takes_pixels`, byte features are scaled from 0 to 1. With `takes_width`, `make` gets the number
+    of features. Without `sets_seeds`, an unset seed stays unset. `description` identifies the
+    estimator and its parameters in the cache key. `fit_seconds` is how long a trial fit on
+    `fit_rows` rows took, scoring included.
     """
 
     make: Callable[..., Any]
@@ -103,7 +104,7 @@ class EstimatorLearner:
         return models
 
     def fit_one(self, data: Dataset, member: Member) -> Fitted:
-        """Fit on the rows that remain. A weight of 0 would still move a boosted model's bins."""
+        """Fit on the rows that remain. A weight of 0 would still move boosting's bins."""
         rows = np.delete(np.arange(data.train_rows), member.left_out)
         if member.order:
             rows = member.random(Stream.ORDER, member.order).permutation(rows)
@@ -140,9 +141,9 @@ class EstimatorLearner:
         return self.make(width) if self.takes_width else self.make()
 
     def predict(self, model: Fitted, features: Features) -> Prediction:
-        """Take decisions from `predict`, since a model may have a threshold of its own."""
+        """Take decisions from `predict`, since a model may apply a custom threshold."""
         estimator, last, features = model.estimator, model.estimator, self._scaled(features)
-        # All members get the same draws, so that a model's own noise passes for no flip.
+        # All members get the same draws, so that randomness in predict is not taken for a flip.
         with warnings.catch_warnings(action="ignore"), seeded(0):
             if self.encodes:
                 features, last = estimator[0].transform(features), estimator[-1]
@@ -165,7 +166,7 @@ class EstimatorLearner:
         return self.fit_seconds, train_rows.bit_length()
 
     def seconds(self, data: Dataset, stack: int) -> float:
-        # Scoring everyone, and much of a fit, take no less time on a part.
+        # Scoring everyone, and much of a fit, take as long on a subset of the training rows.
         return self.fit_seconds * min(0.25 + data.train_rows / self.fit_rows, 1)
 
     def dump(self, model: Fitted) -> bytes:

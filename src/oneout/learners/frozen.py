@@ -1,4 +1,4 @@
-"""Finding what a refit leaves as it was: a removed row may live on in that."""
+"""Finding frozen steps: parts of a model that no refit changes, so may retain a removed row."""
 
 import dis
 import functools
@@ -51,10 +51,10 @@ def unmoved_steps(
     refit: Callable[[NDArray[np.intp], NDArray[Any]], Any],
     score: Callable[[Any], NDArray[Any]],
 ) -> list[str]:
-    """Refit a model on half of its rows with other labels, and see what stays as it was.
+    """Refit a model on half of its rows with other labels, and name the steps that do not change.
 
-    If its scores do, it is refused, unless it gives everyone the same, which an audit says first.
-    Otherwise this names the models that a step of the user's loads or keeps in its `fit`.
+    Those are models that a user's step loads or keeps in its `fit`. If the scores do not change,
+    the model is refused, unless it gives everyone one decision, which the audit reports first.
     """
     classes, codes = np.unique(labels, return_inverse=True)
     halves = [np.flatnonzero(codes == code)[::2] for code in range(len(classes))]
@@ -63,7 +63,7 @@ def unmoved_steps(
         second = refit(rows, np.roll(classes, -1)[codes[rows]])
         is_same = np.array_equal(scores, score(second))
     except Exception:
-        # To fail on other rows, it has to look at them.
+        # A fit that fails on other rows does depend on its rows.
         return []
     decisions = scores if scores.ndim == 1 else scores.argmax(axis=1)
     if is_same and len(np.unique(decisions)) > 1:
@@ -73,7 +73,7 @@ def unmoved_steps(
 
 
 def users_steps(model: Any) -> list[object]:
-    """Return the outermost estimators in a model whose classes are the user's own."""
+    """Return the outermost estimators in a model whose classes the user wrote."""
 
     def is_wanted(step: object) -> bool:
         return hasattr(type(step), "fit") and is_users(_file_of(type(step)))
@@ -82,7 +82,7 @@ def users_steps(model: Any) -> list[object]:
 
 
 def _kept_by_users(model: Any) -> Iterator[object]:
-    """An encoder, or a model of the mean, can come out alike by chance, so those do not count."""
+    """Yield the fitted models in user steps, but not encoders or dummies, which can coincide."""
 
     def is_wanted(step: object) -> bool:
         telling = ("predict", "n_samples_seen_", "components_")
@@ -95,7 +95,7 @@ def _kept_by_users(model: Any) -> Iterator[object]:
 def _content(step: object) -> bytes:
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         def reducer_override(self, value: Any) -> Any:
-            # Between the fields of a tree's nodes lie bytes that were never set.
+            # A tree's nodes have uninitialised padding bytes between their fields.
             if isinstance(value, np.ndarray) and value.dtype.names:
                 return list, ([value[name].copy() for name in value.dtype.names],)
             return super().reducer_override(value)
@@ -111,7 +111,7 @@ def final_step(estimator: Any) -> Any:
 
 
 def is_fitted(step: Any) -> bool:
-    """Whether it has attributes such as `coef_`, beyond any that it is made with."""
+    """Whether it has attributes such as `coef_`, beyond any that its constructor sets."""
     if type(step).__name__ in ("FrozenEstimator", "Booster"):
         return True
     if isinstance(step, type | ModuleType) or not hasattr(type(step), "fit"):
@@ -190,7 +190,7 @@ def _used_by(function: FunctionType) -> list[object]:
 
 
 def _file_of(named: type | ModuleType) -> Path | None:
-    """A class from a notebook has no file, and a built-in one has none either."""
+    """Return the source file: a placeholder for a notebook's class, and None for a built-in one."""
     module = named if isinstance(named, ModuleType) else sys.modules.get(named.__module__)
     if module is None or module.__name__ == "__main__":
         return Path("notebook")

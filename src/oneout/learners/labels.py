@@ -14,7 +14,7 @@ def named_labels(estimator: Any) -> list[Any]:
 
 
 def renumbered(estimator: Any, present: Sequence[Any], known: Sequence[Any]) -> Any:
-    """Set the estimator to learn the labels `present`, of all those `known`, as 0, 1, ….
+    """Renumber the labels in the estimator's parameters, so that those `present` are 0, 1, ….
 
     Some models take no other labels, and scikit-learn takes no weight for an absent class.
     """

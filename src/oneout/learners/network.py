@@ -28,7 +28,7 @@ LARGEST_STACK = 4_000_000
 
 @dataclass(frozen=True)
 class Method:
-    """A function that takes these options and returns an objective."""
+    """A training method: a factory of objectives, and the options to call it with."""
 
     factory: Factory
     options: Mapping[str, Any]
@@ -46,9 +46,9 @@ class Method:
 class NetworkLearner:
     """Trains all the members that it is given inside one Lightning fit.
 
-    `shape` is that of one row. A `factory` of torch modules takes the place of the recipe's
-    network, and a `method` that of the cross-entropy. `probe` is a hash of what a user's code
-    gave in its preflight.
+    `shape` is the shape of one row. A `factory` of torch modules replaces the recipe's network, and
+    a `method` replaces the cross-entropy. `probe` is a hash of the scores that a user's code gave
+    in the preflight check.
     """
 
     recipe: Recipe
@@ -74,7 +74,7 @@ class NetworkLearner:
             return 8 if len(self.shape) == 1 else 1
         if self.device.is_gpu:
             return self.device.slots(self.recipe, self.shape)
-        # Smaller stacks pay more of Lightning's cost for each step; larger ones spill the cache.
+        # Smaller stacks pay more of Lightning's overhead per step; larger ones spill the CPU cache.
         fastest = 26 - 26 % self.stack_step
         features = math.prod(self.shape)
         largest = max(self.recipe.batch_size * features, self.recipe.weights(features))
@@ -124,7 +124,7 @@ class NetworkLearner:
         advance: Callable[[int], None],
         most_batches: int | None = None,
     ) -> list["StackedNetwork"]:
-        """`advance` gets the steps taken, summed over the members."""
+        """Like `fit`, but `advance` gets the steps taken, summed over the members."""
         from oneout.training.fit import fit_stack
         from oneout.training.objectives import cross_entropy
 

@@ -1,4 +1,4 @@
-"""A few steps of a network, to time it and to check a user's code. This module imports torch."""
+"""Trial fits of a network, to time it and to check a user's code. This module imports torch."""
 
 import math
 import sys
@@ -27,7 +27,7 @@ TIMED_PASSES, PERCEPTRON_PASSES = 20_000, 2_000_000
 
 
 def preflight_network(learner: NetworkLearner, data: Dataset, seed: int) -> Preflight:
-    """Train the baseline briefly, alone and beside another member. Both must come out the same."""
+    """Train the baseline briefly, alone and stacked with another member. The scores must match."""
     loaded, brief = set(sys.modules), replace(learner, recipe=replace(learner.recipe, epochs=1))
     (alone,) = brief.fit_steps(data, [Member(seed)], lambda _: None, PREFLIGHT_STEPS)
     _, stacked = brief.fit_steps(
@@ -48,9 +48,9 @@ def preflight_network(learner: NetworkLearner, data: Dataset, seed: int) -> Pref
 
 
 def _loaded_weights(factory: ModuleFactory, learner: NetworkLearner) -> list[str]:
-    """Name the layers whose first weights are no seed's doing, and so may have been learned.
+    """Name the layers whose initial weights do not depend on the seed, so may be pretrained.
 
-    Of a factory that sets a seed of its own, only those that it does not train can be told.
+    If the factory sets a seed itself, only layers that it does not train can be detected.
     """
     built, draws = [], set()
     for seed in (1, 2):
@@ -82,7 +82,7 @@ def training_seconds(learner: NetworkLearner, data: Dataset, stack: int) -> floa
         if times[-1] - times[0] > TIMED_SECONDS:
             raise _TimedError
 
-    # The penalty starts at once, and without the adversary's own first epochs.
+    # The penalty starts at once, and without the adversary's warm-up epochs.
     penalty = learner.penalty and replace(learner.penalty, plain_epochs=0, adversary_epochs=0)
     with suppress(_TimedError):
         replace(learner, penalty=penalty).fit_steps(data, [Member(0)] * stack, advance)

@@ -1,4 +1,4 @@
-"""What the engine needs from anything that can be trained."""
+"""The Learner protocol: what the engine needs from anything that can be trained."""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ SHARED_CODE = ("members", "data/dataset", "measures/decisions")
 
 Model = TypeVar("Model")
 Advance = Callable[[float], None]
-"""Reports that so many more members have been trained. Fractions count."""
+"""A progress callback. It gets the number of members just trained, which may be a fraction."""
 
 
 class Learner(Protocol[Model]):
@@ -40,21 +40,21 @@ class Learner(Protocol[Model]):
 
     @property
     def code(self) -> UserCode:
-        """The user's own modules that it runs."""
+        """The user's modules that it runs."""
 
     def identity(self) -> Any:
         """Every setting, and a hash of all code, that can change a score, as JSON values."""
 
     def fit(self, data: Dataset, members: Sequence[Member], advance: Advance) -> list[Model]:
-        """Return one model for each member. It may not depend on the other members."""
+        """Return one model for each member. It must not depend on the other members."""
 
     def predict(self, model: Model, features: Features) -> Prediction: ...
 
     def workload(self, train_rows: int) -> Hashable:
-        """Learners that give equal values take about as long, so only one of them is timed."""
+        """A key for timing: learners with equal keys take about as long, so only one is timed."""
 
     def seconds(self, data: Dataset, stack: int) -> float:
-        """Estimate the time to score one member and, unless `stack` is 0, to fit it in one."""
+        """Estimate the time to score one member and, unless `stack` is 0, to fit it in a stack."""
 
     def dump(self, model: Model) -> bytes: ...
 
@@ -63,7 +63,7 @@ class Learner(Protocol[Model]):
 
 
 class Delegating:
-    """The base of a learner that wraps another `learner`, and stacks and runs as that does."""
+    """The base of a wrapper that takes its stack sizes, device and code from its `learner`."""
 
     learner: Learner[Any]
 
@@ -90,13 +90,13 @@ class Delegating:
 
 @dataclass(frozen=True)
 class Preflight:
-    """What a few trial fits showed of a user's model.
+    """The result of the preflight check: a few trial fits of a user's model.
 
-    `learner` is ready to audit. `model_bytes` is for one member. `controls` are those
-    that apply to it, and `is_random` says whether they are worth running unasked. `frozen` names
-    the steps that no refit changes, and `cut_off` is one that the model applies itself. `gap_of` is
-    the id of someone whose gaps alone make oneout encode the columns. `fitted` compares a fitted
-    model that the user handed over.
+    `learner` is ready to audit, and `model_bytes` is the stored size of one member. `controls` are
+    the controls that apply, and `is_random` says whether to run them by default. `frozen` names the
+    steps that no refit changes. `cut_off` is a threshold that the model applies itself. `gap_of` is
+    the id of a person whose missing values alone make oneout encode the columns. `fitted` compares
+    the user's fitted model with refits.
     """
 
     learner: Learner[Any]

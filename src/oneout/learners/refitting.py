@@ -1,4 +1,4 @@
-"""The learner for a network on a user's rows as they are, before any encoding."""
+"""The learner for a network on a user's raw rows, which refits the encoding for each removal."""
 
 import json
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -47,7 +47,7 @@ class EncodedNetwork(NamedTuple):
 
 
 class _Refit(NamedTuple):
-    """What one removal trains. Its `ids` key the draws of DP-SGD."""
+    """The learner, encoding and classes for one removal. Its `ids` seed DP-SGD's sampling."""
 
     learner: NetworkLearner
     encoding: Encoding | None
@@ -61,7 +61,7 @@ class _Refit(NamedTuple):
 
 
 class _Rows:
-    """Some people's features, which are read once however many encodings meet them."""
+    """Raw features, which are parsed once however many encodings are applied to them."""
 
     def __init__(self, features: Features) -> None:
         self.features = features
@@ -83,7 +83,7 @@ class _Rows:
 
 
 class _Rescaled:
-    """A matrix whose rows are rescaled as they are asked for, while they are in the cache."""
+    """A matrix whose rows are rescaled on access, while they are in the CPU cache."""
 
     def __init__(self, unscaled: Features, rescaling: Rescaling) -> None:
         self._unscaled, self._rescaling = unscaled, rescaling
@@ -100,8 +100,8 @@ class _Rescaled:
 class RefittingLearner(Delegating):
     """Gives each removal the network that the same command trains on the table without its rows.
 
-    `learner` and `encoding` are the baseline's, and images have no encoding. With no `automatic`
-    settings to find again, as in a part of a paper's data set, every member gets those two.
+    `learner` and `encoding` are the baseline's. Images have no encoding. With no `automatic`
+    settings to recompute, as for a partition of a paper's data set, all members use the baseline's.
     """
 
     learner: NetworkLearner
@@ -161,7 +161,7 @@ class RefittingLearner(Delegating):
         return self.learner.dump(model.network, {"oneout": json.dumps(notes)})
 
     def load(self, stored: bytes) -> EncodedNetwork:
-        """A file with no notes, as in format 1, has the baseline's encoding and classes."""
+        """Load a model. A file with no notes (format 1) has the baseline's encoding and classes."""
         notes = json.loads(notes_of(stored).get("oneout", "{}"))
         encoding = Encoding(notes["encoding"]) if notes.get("encoding") else self.encoding
         shape, classes = (
@@ -220,7 +220,7 @@ class RefittingLearner(Delegating):
 
 
 def _with_classes(data: Dataset, classes: list[int]) -> Dataset:
-    """Number the classes that are left. The rows of any other are left out, and get any label."""
+    """Renumber the remaining classes. Rows of other classes never train, so get any label."""
     if len(classes) == len(data.classes):
         return data
     labels = np.searchsorted(classes, data.labels).clip(max=len(classes) - 1)

@@ -15,11 +15,11 @@ if TYPE_CHECKING:
 
 
 class Scoring(Protocol):
-    """Its `repr` goes into the cache key."""
+    """A way to score people with a network. Its `repr` goes into the cache key."""
 
     @property
     def passes(self) -> int:
-        """How often each person goes through the network to be decided."""
+        """The number of forward passes for each person."""
 
     def __call__(self, network: "StackedNetwork", features: Features) -> Scores: ...
 
@@ -36,7 +36,7 @@ class Plain:
 
 @dataclass(frozen=True)
 class Smoothed:
-    """Cohen et al.: a score is the share of noisy copies of the person that get the class."""
+    """Randomised smoothing (Cohen et al.): a score is the share of noisy copies given the class."""
 
     passes: int
     variance: float
@@ -49,7 +49,7 @@ class Smoothed:
 
 @dataclass(frozen=True)
 class Attacked:
-    """Attacks the network on the people who have these `labels`, `then` scores what that gives."""
+    """Attacks each person's features, given their true `labels`, and scores them with `then`."""
 
     attack: Attack
     labels: NDArray[np.int64] = field(repr=False)

@@ -10,7 +10,7 @@ from oneout.data.encoding import Encoding
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Stored models name this class and `columns_`, so both are part of their format."""
+    """An Encoding as a transformer. Stored models name this class and `columns_`: keep both."""
 
     def fit(self, table: Any, labels: object = None) -> Self:
         self.columns_ = Encoding.of(table).columns

@@ -1,4 +1,4 @@
-"""Whether a refit is the model that a user handed over."""
+"""Whether a refit agrees with the fitted model that a user passed in."""
 
 import math
 from collections.abc import Sequence
@@ -17,8 +17,8 @@ SEED_SLACK = 1.5
 class Refits:
     """Predictions for the test rows, by the user's model and by refits of its recipe.
 
-    `fitted` is None if their model cannot score these rows. `plain` are fits as they would make
-    them, with any unset seed left unset. Those differ only where the recipe leaves a seed open.
+    `fitted` is None if the user's model cannot score these rows. `plain` are fits as the user would
+    make them, with any unset seed left unset. They differ only where a seed is unset.
     """
 
     fitted: Prediction | None
@@ -28,7 +28,7 @@ class Refits:
     def agreement(self, threshold: Threshold | None) -> dict[str, Any]:
         """Return the summary's `fitted`.
 
-        The fitted model may be one more seed, so it may differ a little more than those tried did.
+        The fitted model may have had yet another seed, so it may differ a little more than refits.
         """
         first = self.plain[0]
         by_seed, seed_gap = map(

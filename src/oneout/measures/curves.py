@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 
 def luf_by_removals(flips: NDArray[np.int64], removals: int) -> NDArray[np.float64]:
-    """Return the LUF that 1, 2, … of the audited removals find, averaged over every such choice.
+    """Return the LUF that 1, 2, … of the audited removals find, averaged over all such subsets.
 
     Someone with f flips among n removals is missed by k of them with chance C(n−f, k) / C(n, k).
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 FEWEST_ROWS = 30
-"""A smaller group's rate is mostly noise, so it sets only `epsilon_all`."""
+"""A smaller group's rate is mostly noise, so it counts only towards `epsilon_all`."""
 MARGINALISED = "marginalised"
 
 Counts = NDArray[Any]
@@ -50,7 +50,7 @@ def parity(
 
 @dataclass(frozen=True)
 class Intersections:
-    """`codes` gives each person's group. `values` gives each group's value in each column."""
+    """Intersectional groups: each person's group in `codes`, each group's `values` by column."""
 
     codes: NDArray[np.intp]
     values: dict[str, NDArray[np.str_]]
@@ -71,7 +71,7 @@ class Intersections:
 
     @property
     def attributes(self) -> NDArray[np.float32]:
-        """[group, attribute]: one attribute for a column of two values, else one for each value."""
+        """One-hot [group, attribute], with a single attribute for a column of two values."""
         marks = [values[:, None] == np.unique(values) for values in self.values.values()]
         return np.hstack([each[:, 1:] if each.shape[1] <= 2 else each for each in marks]).astype(
             np.float32
@@ -83,7 +83,7 @@ class Intersections:
         return np.bincount(self.codes[rows], weights, len(next(iter(self.values.values()))))
 
     def worst_off(self, rows: NDArray[Any], favoured: NDArray[np.bool_]) -> dict[str, str]:
-        """Return the group with the lowest favourable rate among the rows, large ones first."""
+        """Return the group with the lowest favourable rate in the rows, preferring large ones."""
         sizes = self.counts(rows)
         group = np.lexsort((rate(self.counts(rows, favoured), sizes), sizes < FEWEST_ROWS))[0]
         return {name: str(values[group]) for name, values in self.values.items()}
@@ -125,5 +125,5 @@ def group_measures(
 
 
 def as_cost(measure: str, value: Any) -> Any:
-    """Turn a measure so that lower is fairer."""
+    """Set a measure's sign so that lower is fairer."""
     return -value if measure.startswith("p_rule") else value

@@ -1,4 +1,4 @@
-"""What some removals prove of a share, and whether that settles a limit on it."""
+"""Bounds on LUF and the flip rate from a sample of removals, and verdicts against a limit."""
 
 from collections.abc import Iterable
 from enum import StrEnum
@@ -34,7 +34,7 @@ class Bounds(NamedTuple):
 
 
 def luf_bounds(found: float, is_exhaustive: bool, certified: float) -> Bounds:
-    """Untried removals may flip anyone who is not certified.
+    """Bound LUF from the share `found`. Untried removals may flip anyone who is not certified.
 
     >>> luf_bounds(0.01, False, certified=0.95)
     Bounds(low=0.01, high=0.05)
@@ -58,11 +58,11 @@ def flip_rate_bounds(shares: NDArray[np.float64], possible: int, certified: floa
 
 
 def _least_mean(drawn: NDArray[np.float64], size: int) -> float:
-    """Return the least mean that these draws, without replacement, leave credible.
+    """Return a lower confidence bound on the mean, from draws without replacement.
 
-    Against each mean, a gambler bets that the next draw is above the mean of those that would be
-    left. Were it the true one, the game would be fair, and by Ville's inequality her wealth would
-    ever reach 1 / RISK with a chance of RISK at most.
+    It tests each candidate mean by betting that the next draw is above the mean of the remaining
+    values. Under the true mean the wealth is a martingale, so by Ville's inequality the chance that
+    it ever reaches 1 / RISK is at most RISK.
     """
     before, left = np.cumsum(drawn) - drawn, size - np.arange(len(drawn))
 

@@ -1,4 +1,4 @@
-"""LUF for a rule with randomness, whose probabilities are shares of seeds."""
+"""LUF for a randomised learning rule, with probabilities estimated as shares of seeds."""
 
 from typing import Any
 
