@@ -1,4 +1,4 @@
-"""Matching series and data frames by their labels, so that a person's data stays theirs."""
+"""Aligning series and data frames by their index, so that each row stays with its person."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -13,10 +13,10 @@ Labelled = pd.Series | pd.DataFrame
 
 
 class Order:
-    """The order of some people, which is that of the first labelled thing given.
+    """Aligns inputs to one row order: that of the first input that has an index.
 
-    An index of 0, 1, 2, … may be true labels, or what `reset_index` left. Beside the same numbers
-    in another order it is refused, unless `trusts_positions` says to take it for labels.
+    An index of 0, 1, 2, … may be true labels, or what `reset_index` left. If another input has the
+    same numbers in another order it is refused, unless `trusts_positions` treats them as labels.
 
     >>> order = Order(pd.Series([1, 2], ["ann", "bo"]), "X")
     >>> order.of(pd.Series(["m", "f"], ["bo", "ann"]), "groups").tolist()
@@ -40,7 +40,7 @@ class Order:
         if (positions := places_of(ours, theirs)) is None:
             # Whoever reads the values refuses another length.
             if is_unlabelled or len(ours) != len(theirs):
-                # Positions say nothing of the order, so the next labels are held against these.
+                # Positions say nothing of the order, so the next labels are checked against these.
                 if is_positions(ours) and len(ours) == len(theirs):
                     self._index, self._name = theirs, name
                 return values
@@ -60,7 +60,7 @@ class Order:
 
 
 def places_of(wanted: pd.Index, labels: pd.Index) -> Any:
-    """Return where each wanted label lies, or None if one is missing or in doubt. 2 is "2"."""
+    """Return each wanted label's position, or None if one is missing or ambiguous. 2 is "2"."""
     if wanted.equals(labels):
         return np.arange(len(wanted))
     first, second = (

@@ -18,7 +18,7 @@ class Download:
     """A published file: where it lies in the data folder, where it comes from, and its hash.
 
     `checksum` is written as `sha256:…`. `packaged` is where a system's package puts the file. A
-    file with no `url` may not be shared, and users bring their own.
+    file with no `url` may not be shared, and users supply a copy.
     """
 
     file: str
@@ -43,7 +43,7 @@ class Download:
 
 @contextmanager
 def reading(download: Download) -> Iterator[Path]:
-    """Yield the file's path. A failure to make sense of it says where to get a good copy."""
+    """Yield the file's path. A parsing error in the block says where to get a good copy."""
     path = locate(download)
     try:
         yield path

@@ -1,4 +1,4 @@
-"""From a frame of numbers, dates and categories, with gaps, to a matrix that any model takes."""
+"""Encoding a frame of numbers, dates and categories, with missing values, as a numeric matrix."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -19,12 +19,12 @@ from oneout.data.tables.words import word_key
 MOST_LEVELS = 100
 FURTHEST = 1e30
 CACHED_ROWS = 4096
-"""So many rows of a matrix stay in the processor's cache while their columns are filled."""
+"""How many rows of a matrix are filled at a time, so that they stay in the CPU cache."""
 Learned = dict[str, Any]
 
 
 def as_numbers(column: "pd.Series[Any]") -> NDArray[np.float64] | None:
-    """Return numbers as they are and dates as days, with NaN for gaps; or None for categories."""
+    """Return numbers as they are and dates as days, with NaN if missing; or None for categories."""
     if types.is_datetime64_any_dtype(column):
         days = (pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
         return np.asarray(days / 86_400, np.float64)
@@ -45,7 +45,7 @@ class Parsed:
 
     @cached_property
     def coded(self) -> tuple[NDArray[np.intp], list[str]]:
-        """Each row's code, and each code's level. A gap is the level ""."""
+        """Each row's code, and each code's level. A missing value is the level ""."""
         codes, levels = pd.factorize(self.column, use_na_sentinel=False)
         return codes, ["" if pd.isna(level) else str(level) for level in levels]
 
@@ -78,8 +78,9 @@ class Encoding:
         A missing number becomes the mean, with a column that marks it. A missing category is a
         level. A rare or unseen level is all zeros.
 
-        A `scaling` is the paper's, and applies to the one-hot columns too. The levels then come
-        from a column's type, as from a codebook, so every split has the same number of features.
+        A `scaling` selects the paper's encoding, which scales the one-hot columns too. The levels
+        then come from a column's type, as from a codebook, so every split has the same number of
+        features.
         """
         if scaling is None:
             return cls(list(map(_learn, parse(table))))
@@ -112,7 +113,7 @@ class Encoding:
 
     @cached_property
     def rescaling(self) -> Rescaling | None:
-        """What is left to do to the numbers that count from an `origin`, if there are any."""
+        """The standardisation still to apply to numbers measured from an `origin`, if any."""
         starts = accumulate(map(_width, self.columns), initial=0)
         found = {n: each for n, each in zip(starts, self.columns, strict=False) if "origin" in each}
         centre, factor = np.zeros(self.width, np.float32), np.ones(self.width, np.float32)
@@ -130,11 +131,11 @@ class Encoding:
 
 
 class Encodings:
-    """A network's encoding of the first so many rows of a table, with any of them deleted.
+    """A network's encodings of a table's first `rows` rows, with any of them deleted.
 
-    It is `Encoding.of`, but for how numbers are standardised: each counts from its column's first,
-    in 32 bits, and the sums are exact. So a deletion takes no pass over the rows, and nearly all
-    deletions share one `unscaled` matrix.
+    They differ from `Encoding.of` only in how numbers are standardised: each is a 32-bit offset
+    from its column's first number, and the sums are exact. So a deletion needs no pass over the
+    rows, and nearly all deletions share one `unscaled` matrix.
     """
 
     def __init__(self, table: Sequence[Parsed], rows: int) -> None:
@@ -153,7 +154,7 @@ class _Levels:
 
     def without(self, left_out: list[int]) -> Learned:
         counts = self._counts - np.bincount(self._codes[left_out], minlength=len(self._counts))
-        # Which spelling a level has can hang on one row, so it has no say in their order.
+        # A level's spelling can depend on one row, so it must not affect the levels' order.
         found = zip(counts.tolist(), self._column.keys, self._column.coded[1], strict=True)
         ranked = sorted((-count, key, level) for count, key, level in found if count)
         commonest = sorted((key, level) for _, key, level in ranked[:MOST_LEVELS])
@@ -195,7 +196,7 @@ def encoding_of(data: Dataset) -> Encoding | None:
 
 
 def encoded(data: Dataset, encoding: Encoding | None = None) -> Dataset:
-    """Return the data as a network takes it, by default under its own encoding."""
+    """Return the data as a network takes it, by default with an encoding fitted on it."""
     encoding = encoding or encoding_of(data)
     if encoding is None:
         return data

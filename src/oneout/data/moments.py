@@ -16,7 +16,7 @@ FEW = 64
 
 @dataclass(frozen=True)
 class Moments:
-    """How many numbers there are, and the sums of them and of their squares, in UNITs.
+    """The count, sum and sum of squares of some numbers. Scaling by UNIT makes them exact.
 
     >>> numbers = np.array([1e20, 1, 3, np.nan], np.float32)
     >>> rest = Moments.of(numbers) - Moments.of(numbers[:1])
@@ -30,7 +30,7 @@ class Moments:
 
     @classmethod
     def of(cls, numbers: NDArray[np.float32]) -> "Moments":
-        """NaN does not count."""
+        """Sum the numbers, ignoring NaN."""
         numbers = numbers[~np.isnan(numbers)]
         if len(numbers) < FEW:
             whole = [int(number * UNIT) for number in numbers.tolist()]

@@ -11,7 +11,7 @@ POINTS = 100
 
 
 class Plane(Dataset):
-    """Its test rows are a grid over the square from −1 to 1, row by row, to draw the boundary."""
+    """Points in the plane. The test rows, a row-by-row grid from −1 to 1, draw the boundary."""
 
 
 def load_plane(source: Source) -> tuple[Dataset, Split]:

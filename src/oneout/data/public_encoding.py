@@ -35,11 +35,11 @@ def public_width(column: Mapping[str, Any]) -> int:
 
 
 def public_block(column: Mapping[str, Any], values: Any) -> NDArray[np.float64]:
-    """Encode a category's levels, or numbers and days with NaN for a gap.
+    """Encode a category's levels, or numbers and days with NaN where one is missing.
 
-    A level gets the signs of its name's hash, however that is spelled. A number within bounds
-    runs from −1 to 1. Any other gets its logarithm and a few waves of that, which tell near values
-    apart at any magnitude.
+    A level gets the signs of its name's hash, however that is spelled. A number within bounds runs
+    from −1 to 1. Any other gets its logarithm and a few sines and cosines of that, which tell near
+    values apart at any magnitude.
 
     >>> public_block({"public": "number", "bounds": (0, 100)}, np.array([25, 400, np.nan]))
     array([[-0.5,  0. ],

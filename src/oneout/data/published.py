@@ -21,7 +21,7 @@ class Layout:
 
     `kinds` has one letter for each column: `i` an id, `n` a whole number, `c` a category and `y`
     the label. `labels` gives the class of each label in the file. `content` is the fingerprint of
-    the published cells: it holds however a mirror or an editor has saved them. `titles` names
+    the published cells: it is the same however a mirror or an editor has saved them. `titles` names
     the features.
     """
 

@@ -48,7 +48,7 @@ def radius_without(data: Dataset, norm: str, left_out: tuple[int, ...]) -> float
 
 
 def _least(first: NDArray[Any], second: NDArray[Any], norm: str) -> float:
-    """Each removal needs its own, so a matrix product finds each row's nearest where it can."""
+    """Return the least distance. It runs per removal, so l2 uses a matrix product for speed."""
     if norm != "l2":
         return float(cdist(first, second, METRICS[norm]).min())
     halves, transposed = np.square(second).sum(axis=1) / 2, np.ascontiguousarray(second.T)

@@ -1,7 +1,7 @@
-"""Rows that are copies of training rows, more often than chance explains.
+"""Detecting duplicates of training rows that are more frequent than chance explains.
 
-A removal leaves the copies of a row behind, and a test row that the model has trained on is no
-new person. Both hide flips. A coarse table repeats rows by nature, and each sign allows for that.
+A removal leaves the copies of a row behind, and a test row that the model has trained on is no new
+person. Both hide flips. A coarse table has duplicates naturally, and each test allows for that.
 """
 
 import math
@@ -16,12 +16,12 @@ from oneout.errors import InputError
 
 FEWEST_COPIES = 10
 LEAST_SHARE = 0.02
-"""Of the test rows. Fewer copies cannot lower LUF by much."""
+"""The least share of the test rows that must be copies. Fewer copies cannot lower LUF by much."""
 DEVIATIONS = 3
 UNLIKELY = 1e-3
 SAME_LABEL = 0.95
 FINE = 0.3
-"""A fine column has at least so many values for each different row."""
+"""A fine-grained column has at least this many distinct values for each distinct row."""
 
 Codes = NDArray[np.intp]
 
@@ -72,9 +72,10 @@ def _pasted_rows(keys: Codes) -> float:
 
 
 def _missing_novelty(train: Codes, test: Codes) -> float:
-    """Count how far the test rows unlike all training rows fall below half of those expected.
+    """Count how far the number of novel test rows falls below half of the expected number.
 
-    They should be as common as training rows that are unlike all others (Good and Turing).
+    A novel row matches no training row. By Good-Turing, such rows should be as common as unique
+    training rows.
     """
     alone = float(np.sum(np.bincount(train) == 1))
     expected = max(alone - DEVIATIONS * math.sqrt(alone), 0) / len(train) * len(test)
@@ -84,10 +85,10 @@ def _missing_novelty(train: Codes, test: Codes) -> float:
 def _unlikely_copies(
     table: pd.DataFrame, values: Codes, is_alike: NDArray[np.bool_], is_copy: NDArray[np.bool_]
 ) -> int:
-    """Count the different test rows whose values are too rare to meet a training row by chance.
+    """Count the distinct test rows whose values are too rare to match a training row by chance.
 
-    Columns that go together meet more often than that. So the labels must agree too, and some
-    column must be as fine as an amount is.
+    Correlated columns match more often than that. So the labels must agree too, and some column
+    must be fine-grained, as an amount is.
     """
     rows = np.flatnonzero(is_alike)
     equals, chance = np.bincount(values)[values[rows]], np.full(len(rows), math.log(len(values)))

@@ -17,7 +17,7 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Split:
-    """The ids on each side. `train[i]` is the row that `loo_index=i` removes."""
+    """The training and test ids. `train[i]` is the row that `loo_index=i` removes."""
 
     dataset: str
     seed: int
@@ -70,7 +70,7 @@ def _people(
 def shuffled_loo_indices(ids: NDArray[np.object_], seed: int) -> NDArray[np.int64]:
     """Give each training row its person's position in one seeded shuffle of the people."""
     person, people = pd.factorize(ids)
-    # With the split's own stream, this shuffle would echo the one that chose the test rows.
+    # With the split's random stream, this shuffle would echo the one that chose the test rows.
     return np.random.RandomState([seed, 1]).permutation(len(people))[person]
 
 

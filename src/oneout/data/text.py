@@ -14,11 +14,11 @@ SAMPLE_LINES = 100
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 Rows = Iterator[tuple[int, list[str]]]
-"""Each row that holds something, with its line number from 1."""
+"""Each non-empty row, with its line number from 1."""
 
 
 def read_text(content: bytes, encoding: str | None = None) -> tuple[Rows, str]:
-    """Return the rows and their separator. ValueError says that the content is no such text."""
+    """Return the rows and their separator. Raises ValueError if it is not delimited text."""
     encoding = (
         encoding
         or chardet.detect(

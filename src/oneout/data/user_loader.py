@@ -1,4 +1,4 @@
-"""A researcher's own data set, from a function that a config names."""
+"""A user's data set, from a function that a config names."""
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from oneout.errors import InputError
 
 
 def load_from_function(source: Source) -> tuple[Dataset, Split]:
-    """The function returns features and labels. An index with no repeats gives the ids."""
+    """Call the user's loader for features and labels. An index with no repeats gives the ids."""
     assert source.loader is not None
     try:
         features, outcomes = source.loader()

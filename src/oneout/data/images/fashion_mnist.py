@@ -35,7 +35,7 @@ FILES = (
 
 
 def load_fashion_mnist(source: Source) -> tuple[Dataset, Split]:
-    """The published test images stay the test rows. Ids count the images, training first."""
+    """Load it with its published test rows. Ids number the images, training first."""
     train_rows = source.train_rows or TRAIN_ROWS
     if not 2 <= train_rows <= TRAIN_ROWS:
         raise InputError(f"dataset.train_rows must be from 2 to 60,000, got {train_rows}.")

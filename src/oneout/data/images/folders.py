@@ -22,7 +22,7 @@ def load_folder(
     test_share: float,
     split_seed: int,
 ) -> Dataset:
-    """An image's id is its path within the folder. A `test` folder replaces the seeded split."""
+    """Load the images, with their relative paths as ids. `test` replaces the seeded split."""
     by_class = _classes(folder)
     if len(by_class) < 2:
         raise InputError(f"{folder} needs a sub-folder for each of two or more classes.")
@@ -63,7 +63,7 @@ def load_folder(
 
 
 def _first_copies(images: NDArray[np.uint8], ids: NDArray[np.object_]) -> list[str]:
-    """Copies share the first one's id, so they stay on one side and are removed together."""
+    """Give duplicates the first one's id, so they stay on one side and are removed together."""
     first: dict[str, str] = {}
     return [
         first.setdefault(table_fingerprint(i), name) for i, name in zip(images, ids, strict=True)

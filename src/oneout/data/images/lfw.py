@@ -23,7 +23,7 @@ FACE = (61, 61, 189, 189)
 
 
 def load_lfw(source: Source) -> tuple[PairDataset, Split]:
-    """The split lists people, each with all their images."""
+    """Load the pairs of faces. The split lists people, each with all their images."""
     with reading(source.downloads[0]) as path:
         photos = _photos(path)
         sizes = {person: len(files) for person, files in photos.items()}
@@ -97,7 +97,7 @@ def _draw(source: Source, sizes: dict[str, int]) -> Split:
 def _filled(people: list[str], sizes: dict[str, int], images: int) -> list[str]:
     taken, room = [], images
     for person in people:
-        # Nobody could fill a last single place, and nobody may be half of a side.
+        # Everyone has two or more images, so never leave room for one. Nobody may exceed half.
         if room - sizes[person] != 1 and sizes[person] <= min(room, images // 2):
             taken.append(person)
             room -= sizes[person]

@@ -16,7 +16,7 @@ Random = np.random.Generator | np.random.RandomState
 def draw_partners(owners: NDArray[np.int64], random: Random) -> NDArray[np.int64]:
     """Give each image a partner: for half of them another of its owner's, else a stranger's.
 
-    Each owner's images lie together, and are at least two.
+    Each owner's images must be contiguous, and at least two.
     """
     edges = np.flatnonzero(np.diff(owners, prepend=-1, append=-1))
     first, count = (np.repeat(each, np.diff(edges)) for each in (edges[:-1], np.diff(edges)))
@@ -29,7 +29,7 @@ def draw_partners(owners: NDArray[np.int64], random: Random) -> NDArray[np.int64
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """Acts as [pair, pixel], in which each image is followed by its partner."""
+    """A lazy [pair, pixel] array, in which each image is followed by its partner."""
 
     images: NDArray[np.uint8]
     partners: NDArray[np.int64]
@@ -48,10 +48,10 @@ class Pairs:
 
 @dataclass(frozen=True, eq=False)
 class PairDataset(Dataset):
-    """Scores one fixed pair for each image. `loo_indices` gives each training image's owner.
+    """Pairs of faces. Each image is scored in one fixed pair, and `loo_indices` has its owner.
 
-    Training meets those same pairs, or with `redrawn` new ones in each epoch. An example is the
-    number `first * train_rows + second`. `owner_ids` names the owners, by `loo_index`.
+    Training uses those same pairs, or with `redrawn` new ones in each epoch. An example is the
+    number `first * train_rows + second`. `owner_ids` names the training owners, by `loo_index`.
     """
 
     owner_ids: tuple[str, ...] = ()

@@ -26,7 +26,7 @@ TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
 @dataclass(frozen=True)
 class Cells:
-    """Trimmed text, with "" in an empty cell. The index holds the row numbers that a user sees.
+    """A table of trimmed text, with "" in empty cells, indexed by the row numbers a user sees.
 
     `separator` is None unless the cells come from delimited text.
     """
@@ -59,7 +59,7 @@ class Cells:
 
 
 def cells_of_rows(source: str, rows: Rows, wanted: Sequence[str], separator: str | None) -> Cells:
-    """Leave out the margins. `wanted` names columns that the header should have."""
+    """Build the cells, without titles, totals or notes. `wanted` names expected columns."""
     head = list(islice(rows, MARGIN_ROWS))
     if not head:
         raise InputError(f"{source} is empty.")

@@ -1,4 +1,4 @@
-"""Counts over a column's cells: of all of them, and then without each of some people."""
+"""Leave-one-out counts over a column's cells: for all rows, and then without each person."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +14,9 @@ NOBODY = -1
 
 @dataclass(frozen=True)
 class Census:
-    """`owners` numbers each row's person, or has NOBODY for a row that always stays.
+    """Counts cells over all rows, and again without each of the `people`.
+
+    `owners` numbers each row's person, or has NOBODY for a row that always stays.
 
     >>> census, cells = Census(np.array([0, 0, 1]), 2), pd.Series(["a", "b", "b"])
     >>> census.count(cells == "b"), census.distinct(cells, cells != "")

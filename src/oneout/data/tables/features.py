@@ -53,7 +53,7 @@ def read_features(
 
 
 def evidence(cells: "pd.Series[str]", kind: str) -> list["pd.Series[bool]"]:
-    """Mark each set of cells that speaks for one reading of a column, against another."""
+    """Mark each set of cells that favours one way of parsing a column over another."""
     if kind == "category":
         return [is_no_code(cells)] if is_blank(cells, ["na"]).any() else []
     filled = ~is_blank(cells, NUMBER_BLANKS)

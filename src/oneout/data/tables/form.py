@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Form:
-    """What a user says: a workbook's sheet, an encoding, and how to read 1.234 and 01/02/2024."""
+    """A user's parsing options: the sheet, the encoding, and how to read 1.234 and 01/02/2024."""
 
     sheet: str | None = None
     encoding: str | None = None
@@ -15,7 +15,7 @@ class Form:
 
 @dataclass(frozen=True)
 class Precedent:
-    """How the audited file was read. It decides for a later file that gives no clue of its own."""
+    """How the audited file was parsed. It is the default for a later file that is ambiguous."""
 
     separator: str | None = None
     decimal: str | None = None

@@ -1,7 +1,7 @@
 """Finding a person whose rows alone decide how a column is read, or whether it is used.
 
-A table is read once, before any removal. Without such a person it would be read otherwise, so the
-audit of their removal would not be that of the file without them.
+A table is read once, before any removal. Without such a person it would be parsed differently, so
+auditing their removal would not match auditing the file without them.
 """
 
 import shlex
@@ -25,7 +25,7 @@ MOST_LISTED = 20
 
 @dataclass(frozen=True)
 class Hinge:
-    """The `person` of a census decides this `matter` of a `column`, and a `flag` settles it."""
+    """A parsing choice (`matter`) for a `column` that one `person` decides. `flag` settles it."""
 
     column: str
     person: int

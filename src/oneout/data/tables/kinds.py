@@ -1,4 +1,4 @@
-"""Which kind of feature a column holds, or why it is none."""
+"""Inferring a column's kind (number, date or category), or why it should not be a feature."""
 
 import re
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ class Column:
 
 
 def kind_of(cells: "pd.Series[str]") -> Kind:
-    """Call a column numbers or dates even if a few cells are not: those are then faults."""
+    """Infer the kind. A few misfits among numbers or dates are later reported as errors."""
     kind: Kind = kinds_of(cells, Census())[0]
     return kind
 
@@ -65,7 +65,7 @@ def _mostly(
     is_likely: NDArray[np.bool_] = 2 * others < size
     if (is_likely & (others > 1)).any():
         kinds, are_rare = census.distinct(cells, is_other), others <= RARE * size
-        # Words that recur among a few numbers, as in 0, 1, 2, 3+, are levels and not slips.
+        # Words that recur among a few numbers, as in 0, 1, 2, 3+, are levels and not typos.
         has_few = census.distinct(cells, filled) <= FEW_LEVELS
         are_typos = np.where(has_few, (kinds == others) & are_rare, are_rare | (kinds <= FEW_TYPOS))
         is_likely &= (others <= 1) | are_typos

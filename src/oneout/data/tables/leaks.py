@@ -1,4 +1,4 @@
-"""Finding the columns that all but give away the target."""
+"""Detecting target leakage: columns that nearly determine the target."""
 
 from collections.abc import Collection
 from typing import Any
@@ -43,7 +43,8 @@ def leaking_columns(data: Dataset, kept: Collection[str] = ()) -> dict[str, floa
 def _marks_one_class(column: "pd.Series[Any]", labels: NDArray[np.int64]) -> bool:
     """Whether a flag, or having a value at all, is found in hardly anyone outside one class.
 
-    Such a column tells only of some rows, as a date of default does, so its accuracy can be low.
+    Such a column is informative for only some rows, as a date of default does, so its accuracy can
+    be low.
     """
     codes, levels = pd.factorize(column, use_na_sentinel=False)
     mark = codes == 0 if len(levels) == 2 else column.notna().to_numpy()
@@ -72,7 +73,7 @@ def _score(column: "pd.Series[Any]", labels: NDArray[np.int64]) -> float:
 def _by_outcome(
     column: "pd.Series[Any]", labels: NDArray[np.int64], learn: NDArray[np.bool_]
 ) -> NDArray[np.float64]:
-    """Stand in for each category with its share of each class among the rows to learn from."""
+    """Target-encode the categories: each becomes its class shares among the `learn` rows."""
     codes, levels = pd.factorize(column, use_na_sentinel=False)
     counts = np.tile(np.bincount(labels) / len(labels), (len(levels), 1))
     np.add.at(counts, (codes[learn], labels[learn]), 1)

@@ -36,8 +36,8 @@ class TableSource:
 class Table:
     """A data set whose features are a frame of raw values, and what was done to make it.
 
-    As it is read, its rows are in the file's order, and all train that are not from a test file.
-    A user's table has its `source`.
+    When first read, its rows are in the file's order, and all are training rows except those from a
+    test file. `source` is set for a user's table.
     """
 
     data: Dataset
@@ -64,7 +64,7 @@ def table_from(source: TableSource, cells: Cells, test: Cells | None) -> Table:
 
 
 def with_target(cells: Cells, roles: Roles) -> tuple[Cells, NDArray[np.object_]]:
-    """Return the rows that become a table's, and their ids."""
+    """Return the rows that have a target, and their ids."""
     file = _labelled(_numbered(cells, ""), roles)
     return file.cells, _ids([file], roles)
 

@@ -1,4 +1,4 @@
-"""What surrounds the rows of a table: a title and a header above, totals and notes below."""
+"""Finding a table's margins: a title and a header above its rows, totals and notes below."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -50,10 +50,10 @@ def lacks_header(
 ) -> bool:
     """Whether the row that should be the header is like those below it.
 
-    `recurs` says whether the cell in a place is found again anywhere in its column.
+    `recurs` says whether the cell at a position is found again anywhere in its column.
 
     >>> below = [["2", "no"], ["3", "yes"]]
-    >>> lacks_header(["1", "no"], below, ["y"], lambda place: place == 1)
+    >>> lacks_header(["1", "no"], below, ["y"], lambda position: position == 1)
     True
     """
     row, named = [cell.strip() for cell in header], _positions(header, wanted)
@@ -91,7 +91,7 @@ def _positions(row: Row, wanted: Sequence[str]) -> list[int]:
 
 
 def _over_values(row: Row, below: Sequence[Row]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """Mark a row's cells above columns of numbers or dates: those that are such, and the words."""
+    """Among a row's cells above number or date columns, mark the values, and then the words."""
     grid = np.array([[*each, *[""] * len(row)][: len(row)] for each in (row, *below)], object)
     cells = pd.Series(grid.ravel(), dtype=str).str.strip()
     is_value = (looks_like_number(cells) | looks_like_date(cells)).to_numpy().reshape(grid.shape)

@@ -11,9 +11,9 @@ from oneout.errors import InputError
 
 @dataclass(frozen=True)
 class Roles:
-    """The columns that a user names. With any `features`, no other column is one.
+    """The roles that a user gives to columns. If `features` names any, only those are features.
 
-    Those to `keep` are features whatever they look like, and no leak of the target.
+    Columns in `keep` are features whatever they look like, and skip the target leakage check.
     """
 
     target: str

@@ -1,10 +1,10 @@
-"""When two spellings are one name."""
+"""Comparing names regardless of case and spacing."""
 
 import unicodedata
 
 
 def spelling_key(text: str) -> str:
-    """What two spellings share if they differ only in case or spaces.
+    """Return a key that is equal for spellings that differ only in case or spaces.
 
     >>> spelling_key(" Not  sure ") == spelling_key("NOT SURE")
     True

@@ -33,7 +33,7 @@ def is_blank(cells: "pd.Series[str]", blanks: Iterable[str]) -> "pd.Series[bool]
 
 
 def word_key(text: str) -> str:
-    """What spellings of one word share. A whole number is the same with or without decimals.
+    """Return a key that is equal for all spellings of a word. "1.0" is the same as "1".
 
     >>> word_key("Yes ") == word_key("YES"), word_key("1.0") == word_key("1")
     (True, True)
@@ -69,7 +69,7 @@ def as_category(cells: "pd.Series[str]", known: Sequence[str] = ()) -> "pd.Serie
 
 
 def is_no_code(cells: "pd.Series[str]") -> "pd.Series[bool]":
-    """Mark the words that make NA a gap in their column."""
+    """Mark the words that are not short codes. Any one makes NA count as missing in its column."""
     return ~is_blank(cells, WORD_BLANKS) & ~cells.str.fullmatch(CODE)
 
 

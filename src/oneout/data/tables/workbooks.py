@@ -38,7 +38,7 @@ def read_sheet(path: Path, wanted: Sequence[str], sheet: str | None) -> Cells:
 
 
 def _best(path: Path, sheets: Sequence[CalamineSheet], wanted: Sequence[str]) -> CalamineSheet:
-    """If none has all the columns, the widest stands, so that the error can name what it lacks."""
+    """Choose the best match. Ties go to the widest, so that an error can name what it lacks."""
     matches = [_matches(each, wanted) for each in sheets]
     best = [each for each, found in zip(sheets, matches, strict=True) if found == max(matches)]
     if len(best) > 1 and max(matches) == header_matches(wanted, wanted):
@@ -53,9 +53,9 @@ def _matches(sheet: CalamineSheet, wanted: Sequence[str]) -> int:
 
 
 def _code_widths(sheet: CalamineSheet) -> dict[int, int]:
-    """Find the columns with texts such as 007, all of one length, and return that.
+    """Return the code length of each column with zero-padded texts, such as 007, of one length.
 
-    A format makes the number 7 look the same there, and people mix the two.
+    A cell format can make the number 7 look the same, and people mix the two.
     """
     lengths = defaultdict(set)
     for values in _values(sheet):
@@ -90,7 +90,7 @@ def _text(value: object) -> str:
 
 
 def _check_size(path: Path) -> None:
-    """A sheet is read into one block, up to its furthest cell, however empty the rest is."""
+    """Refuse huge sheets first: one is loaded densely up to its furthest cell, however empty."""
     with zipfile.ZipFile(path) as archive:
         unpacked = sum(entry.file_size for entry in archive.infolist())
         limits.check(str(path), unpacked, limits.BYTES, "bytes when unpacked")
