@@ -17,10 +17,11 @@ from sklearn.svm import LinearSVC
 from xgboost import XGBClassifier
 
 from oneout.errors import InputError
-from oneout.learners.built_in import NAMES, built_in_estimator
+from oneout.learners.built_in import built_in_estimator
 from oneout.learners.estimator import EstimatorLearner
 from oneout.learners.estimator_preflight import preflight_estimator
 from oneout.members import Control, Member
+from oneout.methods.estimator import BUILT_IN
 
 from support import make_data
 
@@ -94,7 +95,7 @@ def test_decisions_are_the_models_own(estimator):
     assert np.array_equal(baseline.decisions, expected)
 
 
-@pytest.mark.parametrize(("name", "is_random"), [(name, name == "forest") for name in NAMES])
+@pytest.mark.parametrize(("name", "is_random"), [(name, name == "forest") for name in BUILT_IN])
 def test_the_preflight_finds_randomness_by_trying(name, is_random):
     data = make_data(100)
     preflight = preflight_estimator(learner_of(built_in_estimator(name, 3, 2), data), data, 0)

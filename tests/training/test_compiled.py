@@ -79,6 +79,7 @@ def test_neither_skipping_zeros_nor_the_length_of_a_stretch_changes_a_bit(monkey
     sparse = weights(data, RECIPE)
     monkeypatch.setattr(calls, "SPARSE_SHARE", 0)
     monkeypatch.setattr(calls, "STRETCH_ROWS", 32)
+    monkeypatch.setattr(calls, "MEMBER_ROWS", 32)
     assert_same_bits(weights(data, RECIPE), sparse)
 
 

@@ -5,7 +5,6 @@ from typing import Any
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
-NAMES = ("logistic", "forest", "boosting")
 NEWTON_WEIGHTS = 500
 
 

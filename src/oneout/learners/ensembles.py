@@ -35,6 +35,7 @@ COMPARED_ROWS = 200
 
 class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     estimator: Any
+    random_state: int
     frozen_unseen: bool
 
     def votes(self, X: Any) -> Votes:
@@ -65,8 +66,9 @@ class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ig
     def __setstate__(self, state: dict[str, Any]) -> None:
         """In a pickle of format 1, every model learned its labels as 0, 1, …."""
         numbered = [np.arange(len(classes)) for classes in state.get("model_classes_", ())]
-        earlier = {"frozen_unseen": False} | ({"model_labels_": numbered} if numbered else {})
-        super().__setstate__(earlier | state)
+        earlier = {"frozen_unseen": False, "random_state": 0}
+        labels = {"model_labels_": numbered} if numbered else {}
+        super().__setstate__(earlier | labels | state)
 
     def _models(self) -> Iterable[tuple[Any, NDArray[Any], NDArray[np.intp]]]:
         """Each model, the labels that it gives, and their positions in `classes_`."""
@@ -87,11 +89,12 @@ class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ig
             raise InputError("y has one class, and needs two.")
         return X, y
 
-    def _fit_each(
-        self, X: Any, y: NDArray[Any], fits: Iterable[tuple[NDArray[np.intp], Member]]
-    ) -> Self:
+    def _fit_each(self, X: Any, y: NDArray[Any], voters: Iterable[NDArray[np.intp]]) -> Self:
+        """Fit a model on each voter's rows, with the seed that an audit gives that voter."""
         refuse_frozen(frozen_steps(clone(self.estimator)), self.frozen_unseen, "frozen_unseen=True")
-        self.classes_, fits = np.unique(y), list(fits)
+        self.classes_, whole = np.unique(y), Member(self.random_state)
+        # An empty part casts no vote: a constant one would depend on which classes the rest have.
+        fits = [(rows, whole.voter(n)) for n, rows in enumerate(voters) if len(rows)]
         models = [self._fit_one(_rows(X, rows), y[rows], member) for rows, member in fits]
         self.estimators_, self.model_labels_ = map(list, zip(*models, strict=True))
         self.model_classes_ = [np.searchsorted(self.classes_, np.unique(y[r])) for r, _ in fits]
@@ -143,10 +146,21 @@ def _rows(X: Any, rows: NDArray[np.intp]) -> Any:
 class PartitionedClassifier(_Ensemble):
     """Trains `estimator` on each of `n_parts` disjoint parts of the rows, and takes a vote.
 
-    A removal changes one part, and so at most one vote (Levine and Feizi). Any scaling or encoding
-    must be inside `estimator`, as a pipeline. A step of it that is fitted already is refused,
-    unless `frozen_unseen` states that it never saw these rows.
+    A removal changes one part, and so at most one vote (Levine and Feizi). It is the model that
+    `remedy="partitioned"` audits.
 
+    Parameters
+    ----------
+    estimator : classifier
+        Any scaling or encoding must be inside it, as a pipeline.
+    n_parts : int, default=11
+    random_state : int, default=0
+        An audit's `seed`. Each part's seed comes from it, and replaces any in `estimator`.
+    frozen_unseen : bool, default=False
+        A step that is fitted already is refused, unless this states that it never saw these rows.
+
+    Examples
+    --------
     >>> from sklearn.linear_model import LogisticRegression
     >>> X = np.arange(100.0)[:, None]
     >>> model = PartitionedClassifier(LogisticRegression(), n_parts=5).fit(X, X[:, 0] >= 50)
@@ -154,9 +168,12 @@ class PartitionedClassifier(_Ensemble):
     array([2, 2])
     """
 
-    def __init__(self, estimator: Any, n_parts: int = 11, frozen_unseen: bool = False) -> None:
+    def __init__(
+        self, estimator: Any, n_parts: int = 11, random_state: int = 0, frozen_unseen: bool = False
+    ) -> None:
         self.estimator = estimator
         self.n_parts = n_parts
+        self.random_state = random_state
         self.frozen_unseen = frozen_unseen
 
     def fit(self, X: Any, y: Any, ids: Any = None) -> Self:
@@ -164,9 +181,7 @@ class PartitionedClassifier(_Ensemble):
         X, y = self._labelled(X, y)
         ids = None if ids is None else one_for_each(Order(X, "X").of(ids, "ids"), len(y), "ids")
         check_parts(self.n_parts, len(y) if ids is None else len(set(ids)))
-        # An empty part casts no vote: a constant one would depend on which classes the rest have.
-        parts = enumerate(parts_of(X, y, ids, self.n_parts))
-        return self._fit_each(X, y, ((rows, Member(n)) for n, rows in parts if len(rows)))
+        return self._fit_each(X, y, parts_of(X, y, ids, self.n_parts))
 
     def certified_radius(self, X: Any) -> NDArray[np.int64]:
         """Return, for each person, how many removals provably leave their decision as it is."""
@@ -177,9 +192,19 @@ class SelectiveClassifier(_Ensemble):
     """Trains `estimator` with `n_models` seeds, and refers those on whom they do not agree enough.
 
     `decide` answers only where a two-sided binomial test on the top two vote counts gives
-    p ≤ `alpha` (Black, Leino and Fredrikson). `predict` gives everyone the majority's class.
-    `frozen_unseen` is as in `PartitionedClassifier`.
+    p ≤ `alpha` (Black, Leino and Fredrikson). `predict` gives everyone the majority's class. It is
+    the model that `remedy="selective"` audits.
 
+    Parameters
+    ----------
+    estimator : classifier
+    n_models : int, default=10
+    alpha : float, default=0.05
+    random_state, frozen_unseen
+        As in `PartitionedClassifier`.
+
+    Examples
+    --------
     >>> from sklearn.tree import ExtraTreeClassifier
     >>> X, y = [[0], [1], [9], [10]], ["no", "no", "yes", "yes"]
     >>> SelectiveClassifier(ExtraTreeClassifier(), 20, 0.01).fit(X, y).decide([[0], [5]])
@@ -208,8 +233,7 @@ class SelectiveClassifier(_Ensemble):
                 stacklevel=2,
             )
         X, y = self._labelled(X, y)
-        seeds = (Member(self.random_state).voter(n) for n in range(self.n_models))
-        return self._fit_each(X, y, ((np.arange(len(y)), member) for member in seeds))
+        return self._fit_each(X, y, [np.arange(len(y))] * self.n_models)
 
     def referred(self, X: Any) -> NDArray[np.bool_]:
         """Mark the people whom someone should decide about instead."""

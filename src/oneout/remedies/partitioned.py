@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,7 @@ from oneout.learners.voting import check_parts
 from oneout.measures.decisions import Threshold
 from oneout.measures.votes import Vote
 from oneout.members import Member
+from oneout.methods.estimator import Estimator
 from oneout.methods.model import Model
 from oneout.methods.network import Network
 from oneout.remedies.none import Remedy, TrialFit, Voters
@@ -40,7 +42,9 @@ class Partitioned(Remedy):
     ) -> Rule:
         train = np.arange(data.train_rows)
         ids = np.array(data.ids[: data.train_rows], object) if data.has_ids else None
-        parts = parts_of(data.take(train), data.labels[train], ids, self.n_parts)
+        parts = parts_of(
+            data.take(train), _labels(model, data)[data.labels[train]], ids, self.n_parts
+        )
         voters = tuple(_voter(model, data, rows, for_voters(keeping)) for rows in parts)
         if not any(voter.setting for voter in voters):
             raise InputError(
@@ -83,6 +87,21 @@ class Partitioned(Remedy):
             "The proof takes the number of parts, the list of classes and the list of columns "
             "with their types as fixed beforehand.",
         ]
+
+
+def _labels(model: Model, data: Dataset) -> NDArray[Any]:
+    """Return each class's label as `PartitionedClassifier` would get it, since parts depend on it.
+
+    That is the label of a Python call, or what pandas reads from a file. The papers' are 0, 1, ….
+    """
+    if isinstance(model, Estimator) and model.targets is not None:
+        return np.array(model.targets)
+    if data.encoded_once:
+        return np.arange(len(data.classes))
+    try:
+        return np.array([{"false": 0, "true": 1}.get(c.lower(), c) for c in data.classes], float)
+    except ValueError:
+        return np.array(data.classes)
 
 
 def _try(setting: Setting) -> None:
