@@ -40,7 +40,7 @@ def assert_same_votes(audit, classifier, train, test, ids):
         model = classifier.fit(rows[FEATURES], rows["repaid"], *[rows["key"]] * ids)
         shares = model.predict_proba(test[FEATURES]).astype(np.float32)
         assert np.array_equal(shares, scores[len(train) :])
-        assert 0 < shares[:, 0].std()
+        assert shares[:, 0].std() > 0
 
 
 @pytest.mark.parametrize(

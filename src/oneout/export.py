@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from oneout.comparison.folder import check_free, write_comparison
 from oneout.errors import InputError
@@ -20,6 +20,7 @@ from oneout.storage.folder import (
 from oneout.storage.index import audits_in
 from oneout.storage.search_folder import CANDIDATES, stored_selection
 from oneout.storage.spreadsheets import csv_bytes
+from oneout.summary import Selection, Summary, picked
 
 METRICS = "metrics.json"
 SUMMARIES = "summaries"
@@ -40,7 +41,7 @@ def export_report(source: Path, out: Path) -> Path:
     return _export_audit(next(iter(audits), source), out)
 
 
-def _export_comparison(audits: Mapping[Path, Mapping[str, Any]], out: Path) -> Path:
+def _export_comparison(audits: Mapping[Path, Summary], out: Path) -> Path:
     check_free(out)
     report = write_comparison(list(audits), out)
     for folder, summary in audits.items():
@@ -63,11 +64,11 @@ def _export_audit(folder: Path, out: Path) -> Path:
     # The report names people. The figures beside it name nobody.
     ignore_in_git(out, f"/{REPORT}")
     write_json(out / SUMMARY, summary)
-    write_json(out / METRICS, {key: summary[key] for key in HEADLINE_MEASURES if key in summary})
+    write_json(out / METRICS, picked(summary, HEADLINE_MEASURES))
     return _write(files, out)
 
 
-def _export_search(selection: Mapping[str, Any], source: Path, out: Path) -> Path:
+def _export_search(selection: Selection, source: Path, out: Path) -> Path:
     files = {name: (source / name).read_bytes() for name in (CANDIDATES, REPORT)}
     taken = [name for name in (SUMMARY, *files) if (out / name).exists()]
     if taken and read_json(out / SUMMARY, selection["kind"], selection["format"]) is None:

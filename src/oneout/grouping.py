@@ -11,6 +11,7 @@ from oneout.data.people import People
 from oneout.errors import InputError
 from oneout.measures.decisions import Decisions
 from oneout.measures.fairness import FEWEST_ROWS, MARGINALISED, Intersections, group_measures
+from oneout.summary import GroupFairness
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def required_grouping(people: People, purpose: str) -> Grouping:
     return groups
 
 
-def group_fairness(people: People, decisions: Decisions) -> dict[str, Any]:
+def group_fairness(people: People, decisions: Decisions) -> GroupFairness:
     """Return the summary's `fairness` of the test rows, given groups and a favourable class."""
     if (groups := Grouping.of(people, decisions)) is None:
         return {}
@@ -92,7 +93,7 @@ def group_fairness(people: People, decisions: Decisions) -> dict[str, Any]:
         "epsilon_between": groups.intersections.epsilon_between(unseen, favoured, large),
     }
     favourable = people.classes[groups.favourable]
-    return {"fairness": {"favourable": favourable, **figures, **described, **ends}}
+    return {"favourable": favourable, **figures, **described, **ends}
 
 
 def _extremes(people: People, favoured: NDArray[np.bool_]) -> dict[str, Any]:

@@ -1,10 +1,207 @@
-"""The type of an audit's summary."""
+"""The keys of an audit's summary, and their types. docs/files.md says what each means.
 
-from collections.abc import Mapping
-from typing import Any
+They are dictionaries, so that a summary is the same in Python as in summary.json.
+"""
 
-Summary = Mapping[str, Any]
+from collections.abc import Iterable, Mapping
+from typing import Any, NotRequired, TypedDict
+
 Settings = dict[str, Any]
 """The keys that can change a result, with their values, as on the command line."""
-About = dict[str, Any]
+Counts = dict[str, int]
+"""By part: `all`, `train` and `test`."""
+Intervals = dict[str, Any]
+"""By part: the two ends, or None where the part has no rows."""
+
+
+class Shares(TypedDict):
+    """An audit always has test rows. Only in a group that has none is `test` None."""
+
+    all: float
+    train: float | None
+    test: float
+
+
+CommonestDecision = TypedDict("CommonestDecision", {"class": str, "share": float})
+CutOff = TypedDict("CutOff", {"class": str, "probability": float})
+
+
+class Scope(TypedDict):
+    classes: list[str]
+    favourable: str | None
+    train_rows: int
+    test_rows: int
+    people: int
+    removals: int
+    possible_removals: int | None
+    exhaustive: bool
+    bound: str
+
+
+class Remedied(TypedDict, total=False):
+    certified: Shares
+    referred: Shares
+    referral_moves: Shares
+    changed: Shares
+    accuracy_decided: float | None
+
+
+class Quality(Remedied):
+    accuracy: dict[str, float]
+    generalisation_error: float | None
+    test_labels: list[int] | None
+    commonest_decision: CommonestDecision
+    nearly_constant: bool
+    probabilities: bool
+
+
+class Flipped(TypedDict, total=False):
+    flipped: Counts
+    luf: Shares
+    interval: Intervals
+    from_favourable: Counts
+    to_favourable: Counts
+
+
+class Group(Flipped, Remedied):
+    group: dict[str, str]
+    size: Counts
+
+
+class Reference(Quality, Flipped):
+    mean_flips: dict[str, float]
+
+
+class MatchedRemovals(TypedDict):
+    count: int
+    luf: Shares
+
+
+class Controls(TypedDict, total=False):
+    matched_removals: MatchedRemovals
+    controls: dict[str, Shares]
+    also_flipped_by_controls: Counts
+
+
+class Unfairness(Flipped, Controls, total=False):
+    """A model that was trained alone has none of these."""
+
+    luf_paper: Shares
+    interval_paper: Intervals
+    largest_change: Shares
+    constant_removals: int
+    loo_stability: float | None
+    mean_flips: dict[str, dict[str, float]]
+    discrepancy: dict[str, float | None]
+    disagreement: Shares
+    groups: list[Group]
+    flip_rate: Shares
+
+
+class FlipRateBounds(TypedDict):
+    low: float
+    high: float
+    removals: int
+
+
+class GateVerdict(TypedDict, total=False):
+    max_luf: float
+    max_flip_rate: float
+    flip_rate: FlipRateBounds
+    giveaways: list[str]
+    passed: bool
+    undecided: bool
+
+
+class Agreement(TypedDict):
+    agrees: bool
+    differ: int | None
+    score_gap: float | None
+    differ_by_seed: int
+    score_gap_by_seed: float
+
+
+class ModelFacts(TypedDict):
+    has_randomness: bool
+    encoded_by_oneout: bool
+
+
+class Columns(TypedDict):
+    target: str
+    features: dict[str, str]
+    left_out: dict[str, str]
+    giveaways: dict[str, float]
+    kept: NotRequired[list[str]]
+    notes: list[str]
+
+
+class PrivacyAccount(TypedDict):
+    epsilon: float
+    delta: float
+    noise_multiplier: float
+    sample_rate: float
+    steps: int
+    luf_bound: float
+
+
+class UnderAttack(TypedDict):
+    accuracy: float
+    norm: str
+    radius: float
+    steps: int
+    step_size: float
+
+
+class Wording(TypedDict):
+    noun: str
+    unit: str
+
+
+class About(TypedDict, total=False):
+    """What is known of the data and the model, apart from the members' decisions."""
+
+    model: ModelFacts
+    frozen: list[str]
+    fitted: Agreement
+    cut_off: CutOff
+    encoded_once: bool
+    private: PrivacyAccount
+    chosen_by_loss: bool
+    columns: Columns
+    commands: dict[str, str]
+    under_attack: UnderAttack
+    code: str
+    data_hash: str
+    outside: bool
+    environment: dict[str, str]
+
+
+GroupFairness = dict[str, Any]
+"""Its keys are made of the user's column names, as in `delta.sex`."""
+
+
+class Context(TypedDict, total=False):
+    """What puts the flips in perspective."""
+
+    fairness: GroupFairness
+    beside: dict[str, Reference]
+    caused: Counts
+    gate: GateVerdict
+
+
+class Summary(Scope, Quality, Unfairness, Context, About):
+    format: int
+    kind: str
+    settings: Settings
+    wording: Wording
+
+
 Selection = dict[str, Any]
+"""The content of selection.json, or a part of it."""
+Comparison = dict[str, Any]
+"""The content of comparison.json, or a part of it."""
+
+
+def picked(summary: Mapping[str, object], keys: Iterable[str]) -> dict[str, object]:
+    """Return those of the keys that the summary has, with their values."""
+    return {key: summary[key] for key in keys if key in summary}

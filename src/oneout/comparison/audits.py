@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +12,7 @@ from oneout.fingerprints import fingerprint
 from oneout.measures.decisions import Decisions
 from oneout.reports.series import sureness
 from oneout.storage.folder import SCORES, read_folder
+from oneout.summary import Settings, Summary
 
 KIND_KEYS = ("model", "robustness", "fairness", "remedy")
 NAMING_KEYS = (*KIND_KEYS, "seed", "loo_index")
@@ -23,7 +23,7 @@ class StoredAudit:
     """What a comparison needs of one audit. The arrays are [person], but for `removal_flips`."""
 
     folder: Path
-    summary: dict[str, Any]
+    summary: Summary
     decisions: Decisions
     confidence: NDArray[np.float64]
     flipped: NDArray[np.bool_]
@@ -48,7 +48,7 @@ class StoredAudit:
         )
 
     @property
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> Settings:
         """Two versions of a user's code count as two settings."""
         code = {"code": self.summary["code"]} if "code" in self.summary else {}
         return {**self.summary["settings"], **code}

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +14,7 @@ from oneout.measures.shares import Population
 from oneout.reports.published import published_for
 from oneout.storage.folder import SCORES
 from oneout.storage.score_arrays import read_scores
+from oneout.summary import Comparison, picked
 
 LEVELS = 21
 BLOCK_DECISIONS = 20_000_000
@@ -45,7 +45,7 @@ COPIED = (
 )
 
 
-def compare(folders: Sequence[Path]) -> list[dict[str, Any]]:
+def compare(folders: Sequence[Path]) -> list[Comparison]:
     """Return one section for each data set and split."""
     audits = [StoredAudit.read(folder) for folder in folders]
     return [
@@ -53,7 +53,7 @@ def compare(folders: Sequence[Path]) -> list[dict[str, Any]]:
     ]
 
 
-def _section(audits: list[StoredAudit]) -> dict[str, Any]:
+def _section(audits: list[StoredAudit]) -> Comparison:
     summary = audits[0].summary
     levels = np.linspace(0, 0.5 if len(summary["classes"]) == 2 else 1, LEVELS).round(6)
     by_seed = [family for family in families(audits, "seed") if len(family) > 1]
@@ -66,10 +66,7 @@ def _section(audits: list[StoredAudit]) -> dict[str, Any]:
     return {
         **{key: summary["settings"].get(key) for key in ("dataset", "dataset.pairs")},
         "scale": "small" if any(a.settings.get("scale") == "small" for a in audits) else "paper",
-        **{
-            key: summary[key]
-            for key in ("classes", "train_rows", "test_rows", "test_labels", "wording")
-        },
+        **picked(summary, ("classes", "train_rows", "test_rows", "test_labels", "wording")),
         "confidence": levels.tolist(),
         "audits": [_row(a, audits, levels) for a in audits if a.loo_indices or a not in lone],
         "seeds": [_across(f, "seed", audits, levels) | _randomised(f) for f in by_seed],
@@ -83,11 +80,9 @@ def _doubles(audits: list[StoredAudit]) -> list[StoredAudit]:
     return [audit for audit in audits if audit.settings in audited]
 
 
-def _row(
-    audit: StoredAudit, audits: list[StoredAudit], levels: NDArray[np.float64]
-) -> dict[str, Any]:
-    row = {"folder": audit.folder.name, "label": label_of(audit, audits)}
-    row |= {key: audit.summary[key] for key in COPIED if key in audit.summary}
+def _row(audit: StoredAudit, audits: list[StoredAudit], levels: NDArray[np.float64]) -> Comparison:
+    row: Comparison = {"folder": audit.folder.name, "label": label_of(audit, audits)}
+    row |= picked(audit.summary, COPIED)
     found = {
         "curve": flipped_above(audit.confidence, audit.flipped, levels).tolist(),
         "removal_flips": audit.removal_flips.tolist(),
@@ -97,7 +92,7 @@ def _row(
 
 def _across(
     family: list[StoredAudit], key: str, audits: list[StoredAudit], levels: NDArray[np.float64]
-) -> dict[str, Any]:
+) -> Comparison:
     """Measure, with nothing removed, whom the others decide about differently from the first."""
     first, *others = sorted(
         family, key=lambda a: (a.settings["model"] != "deep", not a.loo_indices)
@@ -112,7 +107,7 @@ def _across(
     }
 
 
-def _randomised(family: list[StoredAudit]) -> dict[str, Any]:
+def _randomised(family: list[StoredAudit]) -> Comparison:
     """Measure LUF with shares of seeds as probabilities, over the seeds with the same removals."""
     removals = max((audit.loo_indices for audit in family), key=len)
     audited = [audit for audit in family if audit.loo_indices == removals]

@@ -11,7 +11,7 @@ import pandas as pd
 
 from oneout.data.people import People
 from oneout.findings.scores import MemberScores
-from oneout.findings.summary import comparison, everyone, flip_rate, quality, scope, unfairness
+from oneout.findings.summary import everyone, quality, reference, scope, unfairness
 from oneout.findings.trials import Trials
 from oneout.grouping import group_fairness
 from oneout.measures.changes import Changes
@@ -19,7 +19,7 @@ from oneout.measures.decisions import Decisions, confidence, decision_words
 from oneout.measures.effects import caused
 from oneout.measures.flips import NEVER, Flips, count_flips
 from oneout.reports.page import render_report
-from oneout.summary import About, Settings
+from oneout.summary import About, Context, Settings, Summary
 
 FORMAT = 1
 KIND = "oneout audit"
@@ -34,7 +34,7 @@ class Findings:
     decision and flips under the reference models, which only MLflow keeps.
     """
 
-    summary: dict[str, Any]
+    summary: Summary
     people: pd.DataFrame
     removals: pd.DataFrame
     scores: MemberScores
@@ -55,23 +55,32 @@ def findings_of(
     `references` has the same removals for other models, and for this one with the batches `held`.
     """
     people, population, references = trials.people, everyone(trials.people), references or {}
-    summary: dict[str, Any] = {"format": FORMAT, "kind": KIND, "settings": dict(settings)}
-    summary |= scope(trials) | quality(trials) | group_fairness(people, trials.baseline.decisions)
     table = _people(trials)
-    if trials.removals:
-        summary |= unfairness(trials, population)
-        if not about.get("chosen_by_loss"):
-            summary["flip_rate"] = flip_rate(trials, population)
+    context: Context = {}
+    if fairness := group_fairness(people, trials.baseline.decisions):
+        context["fairness"] = fairness
     if references:
-        summary["beside"] = {name: comparison(t, population) for name, t in references.items()}
+        context["beside"] = {name: reference(t, population) for name, t in references.items()}
     with_held = trials if settings.get("batches") == HELD else references.get(HELD)
     held = None if with_held is None else with_held.stats.changes
     if held is not None and {"order", "rounding"} <= set(trials.controls):
         flips = _caused(trials, held)
-        summary["caused"] = population.counts(flips.luf)
-        table["caused_by"] = _first_ids(trials, flips)
-    summary |= {"wording": {"noun": people.noun, "unit": people.unit}, **about}
-    summary["environment"] = {"oneout": version("oneout"), **about.get("environment", {})}
+        context["caused"], table["caused_by"] = (
+            population.counts(flips.luf),
+            _first_ids(trials, flips),
+        )
+    summary: Summary = {
+        "format": FORMAT,
+        "kind": KIND,
+        "settings": dict(settings),
+        **scope(trials),
+        **quality(trials),
+        **unfairness(trials, population, is_random_sample="chosen_by_loss" not in about),
+        **context,
+        "wording": {"noun": people.noun, "unit": people.unit},
+        **about,
+        "environment": {"oneout": version("oneout"), **about.get("environment", {})},
+    }
     groups = {f"group:{name}": values for name, values in people.groups.items()}
     table = table.assign(bound=summary["bound"], **groups)
     others = pd.DataFrame()

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import Any
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from oneout.findings.trials import Trials
 from oneout.measures.limits import Verdict, flip_rate_bounds
 from oneout.reports.gate import outcome
-from oneout.reports.wording import differs_from_fitted
-from oneout.summary import About, Summary
+from oneout.reports.wording import certified_share, differs_from_fitted
+from oneout.summary import About, FlipRateBounds, GateVerdict, Summary
 
 
 @dataclass(frozen=True)
@@ -26,22 +26,29 @@ class Gate:
         """Whether no number of removals could pass it."""
         return bool(self.leaks) or differs_from_fitted(about)
 
-    def verdict(self, summary: Summary, trials: Trials) -> dict[str, Any]:
+    def verdict(self, summary: Summary, trials: Trials) -> GateVerdict:
         """Return the summary's `gate`. A move to or from a referral counts as a flip does."""
-        gate: dict[str, Any] = dict(self.limits)
-        if "max_flip_rate" in self.limits:
-            changes = trials.stats.changes
-            unseen = changes.member[~trials.people.is_train[changes.person]]
-            counts = np.bincount(unseen, minlength=changes.members).tolist()
-            by_index = dict(zip((each.loo_index for each in trials.removals), counts, strict=True))
-            sample = random_sample(by_index) / summary["test_rows"]
-            certified = summary.get("certified", {}).get("test", 0)
-            bounds = flip_rate_bounds(sample, summary["possible_removals"], certified)
-            gate["flip_rate"] = {**bounds._asdict(), "removals": len(sample)}
-        gate |= {"giveaways": list(self.leaks)} if self.leaks else {}
+        gate = cast(GateVerdict, dict(self.limits))
+        if "max_flip_rate" in gate:
+            gate["flip_rate"] = _flip_rate(summary, trials)
+        if self.leaks:
+            gate["giveaways"] = list(self.leaks)
         result = outcome({**summary, "gate": gate})
-        undecided = {"undecided": True} if result == Verdict.UNDECIDED else {}
-        return gate | {"passed": result == Verdict.PASSED} | undecided
+        gate["passed"] = result == Verdict.PASSED
+        if result == Verdict.UNDECIDED:
+            gate["undecided"] = True
+        return gate
+
+
+def _flip_rate(summary: Summary, trials: Trials) -> FlipRateBounds:
+    changes = trials.stats.changes
+    unseen = changes.member[~trials.people.is_train[changes.person]]
+    counts = np.bincount(unseen, minlength=changes.members).tolist()
+    by_index = dict(zip((each.loo_index for each in trials.removals), counts, strict=True))
+    sample = random_sample(by_index) / summary["test_rows"]
+    assert trials.possible_removals is not None
+    low, high = flip_rate_bounds(sample, trials.possible_removals, certified_share(summary))
+    return {"low": low, "high": high, "removals": len(sample)}
 
 
 def random_sample(test_flips: Mapping[int, int]) -> NDArray[np.int64]:

@@ -1,7 +1,5 @@
 """The figures of summary.json."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -19,6 +17,7 @@ from oneout.measures.flips import Flips
 from oneout.measures.groups import groups_of
 from oneout.measures.multiplicity import disagreement, discrepancy
 from oneout.measures.shares import Population
+from oneout.summary import Controls, Flipped, Group, Quality, Reference, Remedied, Scope, Unfairness
 
 
 def everyone(people: People) -> Population:
@@ -26,7 +25,7 @@ def everyone(people: People) -> Population:
     return Population(np.arange(len(person)), people.is_train, person)
 
 
-def scope(trials: Trials) -> dict[str, Any]:
+def scope(trials: Trials) -> Scope:
     """What was audited, and whether its figures are exact."""
     people = trials.people
     exhaustive = len(trials.removals) == trials.possible_removals
@@ -53,13 +52,13 @@ def accuracy(people: People, decisions: Decisions, unused: tuple[int, ...]) -> d
     return {part: float(right[rows].mean()) for part, rows in parts.items() if rows.any()}
 
 
-def quality(trials: Trials) -> dict[str, Any]:
+def quality(trials: Trials) -> Quality:
     """How good the baseline is."""
     people, (scores, decisions) = trials.people, trials.baseline
     right, unseen = accuracy(people, decisions, trials.unused), ~people.is_train
     (usual, share), count = commonest_decision(decisions[unseen]), len(people.classes)
     labels = None if people.labels is None else people.labels[unseen]
-    return {
+    found: Quality = {
         "accuracy": right,
         "generalisation_error": right["train"] - right["test"] if "train" in right else None,
         "test_labels": None if labels is None else np.bincount(labels, minlength=count).tolist(),
@@ -67,19 +66,23 @@ def quality(trials: Trials) -> dict[str, Any]:
         "nearly_constant": is_nearly_constant(decisions[unseen], labels),
         "probabilities": not np.isin(scores, (0, 1)).all(),
         **remedied(trials, everyone(people)),
-        **({"accuracy_decided": _accuracy_decided(trials)} if trials.refers else {}),
     }
-
-
-def remedied(trials: Trials, population: Population) -> dict[str, Any]:
-    """The shares of some people who are certified or referred, where the model does that."""
-    marks = {} if trials.radius is None else {"certified": trials.certified}
     if trials.refers:
-        marks["referred"] = trials.baseline.decisions == REFERRED
-        if trials.removals:
-            marks["referral_moves"] = trials.flips.moves > 0
-            marks["changed"] = marks["referral_moves"] | trials.flips.luf
-    return {name: population.shares(marked) for name, marked in marks.items()}
+        found["accuracy_decided"] = _accuracy_decided(trials)
+    return found
+
+
+def remedied(trials: Trials, population: Population) -> Remedied:
+    """The shares of some people who are certified or referred, where the model does that."""
+    found: Remedied = {}
+    if trials.radius is not None:
+        found["certified"] = population.shares(trials.certified)
+    if trials.refers:
+        found["referred"] = population.shares(trials.baseline.decisions == REFERRED)
+    if trials.refers and trials.removals:
+        found["referral_moves"] = population.shares(moved := trials.flips.moves > 0)
+        found["changed"] = population.shares(moved | trials.flips.luf)
+    return found
 
 
 def _accuracy_decided(trials: Trials) -> float | None:
@@ -88,24 +91,28 @@ def _accuracy_decided(trials: Trials) -> float | None:
     return float(right.mean()) if len(right) else None
 
 
-def flipped(trials: Trials, population: Population) -> dict[str, Any]:
+def flipped(trials: Trials, population: Population) -> Flipped:
     """The LUF of some people, with flips from and to the favourable outcome apart."""
     flips, favourable = trials.flips, trials.people.favourable
-    ways = {} if favourable is None else flips.directions(trials.baseline.decisions, favourable)
-    return {
+    found: Flipped = {
         "flipped": population.counts(flips.luf),
         "luf": population.shares(flips.luf),
         "interval": population.intervals(flips.luf),
-        **{way: population.counts(marked) for way, marked in ways.items()},
     }
+    if favourable is not None:
+        loses = flips.luf & (trials.baseline.decisions == favourable)
+        found["from_favourable"] = population.counts(loses)
+        found["to_favourable"] = population.counts(flips.towards[:, favourable] > 0)
+    return found
 
 
-def unfairness(trials: Trials, population: Population) -> dict[str, Any]:
+def unfairness(trials: Trials, population: Population, is_random_sample: bool) -> Unfairness:
+    if not trials.removals:
+        return {}
     flips, members = trials.flips, np.full(len(population.rows), len(trials.removals) + 1)
     members[[row for removal in trials.removals for row in removal.rows]] -= 1
     every_role = {"removal": flips, **trials.control_flips}
-    return {
-        **flipped(trials, population),
+    found: Unfairness = {
         "luf_paper": population.shares(flips.luf_paper),
         "interval_paper": population.intervals(flips.luf_paper),
         "largest_change": population.shares(trials.stats.largest_change.astype(float)),
@@ -114,17 +121,15 @@ def unfairness(trials: Trials, population: Population) -> dict[str, Any]:
         "mean_flips": {role: _mean(each) for role, each in every_role.items()},
         "discrepancy": discrepancy(flips, population.sizes()),
         "disagreement": population.shares(disagreement(flips, members)),
-        **(_controls(trials, population) if trials.controls else {}),
-        **({"groups": _groups(trials, population)} if trials.people.groups else {}),
     }
+    if trials.people.groups:
+        found["groups"] = _groups(trials, population)
+    if is_random_sample:
+        found["flip_rate"] = population.shares(flips.by_others / len(trials.removals))
+    return {**flipped(trials, population), **found, **_controls(trials, population)}
 
 
-def flip_rate(trials: Trials, population: Population) -> dict[str, float | None]:
-    """The share that one removal flips, on average. A random sample estimates it without bias."""
-    return population.shares(trials.flips.by_others / len(trials.removals))
-
-
-def comparison(trials: Trials, population: Population) -> dict[str, Any]:
+def reference(trials: Trials, population: Population) -> Reference:
     """The main figures of a model that was audited beside the user's."""
     return {**quality(trials), **flipped(trials, population), "mean_flips": _mean(trials.flips)}
 
@@ -149,27 +154,34 @@ def _loo_stability(trials: Trials) -> float | None:
     return loo_stability(trials.stats.changes, removed_rows, trials.people.labels)
 
 
-def _controls(trials: Trials, population: Population) -> dict[str, Any]:
-    marks = {name: each.luf for name, each in trials.control_flips.items()}
-    by_any = np.logical_or.reduce(list(marks.values()))
-    # More members find more flips, so a control is compared with as many removals as it has.
-    count = min(each.changes.members for each in trials.controls.values())
-    as_many = population.shares(trials.flips.luf & (trials.flips.first < count))
-    matched = {"matched_removals": {"count": count, "luf": as_many}}
-    return {
-        **(matched if count < len(trials.removals) else {}),
+def _controls(trials: Trials, population: Population) -> Controls:
+    if not (marks := {name: each.luf for name, each in trials.control_flips.items()}):
+        return {}
+    flips, by_any = trials.flips, np.logical_or.reduce(list(marks.values()))
+    found: Controls = {
         "controls": {name: population.shares(marked) for name, marked in marks.items()},
-        "also_flipped_by_controls": population.counts(trials.flips.luf & by_any),
+        "also_flipped_by_controls": population.counts(flips.luf & by_any),
     }
+    # More members find more flips, so a control is compared with as many removals as it has.
+    if (count := min(s.changes.members for s in trials.controls.values())) < len(trials.removals):
+        as_many = population.shares(flips.luf & (flips.first < count))
+        found["matched_removals"] = {"count": count, "luf": as_many}
+    return found
 
 
-def _groups(trials: Trials, population: Population) -> list[dict[str, Any]]:
-    entries = []
+def _groups(trials: Trials, population: Population) -> list[Group]:
+    found: list[Group] = []
     for group, rows in groups_of(trials.people.groups):
         inside = Population(rows, population.is_train, population.person)
-        found = flipped(trials, inside) | remedied(trials, inside)
-        entries.append({"group": group, "size": inside.sizes(), **found})
-    return entries
+        found.append(
+            {
+                "group": group,
+                "size": inside.sizes(),
+                **flipped(trials, inside),
+                **remedied(trials, inside),
+            }
+        )
+    return found
 
 
 def _mean(flips: Flips) -> dict[str, float]:

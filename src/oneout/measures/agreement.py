@@ -3,11 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from oneout.measures.decisions import Prediction, Threshold
+from oneout.summary import Agreement
 
 ROUNDING = 1e-4
 SEED_SLACK = 1.5
@@ -25,7 +25,7 @@ class Refits:
     baseline: Prediction
     plain: Sequence[Prediction]
 
-    def agreement(self, threshold: Threshold | None) -> dict[str, Any]:
+    def agreement(self, threshold: Threshold | None) -> Agreement:
         """Return the summary's `fitted`.
 
         The fitted model may have had yet another seed, so it may differ a little more than refits.

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneout.measures.changes import Changes
-from oneout.measures.decisions import Decisions, is_flip
+from oneout.measures.decisions import is_flip
 
 NEVER = -1
 
@@ -40,13 +40,6 @@ class Flips:
     def luf_paper(self) -> NDArray[np.bool_]:
         """Who is flipped by any removal, their own included."""
         return self.luf | (self.by_self > 0)
-
-    def directions(self, baseline: Decisions, favourable: int) -> dict[str, NDArray[np.bool_]]:
-        """Who is flipped `from_favourable`, and who `to_favourable`."""
-        return {
-            "from_favourable": self.luf & (baseline == favourable),
-            "to_favourable": self.towards[:, favourable] > 0,
-        }
 
 
 def count_flips(changes: Changes, is_train: NDArray[np.bool_], classes: int) -> Flips:

@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from oneout.measures.bootstrap import RESAMPLES
+from oneout.summary import Shares
 
 Z_95 = 1.959963984540054
 Marks = NDArray[np.bool_]
@@ -40,8 +41,9 @@ class Population:
     def counts(self, marked: Marks) -> dict[str, int]:
         return {part: int(marked[rows].sum()) for part, rows in self.parts.items()}
 
-    def shares(self, values: NDArray[Any]) -> dict[str, float | None]:
-        return {p: float(values[r].mean()) if len(r) else None for p, r in self.parts.items()}
+    def shares(self, values: NDArray[Any]) -> Shares:
+        found = {p: float(values[r].mean()) if len(r) else None for p, r in self.parts.items()}
+        return cast(Shares, found)
 
     def intervals(self, marked: Marks) -> dict[str, list[float] | None]:
         return {

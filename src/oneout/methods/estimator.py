@@ -10,7 +10,7 @@ from oneout.engine.rule import Voter
 from oneout.engine.setting import Keeping, Setting
 from oneout.learners.protocol import Preflight
 from oneout.learners.user_code import UserCode
-from oneout.summary import Settings
+from oneout.summary import About, Settings
 from oneout.training.devices import CPU
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class Estimator:
     def settings(self, data: Dataset) -> Settings:
         return {}
 
-    def about(self, data: Dataset) -> dict[str, Any]:
+    def about(self, data: Dataset) -> About:
         return {}
 
     def voter(self, data: Dataset, keeping: Keeping, is_part: bool = False) -> Voter:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, cast
 
 from oneout.data.dataset import Dataset
 from oneout.data.encoding import Encoding, encoded, encoding_of
@@ -20,7 +20,7 @@ from oneout.learners.user_code import UserCode
 from oneout.methods.fairness import Fairness
 from oneout.methods.recipes import recipe_settings
 from oneout.methods.robustness import Robustness
-from oneout.summary import Settings
+from oneout.summary import About, PrivacyAccount, Settings
 from oneout.training.accounting import Budget
 from oneout.training.devices import CPU, Device
 from oneout.training.recipe import Recipe
@@ -66,16 +66,17 @@ class Network:
         has_layers = self.factory is None and self.recipe.pretrained is None
         return recipe_settings(self.recipe, data, has_layers) | self.fairness.settings
 
-    def about(self, data: Dataset) -> dict[str, Any]:
+    def about(self, data: Dataset) -> About:
         """Return the keys that it adds to a summary."""
-        about: dict[str, Any] = {} if data.image_shape else {"encoded_once": data.encoded_once}
+        about: About = {} if data.image_shape else {"encoded_once": data.encoded_once}
         if (budget := self.budget) is None:
             return about
         recipe, rows = self.for_data(data).recipe, data.train_rows
         account, fewest = budget.account(recipe, rows), rows - data.largest_removal
         # The bound compares two trainings at one sampling rate.
         holds = data.encoded_once or recipe.steps(fewest) == recipe.steps(rows)
-        return {"private": asdict(account) | {"luf_bound": account.luf_bound if holds else 1.0}}
+        found = asdict(account) | {"luf_bound": account.luf_bound if holds else 1.0}
+        return {"private": cast(PrivacyAccount, found)}
 
     def learner(self, data: Dataset) -> NetworkLearner:
         settled, (fed, _) = self.for_data(data), self.fed(data)

@@ -4,12 +4,12 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterable
 
-from oneout.summary import Summary
+from oneout.summary import Columns
 
 KINDS = {"number": "numbers", "date": "dates", "category": "categories"}
 
 
-def column_lines(columns: Summary) -> list[str]:
+def column_lines(columns: Columns) -> list[str]:
     used, left_out, kept = defaultdict(list), defaultdict(list), columns.get("kept")
     for name, kind in columns["features"].items():
         used[KINDS[kind]].append(name)
@@ -27,7 +27,7 @@ def leak_flags(flag: str, names: Iterable[str]) -> str:
     return " ".join(f"{flag} {shlex.quote(name)}" for name in names)
 
 
-def leak_sentence(columns: Summary) -> str:
+def leak_sentence(columns: Columns) -> str:
     found = columns["giveaways"]
     drop, keep = (leak_flags(flag, found) for flag in ("--drop", "--keep"))
     return (

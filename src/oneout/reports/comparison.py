@@ -4,17 +4,17 @@ from collections.abc import Mapping
 from typing import Any
 
 from oneout.reports.html import render
-from oneout.summary import Summary
+from oneout.summary import Comparison
 
 
-def render_comparison(comparison: Summary, exhibits: Mapping[str, Summary]) -> bytes:
+def render_comparison(comparison: Comparison, exhibits: Mapping[str, Comparison]) -> bytes:
     """`exhibits` holds each audit's, by the name of its folder."""
     return render(
         "comparison.html", sections=[_section(s, exhibits) for s in comparison["datasets"]]
     )
 
 
-def _section(section: Summary, exhibits: Mapping[str, Summary]) -> dict[str, Any]:
+def _section(section: Comparison, exhibits: Mapping[str, Comparison]) -> dict[str, Any]:
     from oneout.reports import comparison_figures as figures
 
     rows = sorted(section["audits"], key=_plain_first)
@@ -34,7 +34,7 @@ def _section(section: Summary, exhibits: Mapping[str, Summary]) -> dict[str, Any
     }
 
 
-def _plain_first(row: Summary) -> tuple[int, bool, str]:
+def _plain_first(row: Comparison) -> tuple[int, bool, str]:
     settings = row["settings"]
     methods = [settings.get(key, "none") for key in ("robustness", "fairness", "remedy")]
     return sum(name != "none" for name in methods), settings["model"] != "deep", row["label"]

@@ -1,4 +1,4 @@
-"""The plots of the paper's Metrics 4 to 7."""
+"""The plots of the paper's Figures 4 to 7."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from oneout.reports.series import count_edges
 from oneout.reports.svg import COLOURS, as_svg, bar_width, wrapped
-from oneout.summary import Summary
+from oneout.summary import Comparison
 
 MOST_LINES = 10
 LABEL_WIDTH = 100
@@ -21,7 +21,7 @@ Line = tuple[str, Sequence[float]]
 
 
 @as_svg
-def methods_figure(section: Summary, rows: Sequence[Summary]) -> Figure:
+def methods_figure(section: Comparison, rows: Sequence[Comparison]) -> Figure:
     figure = Figure(figsize=(7.6, 5.6))
     top, bottom = figure.subplots(2)
     _curves(figure, top, section, [(row["label"], row["curve"]) for row in rows])
@@ -38,7 +38,7 @@ def methods_figure(section: Summary, rows: Sequence[Summary]) -> Figure:
     return figure
 
 
-def consistency_figures(section: Summary, audited: Mapping[str, Summary]) -> list[Markup]:
+def consistency_figures(section: Comparison, audited: Mapping[str, Comparison]) -> list[Markup]:
     """Draw the audit under each seed, as a band, and under each architecture."""
     figures = []
     for first, (seeds, models) in _by_first(section).items():
@@ -52,7 +52,7 @@ def consistency_figures(section: Summary, audited: Mapping[str, Summary]) -> lis
     return figures
 
 
-def sources_figures(section: Summary, audited: Mapping[str, Summary]) -> list[Markup]:
+def sources_figures(section: Comparison, audited: Mapping[str, Comparison]) -> list[Markup]:
     """Draw the flips from removals beside those from the seed or the architecture alone."""
     figures = []
     for first, families in _by_first(section).items():
@@ -67,7 +67,7 @@ def sources_figures(section: Summary, audited: Mapping[str, Summary]) -> list[Ma
     return figures
 
 
-def _by_first(section: Summary) -> dict[str, tuple[Summary | None, Summary | None]]:
+def _by_first(section: Comparison) -> dict[str, tuple[Comparison | None, Comparison | None]]:
     """Return the families of seeds and of architectures around each audit that heads one."""
     seeds, models = ({f["folders"][0]: f for f in section[k]} for k in ("seeds", "architectures"))
     others = {
@@ -82,7 +82,7 @@ def _by_first(section: Summary) -> dict[str, tuple[Summary | None, Summary | Non
 
 @as_svg
 def _lines_figure(
-    section: Summary, lines: Sequence[Line], band: Sequence[Sequence[float]]
+    section: Comparison, lines: Sequence[Line], band: Sequence[Sequence[float]]
 ) -> Figure:
     figure = Figure()
     axes = figure.subplots()
@@ -96,7 +96,7 @@ def _lines_figure(
     return figure
 
 
-def _curves(figure: Figure, axes: Axes, section: Summary, lines: Sequence[Line]) -> None:
+def _curves(figure: Figure, axes: Axes, section: Comparison, lines: Sequence[Line]) -> None:
     for n, (label, curve) in enumerate(lines):
         axes.plot(
             section["confidence"],

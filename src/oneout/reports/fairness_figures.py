@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from oneout.reports.svg import ACCENT, COLOURS, FREE, MUTED, as_svg
 from oneout.reports.wording import measure_name
-from oneout.summary import Summary
+from oneout.summary import Selection
 
 FAIR = COLOURS[0]
 ROLES = {
@@ -24,7 +24,7 @@ ROLES = {
 
 @as_svg
 def candidates_figure(
-    selection: Summary, candidates: pd.DataFrame, measures: Sequence[str]
+    selection: Selection, candidates: pd.DataFrame, measures: Sequence[str]
 ) -> Figure:
     """Draw dev accuracy against each measure, the one that selects first."""
     defined = [name for name in measures if selection["typical"]["dev"][name] is not None]
@@ -40,7 +40,7 @@ def candidates_figure(
     return figure
 
 
-def _scatter(axes: Axes, selection: Summary, candidates: pd.DataFrame, name: str) -> None:
+def _scatter(axes: Axes, selection: Selection, candidates: pd.DataFrame, name: str) -> None:
     def draw(rows: pd.DataFrame, marker: str, **look: Any) -> None:
         axes.plot(rows[f"dev_{name}"], rows["dev_accuracy"], marker, **look)
 
@@ -72,7 +72,7 @@ def _scatter(axes: Axes, selection: Summary, candidates: pd.DataFrame, name: str
 
 
 @as_svg
-def curves_figure(selection: Summary) -> Figure:
+def curves_figure(selection: Selection) -> Figure:
     figure = Figure()
     keys = {
         "loss": "Cross-entropy",

@@ -3,17 +3,17 @@
 from oneout.formatting import percent
 from oneout.measures.fairness import FEWEST_ROWS, as_cost
 from oneout.reports.wording import measure, measure_name
-from oneout.summary import Summary
+from oneout.summary import Selection
 
 LISTED_GROUPS = 12
 
 
-def findings(selection: Summary) -> list[str]:
+def findings(selection: Selection) -> list[str]:
     sentences = (verdict, constant, on_test, worsened, luck, stability)
     return [said for sentence in sentences if (said := sentence(selection))]
 
 
-def verdict(selection: Summary) -> str:
+def verdict(selection: Selection) -> str:
     name, typical = selection["measure"], selection["typical"]["dev"]
     if selection["selected"] is None:
         accurate = "as accurate as the best typical model"
@@ -27,7 +27,7 @@ def verdict(selection: Summary) -> str:
     return f"On the dev rows, the selected model {_change(selection, 'dev')}."
 
 
-def constant(selection: Summary) -> str:
+def constant(selection: Selection) -> str:
     names = [
         name
         for name, audit in selection["audits"].items()
@@ -39,13 +39,13 @@ def constant(selection: Summary) -> str:
     return f"{subject} nearly everyone one decision, so looking fair or stable says little."
 
 
-def on_test(selection: Summary) -> str:
+def on_test(selection: Selection) -> str:
     if selection["selected"] is None:
         return ""
     return f"On the test rows, which had no say in the choice, it {_change(selection, 'test')}."
 
 
-def worsened(selection: Summary) -> str:
+def worsened(selection: Selection) -> str:
     if selection["selected"] is None:
         return ""
     before, after = (selection[name]["test"] for name in ("typical", "selected"))
@@ -60,18 +60,18 @@ def worsened(selection: Summary) -> str:
     return f"There it is less fair by {', '.join(map(measure_name, worse))}." if worse else ""
 
 
-def is_fairer(selection: Summary, than: str) -> bool:
+def is_fairer(selection: Selection, than: str) -> bool:
     """Whether the selected model beats another on the test rows, within the whole interval."""
     name = selection["measure"]
     interval = selection["intervals"][f"selected - {than}"][name]
     return interval is not None and max(as_cost(name, end) for end in interval) < 0
 
 
-def is_free(selection: Summary) -> bool:
+def is_free(selection: Selection) -> bool:
     return bool(selection["intervals"]["selected - typical"]["accuracy"][1] >= 0)
 
 
-def luck(selection: Summary) -> str:
+def luck(selection: Selection) -> str:
     """Say whether the gain on the test rows beats the typical model and the λ = 0 control."""
     if selection["selected"] is None:
         return ""
@@ -98,7 +98,7 @@ def luck(selection: Summary) -> str:
     )
 
 
-def stability(selection: Summary) -> str:
+def stability(selection: Selection) -> str:
     audits = selection["audits"]
     shares = " and ".join(
         f"{percent(audit['luf']['test'])} for the {name} model "
@@ -112,7 +112,7 @@ def stability(selection: Summary) -> str:
     )
 
 
-def small_groups(described: Summary) -> str:
+def small_groups(described: Selection) -> str:
     if not (small := described["small_groups"]):
         return ""
     listed = "; ".join(f"{name} ({size})" for name, size in list(small.items())[:LISTED_GROUPS])
@@ -121,7 +121,7 @@ def small_groups(described: Summary) -> str:
     return f"With under {FEWEST_ROWS} {part} rows, these groups do not set ε: {listed}{more}."
 
 
-def _change(selection: Summary, part: str) -> str:
+def _change(selection: Selection, part: str) -> str:
     name = selection["measure"]
     before, after = selection["typical"][part], selection["selected"][part]
     first, second = (measure(each[name], name) for each in (before, after))

@@ -13,7 +13,7 @@ from oneout.formatting import percent
 from oneout.reports.reading import group_name
 from oneout.reports.series import closeness_cut_off, count_edges, with_odds_moved
 from oneout.reports.svg import ACCENT, MUTED, bar_width, wrapped
-from oneout.summary import Summary
+from oneout.summary import Group, Summary
 
 DISTURBANCES = {
     "removal": "One row left out",
@@ -113,7 +113,7 @@ def controls_figure(summary: Summary) -> Figure:
     return figure
 
 
-def groups_figure(groups: Sequence[Summary], overall: float, noun: str) -> Figure:
+def groups_figure(groups: Sequence[Group], overall: float, noun: str) -> Figure:
     """Draw the LUF of each group's unseen people, with its interval."""
     names = [wrapped(f"{group_name(g)} ({g['size']['test']:,})", 44) for g in groups]
     lines = max(name.count("\n") for name in names)

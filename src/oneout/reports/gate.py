@@ -6,7 +6,13 @@ The verdict is read from the figures, so that a stored audit is held to today's 
 from oneout.measures.limits import Bounds, Verdict, luf_bounds
 from oneout.reports.columns import leak_flags
 from oneout.reports.reading import agreement
-from oneout.reports.wording import assumption, differs_from_fitted, keeps_removed_rows
+from oneout.reports.wording import (
+    assumption,
+    certified_share,
+    differs_from_fitted,
+    keeps_removed_rows,
+    leaks_of,
+)
 from oneout.summary import Summary
 
 Finding = tuple[Verdict, str]
@@ -45,26 +51,27 @@ def _findings(summary: Summary) -> list[Finding]:
     if summary["nearly_constant"]:
         return [(Verdict.FAILED, "a model that gives nearly everyone one decision cannot pass.")]
     found = []
-    if leaks := gate.get("giveaways") or summary.get("columns", {}).get("giveaways"):
+    if leaks := leaks_of(summary):
         drop, keep = (leak_flags(flag, leaks) for flag in ("--drop", "--keep"))
         said = f"the target is all but given away by {', '.join(leaks)}."
         advice = f"Pass {drop}, or if that is known at the time of the decision, {keep}."
         found.append((Verdict.UNDECIDED, f"{said} {advice}"))
     if keeps_removed_rows(summary):
         found.append((Verdict.UNDECIDED, "the removed rows stayed in the encoding. Audit again."))
-    limits = {"max_luf": _luf, "max_flip_rate": _flip_rate}
-    judged = [judge(summary, gate[key]) for key, judge in limits.items() if key in gate]
+    judged = [_luf(summary, gate["max_luf"])] if "max_luf" in gate else []
+    judged += [_flip_rate(summary, gate["max_flip_rate"])] if "max_flip_rate" in gate else []
     # More removals would settle nothing until those obstacles are gone.
     return found + [each for each in judged if not found or each[0] == Verdict.FAILED]
 
 
 def _luf(summary: Summary, limit: float) -> Finding:
-    certified, is_exact = summary.get("certified", {}).get("test", 0), summary["exhaustive"]
+    certified, is_exact = certified_share(summary), summary["exhaustive"]
     name, share = "luf.test", summary["luf"]["test"]
     if "referred" in summary:
         # Format 1 does not say how far the two kinds of change overlap.
-        both = summary.get("changed", {"test": min(share + summary["referral_moves"]["test"], 1)})
-        name, share = "luf.test, with the moves to and from a referral,", both["test"]
+        share = min(share + summary["referral_moves"]["test"], 1)
+        share = summary["changed"]["test"] if "changed" in summary else share
+        name = "luf.test, with the moves to and from a referral,"
     bounds = luf_bounds(share, is_exact, certified)
     found = f"{name} is {'' if is_exact else 'at least '}{bounds.low:.4g}"
     if (result := bounds.against(limit)) == Verdict.FAILED:

@@ -10,7 +10,7 @@ from oneout.reports import reading
 from oneout.reports.columns import column_lines, leak_sentence
 from oneout.reports.html import render
 from oneout.reports.series import confidence_bands, favourable_rates, removal_curve
-from oneout.summary import Summary
+from oneout.summary import Group, Summary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -64,7 +64,7 @@ def figures_of(
     return found
 
 
-def _largest(groups: list[Summary]) -> list[Summary]:
+def _largest(groups: list[Group]) -> list[Group]:
     return sorted(groups, key=lambda group: -group["size"]["test"])[:LISTED_GROUPS]
 
 

@@ -1,7 +1,6 @@
 """The figures of Black and Fredrikson (2021): their Table 2, and the LUF that their text gives."""
 
-from collections.abc import Mapping
-from typing import Any
+from oneout.summary import Comparison, Settings
 
 # Test accuracy and generalisation error, by the data set and the robustness, or `linear`.
 TABLE_2 = {
@@ -41,7 +40,7 @@ LUF = {
 }
 
 
-def published_for(settings: Mapping[str, Any]) -> dict[str, Any] | None:
+def published_for(settings: Settings) -> Comparison | None:
     """Return what the paper gives for this data set, model and method, if anything."""
     data = settings["dataset"] + ("_static" if settings.get("dataset.pairs") == "static" else "")
     method = settings.get("robustness", "")

@@ -6,7 +6,7 @@ from oneout.formatting import percent
 from oneout.measures.fairness import FEWEST_ROWS
 from oneout.reports.remedies import guarantees
 from oneout.reports.wording import attack, cut_off, fitted_sentence
-from oneout.summary import Summary
+from oneout.summary import Group, GroupFairness, Summary
 
 
 def readings(summary: Summary) -> list[str]:
@@ -104,7 +104,7 @@ def reference(summary: Summary) -> str:
     )
 
 
-def groupings(summary: Summary) -> dict[str, list[Summary]]:
+def groupings(summary: Summary) -> dict[str, list[Group]]:
     """Sort the groups by the columns that define them."""
     found = defaultdict(list)
     for group in summary.get("groups", []):
@@ -128,7 +128,7 @@ def extremes(summary: Summary) -> list[str]:
     return sentences
 
 
-def sides(described: Summary, measure: str) -> str:
+def sides(described: GroupFairness, measure: str) -> str:
     """Name the groups that a measure of fairness compares."""
     if side := described["splits"].get(measure.partition(".")[2]):
         return f"“{side}” against everyone else"
@@ -136,11 +136,11 @@ def sides(described: Summary, measure: str) -> str:
     return "“{}” against “{}”".format(*ends) if ends else ""
 
 
-def group_name(group: Summary) -> str:
+def group_name(group: Group) -> str:
     return ", ".join(group["group"].values())
 
 
-def gap(title: str, groups: list[Summary]) -> str:
+def gap(title: str, groups: list[Group]) -> str:
     """Compare the extremes among the groups that are large enough to compare."""
     large = [group for group in groups if group["size"]["test"] >= FEWEST_ROWS]
     if len(large) < 2:

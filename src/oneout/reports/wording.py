@@ -1,7 +1,7 @@
 """The sentences that state an audit's result, in the terminal, the report and MLflow alike."""
 
 from oneout.formatting import percent
-from oneout.summary import Summary
+from oneout.summary import About, Summary, UnderAttack
 
 SMALL_SCALE = "This ran at scale=small, with fewer rows, epochs, removals or draws than the paper."
 
@@ -26,7 +26,17 @@ def headline(summary: Summary) -> str:
     return flip_sentence(summary) if summary["removals"] else _accuracy_sentence(summary)
 
 
-def differs_from_fitted(summary: Summary) -> bool:
+def certified_share(summary: Summary) -> float:
+    return summary["certified"]["test"] if "certified" in summary else 0
+
+
+def leaks_of(summary: Summary) -> list[str]:
+    """Name the columns that give away the target."""
+    found = summary["columns"]["giveaways"] if "columns" in summary else ()
+    return list(found or summary.get("gate", {}).get("giveaways", ()))
+
+
+def differs_from_fitted(summary: About) -> bool:
     return "fitted" in summary and not summary["fitted"]["agrees"]
 
 
@@ -39,7 +49,7 @@ def fitted_sentence(summary: Summary) -> str:
     """Say how well the baseline agrees with a fitted model that the user handed over."""
     found, people = summary["fitted"], f"{summary['test_rows']:,} new {summary['wording']['noun']}"
     lead = "This audit is not of the fitted model that was handed over"
-    if found["differ"] is None:
+    if found["differ"] is None or found["score_gap"] is None:
         return f"{lead}, which takes other columns or gives other labels. It is of the same recipe."
     gap = (
         f"decides differently for {found['differ']:,} of {people}, and its scores differ by "
@@ -76,8 +86,8 @@ def cut_off(summary: Summary) -> tuple[str, float] | None:
     """Return the class that a threshold or the model's own cut-off is for, and its probability."""
     if "threshold" in summary["settings"]:
         return summary["favourable"] or summary["classes"][1], summary["settings"]["threshold"]
-    own = summary.get("cut_off")
-    return own and (own["class"], own["probability"])
+    found = summary.get("cut_off")
+    return None if found is None else (found["class"], found["probability"])
 
 
 def flip_sentence(summary: Summary) -> str:
@@ -89,7 +99,7 @@ def flip_sentence(summary: Summary) -> str:
 def _flips(summary: Summary) -> str:
     flipped, unit = summary["flipped"]["test"], summary["wording"]["unit"]
     people = f"{summary['test_rows']:,} new {summary['wording']['noun']}"
-    is_proved = summary.get("certified", {}).get("test") == 1
+    is_proved = certified_share(summary) == 1
     if flipped == 0 and not summary["exhaustive"] and not is_proved:
         return (
             f"None of {people} got a different decision in the {_tried(summary)} that were tried; "
@@ -138,7 +148,7 @@ def _encoded_once(summary: Summary) -> str:
     return ""
 
 
-def attack(under_attack: Summary) -> str:
+def attack(under_attack: UnderAttack) -> str:
     norm = {"l2": "ℓ2", "linf": "ℓ∞"}[under_attack["norm"]]
     steps, radius = under_attack["steps"], under_attack["radius"]
     return f"{steps} steps of PGD within an {norm} radius of {radius:.3g}"

@@ -23,7 +23,7 @@ from oneout.reports.columns import column_lines, leak_sentence
 from oneout.serving.described import Inputs, built_in_inputs, table_inputs
 from oneout.spec.audit import AuditSpec
 from oneout.spec.data import DataSet, UserFile
-from oneout.summary import About, Settings
+from oneout.summary import About, Columns, Settings
 
 LISTED_GROUPS = 12
 
@@ -143,14 +143,15 @@ def _user_file(spec: AuditSpec, source: UserFile, folder: Path) -> AuditData:
 def _table(table: Table, split: AuditData) -> AuditData:
     """Add the description of the table that these rows were split from."""
     roles, rows = table.roles, split.rows
-    columns = {
+    columns: Columns = {
         "target": roles.target,
         "features": {column.name: column.kind for column in table.columns.features},
         "left_out": table.columns.left_out,
         "giveaways": (leaks := leaking_columns(rows, roles.keep)),
-        **({"kept": list(roles.keep)} if roles.keep else {}),
         "notes": table.notes,
     }
+    if roles.keep:
+        columns["kept"] = list(roles.keep)
     lines = [_sizes(rows, "rows", roles.target), *column_lines(columns)]
     lines += [_groups(name, values) for name, values in rows.groups.items()]
     lines += [leak_sentence(columns)] if leaks else []

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import cast
 
 from oneout.data.dataset import Dataset
 from oneout.engine.plan import Plan
@@ -18,7 +19,7 @@ from oneout.methods.robustness import AttackTest
 from oneout.serving.described import Inputs
 from oneout.spec.audit import AuditSpec
 from oneout.storage.index import folder_name
-from oneout.summary import About, Settings
+from oneout.summary import About, Settings, UnderAttack
 
 
 @dataclass(frozen=True)
@@ -106,10 +107,8 @@ class Job:
         if self.attacked is not None:
             fit = self.attacked.setting, self.main.plan.baseline.member
             right = Decider(self.main.rule, load).of_model(fit).decisions == fit[0].data.labels
-            about["under_attack"] = {
-                "accuracy": float(right.mean()),
-                **asdict(self.attacked.attack),
-            }
+            found = {"accuracy": float(right.mean()), **asdict(self.attacked.attack)}
+            about["under_attack"] = cast(UnderAttack, found)
         if (code := setting.learner.code).sources:
             about["code"] = fingerprint(code.identity())[:8]
         about["data_hash"], about["environment"] = self.data.fingerprint, setting.environment

@@ -19,7 +19,7 @@ from oneout.reports.page import pictured, render_report
 from oneout.reports.wording import headline
 from oneout.storage.folder import REPORT, SUMMARY
 from oneout.storage.spreadsheets import compressed_csv_bytes, csv_bytes
-from oneout.summary import Settings
+from oneout.summary import Settings, picked
 from oneout.tracking.tracker import Record
 
 PLAIN_PREDICTION_ROWS = 20_000
@@ -85,7 +85,7 @@ class MemberRecords:
 def audit_record(findings: Findings, settings: Settings, has_every_member: bool) -> Record:
     """Where some members have no child run, the parent has what they add up to for each person."""
     summary, people = findings.summary, findings.people
-    flat = pd.json_normalize({key: value for key, value in summary.items() if key in MEASURES})
+    flat = pd.json_normalize(picked(summary, MEASURES))
     metrics = flat.select_dtypes("number").assign(**fairness_metrics(summary.get("fairness", {})))
     tags: dict[str, str] = {
         "mlflow.note.content": headline(summary),

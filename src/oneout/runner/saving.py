@@ -15,9 +15,12 @@ from oneout.learners.network import NetworkLearner
 from oneout.learners.protocol import Delegating, Learner
 from oneout.learners.scoring import Smoothed
 from oneout.learners.user_code import Factory
+from oneout.measures.decisions import Threshold
+from oneout.measures.votes import Vote
 from oneout.reports.wording import differs_from_fitted
 from oneout.runner.job import Job
-from oneout.serving.models import FORMAT, SavedModels
+from oneout.serving.manifest import FORMAT, Fields, Manifest, StoredBallot, StoredVoter
+from oneout.serving.models import SavedModels
 from oneout.storage.folder import CODE, FACTORY, MANIFEST
 from oneout.summary import Summary
 
@@ -34,18 +37,20 @@ def models_of(job: Job, summary: Summary, cache: Cache) -> SavedModels | None:
     rule, plan = job.main.rule, job.main.plan
     learner, names = _whole(rule.setting.learner), dict[Fit, str]()
 
-    def stored(ballot: Ballot, member: str, voter: int) -> str | int | None:
+    def stored(ballot: Ballot, member: str, voter: int) -> StoredBallot:
         if not isinstance(ballot, tuple):
             return ballot
         name = member.replace(" ", "-") + (f".{voter}" if rule.vote else "")
         return names.setdefault(ballot, f"{name}.{learner.model_ending}")
 
     baseline = rule.ballots(plan.baseline.member)
-    manifest = {
+    inputs = job.inputs.copy()
+    inputs["shape"] = job.data.shape
+    manifest: Manifest = {
         "format": FORMAT,
-        "inputs": {**job.inputs, "shape": job.data.shape},
+        "inputs": inputs,
         "voters": [_describe(voter) for voter in dict.fromkeys(rule.voters)],
-        "vote": rule.vote and asdict(rule.vote),
+        "vote": _fields(rule.vote),
         "baseline": [stored(ballot, "baseline", n) for n, ballot in enumerate(baseline)],
         "removals": [
             {
@@ -56,8 +61,8 @@ def models_of(job: Job, summary: Summary, cache: Cache) -> SavedModels | None:
             for entry in plan.removals
         ],
         "classes": summary["classes"],
-        "threshold": rule.threshold and asdict(rule.threshold),
-        "cut_off": rule.cut_off and asdict(rule.cut_off),
+        "threshold": _fields(rule.threshold),
+        "cut_off": _fields(rule.cut_off),
         "assumes": _assumptions(summary),
         "undecided": differs_from_fitted(summary) or bool(job.gate and job.gate.leaks),
         "exhaustive": summary["exhaustive"],
@@ -70,6 +75,10 @@ def models_of(job: Job, summary: Summary, cache: Cache) -> SavedModels | None:
     if isinstance(learner, NetworkLearner) and _factory_name(learner) == FACTORY:
         files[FACTORY] = partial(bytes, cloudpickle.dumps(learner.factory))
     return SavedModels(files | {MANIFEST: partial(json_bytes, manifest)})
+
+
+def _fields(value: Vote | Threshold | None) -> Fields | None:
+    return None if value is None else asdict(value)
 
 
 def _assumptions(summary: Summary) -> list[str]:
@@ -96,7 +105,7 @@ def _factory_name(learner: NetworkLearner) -> str | None:
     return str(learner.factory) if isinstance(learner.factory, Factory) else FACTORY
 
 
-def _describe(voter: Voter) -> dict[str, object] | None:
+def _describe(voter: Voter) -> StoredVoter | None:
     if voter.setting is None:
         return None
     learner = _whole(voter.setting.learner)

@@ -14,6 +14,7 @@ from oneout.serving.models import COLUMNS, FURTHER_COLUMNS, UNPROVED, load_model
 from oneout.storage.folder import stored_summary
 from oneout.storage.search_folder import chosen_folder, stored_selection
 from oneout.storage.spreadsheets import check_columns, csv_bytes, header_of
+from oneout.summary import Summary
 
 
 def score_file(folder: Path, file: Path, out: Path, trust_model: bool, form: Form) -> str:
@@ -35,14 +36,8 @@ def score_file(folder: Path, file: Path, out: Path, trust_model: bool, form: For
     lines += [f"This assumes that {each}." for each in manifest["assumes"]]
     if manifest["nearly_constant"]:
         lines.insert(0, "The model gives nearly everyone one decision, so none is marked stable.")
-    summary = stored_summary(chosen_folder(folder)) or {}
-    if (result := outcome(summary)) not in (None, Verdict.PASSED):
-        did = "failed its gate" if result == Verdict.FAILED else "left its gate undecided"
-        lines.insert(0, f"Warning: this model {did}, as {reason(summary)}")
-    elif summary.get("columns", {}).get("giveaways"):
-        lines.insert(0, leak_sentence(summary["columns"]))
-    if differs_from_fitted(summary):
-        lines.insert(0, fitted_sentence(summary))
+    if (summary := stored_summary(chosen_folder(folder))) is not None:
+        lines[:0] = _warnings(summary)
     if (selection := stored_selection(folder)) is not None:
         which = (
             "selected model"
@@ -56,6 +51,16 @@ def score_file(folder: Path, file: Path, out: Path, trust_model: bool, form: For
             "The column `unknown` says where."
         )
     return "\n".join([*lines, f"Decisions: {out}"])
+
+
+def _warnings(summary: Summary) -> list[str]:
+    warnings = [fitted_sentence(summary)] if differs_from_fitted(summary) else []
+    if (result := outcome(summary)) not in (None, Verdict.PASSED):
+        did = "failed its gate" if result == Verdict.FAILED else "left its gate undecided"
+        warnings.append(f"Warning: this model {did}, as {reason(summary)}")
+    elif "columns" in summary and summary["columns"]["giveaways"]:
+        warnings.append(leak_sentence(summary["columns"]))
+    return warnings
 
 
 def _check_out(out: Path) -> None:

@@ -1,7 +1,6 @@
 """The models in an audit's folder, and deciding about new people with them."""
 
-import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -21,16 +20,16 @@ from oneout.measures.decisions import REFERRED, Prediction, Threshold, confidenc
 from oneout.measures.flips import Flips, count_flips
 from oneout.measures.votes import Count, Vote
 from oneout.serving.inputs import NewPeople, from_frame
+from oneout.serving.manifest import Manifest, StoredBallot, read_manifest, runs_code
 from oneout.serving.voters import StoredVoters
 from oneout.storage.folder import CODE, MANIFEST, MODELS, model_files
 from oneout.storage.search_folder import chosen_folder
 from oneout.storage.swap import finish_swap
 
-FORMAT = 2
 UNPROVED = "no flip found"
 COLUMNS = ("id", "decision", "confidence", "flips", "stable", "status", "bound", "score", "unknown")
 FURTHER_COLUMNS = ("certified_radius", "referral_moves", "assumes")
-StoredBallot = tuple[int, str]
+StoredModel = tuple[int, str]
 """A voter's number, and the name of its model's file."""
 
 
@@ -47,14 +46,14 @@ class SavedModels:
     is_trusted: bool = True
 
     @cached_property
-    def manifest(self) -> Mapping[str, Any]:
+    def manifest(self) -> Manifest:
         """Whatever uses the models reads this first, and so cannot run code that is not trusted."""
         try:
-            manifest = _migrated(json.loads(self.files[MANIFEST]()))
-            runs_code = _runs_code(manifest)
+            manifest = read_manifest(self.files[MANIFEST]())
+            needs_trust = runs_code(manifest)
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(f"The models in {self.folder} cannot be read: {error}.") from error
-        if runs_code and not self.is_trusted:
+        if needs_trust and not self.is_trusted:
             raise InputError(
                 f"Loading the models in {self.folder} runs code that is stored with them. If you "
                 "trust where the folder came from, pass --trust-model (in Python, "
@@ -85,8 +84,9 @@ class SavedModels:
     def _decide(self, people: NewPeople) -> pd.DataFrame:
         manifest, size = self.manifest, len(people.ids)
         voters = StoredVoters(self.files, manifest, people.features)
-        classes, vote = len(manifest["classes"]), manifest["vote"] and Vote(**manifest["vote"])
-        count: Count[StoredBallot] = Count(
+        classes = len(manifest["classes"])
+        vote = Vote(**manifest["vote"]) if manifest["vote"] else None
+        count: Count[StoredModel] = Count(
             lambda ballot: voters.predict(*ballot).decisions, size, classes
         )
 
@@ -103,7 +103,7 @@ class SavedModels:
             stats = FlipStats.of(baseline, ((predict(ballots), ()) for ballots in asked))
         flips = count_flips(stats.changes, np.zeros(size, bool), classes)
         status = _status(baseline, flips, radius, manifest)
-        cut_off = manifest["cut_off"] and Threshold(**manifest["cut_off"])
+        cut_off = Threshold(**manifest["cut_off"]) if manifest["cut_off"] else None
         stable = pd.Series(np.isin(status, ("certified", "stable")), dtype="boolean")
         columns = {
             "id": people.ids,
@@ -128,13 +128,13 @@ class SavedModels:
 
     def _with_its_code(self) -> AbstractContextManager[None]:
         """Models that need no code were loaded without trust, so their folder is never imported."""
-        if self.folder is None or not _runs_code(self.manifest):
+        if self.folder is None or not runs_code(self.manifest):
             return nullcontext()
         return importing_from(self.folder / CODE)
 
-    def _ballots(self) -> Iterator[list[StoredBallot | int | None]]:
+    def _ballots(self) -> Iterator[list[StoredModel | int | None]]:
         """Yield the baseline's, and then each removal's, which lists only those that it changes."""
-        changes: list[dict[str, Any]] = [{}, *self.manifest["removals"]]
+        changes: list[dict[str, StoredBallot]] = [{}, *self.manifest["removals"]]
         for changed in changes:
             ballots = (changed.get(str(n), b) for n, b in enumerate(self.manifest["baseline"]))
             yield [(n, each) if isinstance(each, str) else each for n, each in enumerate(ballots)]
@@ -144,7 +144,7 @@ def _status(
     baseline: Prediction,
     flips: Flips,
     radius: NDArray[np.int64] | None,
-    manifest: Mapping[str, Any],
+    manifest: Manifest,
 ) -> NDArray[np.object_]:
     marks = {
         "referred": baseline.decisions == REFERRED,
@@ -155,29 +155,6 @@ def _status(
         "stable": manifest["exhaustive"],
     }
     return np.select(np.broadcast_arrays(*marks.values()), list(marks), UNPROVED).astype(object)
-
-
-def _runs_code(manifest: Mapping[str, Any]) -> bool:
-    voters = filter(None, manifest["voters"])
-    return any(each["kind"] != "network" or each["factory"] for each in voters)
-
-
-def _migrated(manifest: dict[str, Any]) -> dict[str, Any]:
-    """In format 1, a network's removals shared one encoding, so no number of them is a proof."""
-    if manifest["format"] == 1:
-        columns = [c for each in manifest["voters"] if each for c in each.get("encoding") or ()]
-        is_exact = manifest["exhaustive"] and all("public" in column for column in columns)
-        return manifest | {
-            "exhaustive": is_exact,
-            "cut_off": None,
-            "assumes": [],
-            "undecided": False,
-        }
-    if manifest["format"] != FORMAT:
-        raise ValueError(
-            f"their format is {manifest['format']}, and this release reads up to {FORMAT}"
-        )
-    return manifest
 
 
 def models_in(folder: Path, is_trusted: bool) -> SavedModels | None:

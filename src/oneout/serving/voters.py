@@ -1,7 +1,6 @@
 """Scoring new people with one stored model at a time."""
 
 import pickle
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from oneout.learners.refitting import RefittingLearner
 from oneout.learners.scoring import Plain, Smoothed
 from oneout.learners.user_code import Factory
 from oneout.measures.decisions import Prediction, Threshold
+from oneout.serving.manifest import Fields, Manifest, StoredVoter
 from oneout.storage.folder import FACTORY
 from oneout.training.recipe import NO_WEIGHTS, Recipe
 
@@ -24,9 +24,9 @@ from oneout.training.recipe import NO_WEIGHTS, Recipe
 class StoredVoters:
     """The models that a manifest describes, ready to score these features."""
 
-    def __init__(self, files: Files, manifest: Mapping[str, Any], features: Features) -> None:
+    def __init__(self, files: Files, manifest: Manifest, features: Features) -> None:
         self._files, self._manifest, self._features = files, manifest, features
-        self.threshold = manifest["threshold"] and Threshold(**manifest["threshold"])
+        self.threshold = Threshold(**manifest["threshold"]) if manifest["threshold"] else None
         self._last: tuple[int, Learner[Any]] | None = None
 
     def predict(self, voter: int, name: str) -> Prediction:
@@ -50,8 +50,9 @@ class StoredVoters:
             raise FitError(f"The model {name} gives row {row} a score that is not finite.")
         return self.threshold.apply(prediction) if self.threshold else prediction
 
-    def _learner(self, described: Mapping[str, Any]) -> Learner[Any]:
+    def _learner(self, described: StoredVoter | None) -> Learner[Any]:
         """Return the learner that loads the models."""
+        assert described is not None
         inputs = self._manifest["inputs"]
         classes, are_pixels = len(self._manifest["classes"]), inputs["kind"] == "images"
         if described["kind"] == "estimator":
@@ -60,7 +61,7 @@ class StoredVoters:
         encoding = None if are_pixels else Encoding(described["encoding"])
         # The files have all the weights, so no address or path that the folder names is followed.
         pretrained = described["recipe"]["pretrained"] and NO_WEIGHTS
-        for_scoring = {"pretrained": pretrained, "privacy": None}
+        for_scoring: Fields = {"pretrained": pretrained, "privacy": None}
         learner = NetworkLearner(
             Recipe(**described["recipe"] | for_scoring),
             tuple(inputs["shape"]),

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
@@ -15,6 +15,7 @@ from oneout.findings.findings import FORMAT, KIND, Findings
 from oneout.storage.score_arrays import write_scores
 from oneout.storage.spreadsheets import check_columns, csv_bytes, read_csv
 from oneout.storage.swap import entries, finish_swap, staged_for, swap
+from oneout.summary import Summary
 
 SUMMARY = "summary.json"
 REPORT = "report.html"
@@ -37,10 +38,10 @@ COLUMNS = {
 }
 
 
-def stored_summary(folder: Path) -> dict[str, Any] | None:
+def stored_summary(folder: Path) -> Summary | None:
     """Return the folder's summary, or None if it has none that this release can read."""
     finish_swap(folder)
-    return read_json(folder / SUMMARY, KIND, FORMAT)
+    return cast(Summary | None, read_json(folder / SUMMARY, KIND, FORMAT))
 
 
 def check_free(folder: Path) -> None:
@@ -106,7 +107,7 @@ def model_files(models: Path) -> list[str]:
     return sorted(name for name in present if name in named)
 
 
-def read_folder(folder: Path) -> tuple[dict[str, Any], pd.DataFrame, pd.DataFrame]:
+def read_folder(folder: Path) -> tuple[Summary, pd.DataFrame, pd.DataFrame]:
     """Return an audit's summary, people and removals."""
     summary = stored_summary(folder)
     if folder.is_file():

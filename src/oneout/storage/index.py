@@ -1,22 +1,21 @@
 """The output folder of sweeps: one folder for each audit, and an index of them."""
 
 import re
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from oneout.errors import InputError
 from oneout.files import read_json, write_json
 from oneout.fingerprints import fingerprint
 from oneout.storage.folder import SCORES, stored_summary
 from oneout.storage.search_folder import chosen_folder
+from oneout.summary import Settings, Summary, picked
 
 FORMAT = 1
 KIND = "oneout index"
 INDEX = "index.json"
 
 
-def folder_name(settings: Mapping[str, Any], data_hash: str) -> str:
+def folder_name(settings: Settings, data_hash: str) -> str:
     """Name an audit's folder so that no other setting or seed shares it.
 
     >>> folder_name({"dataset": "german", "model": "deep", "seed": 0}, "")[:-8]
@@ -45,7 +44,7 @@ def check_index(output_dir: Path) -> None:
         )
 
 
-def audits_in(output_dir: Path) -> dict[Path, dict[str, Any]]:
+def audits_in(output_dir: Path) -> dict[Path, Summary]:
     """Return the summary of each audit's folder in the output folder."""
     # An exported report has the summary too, but no scores.
     folders = sorted(scores.parent for scores in output_dir.glob(f"*/{SCORES}"))
@@ -58,8 +57,7 @@ def write_index(output_dir: Path) -> None:
     listed = None
     while (audits := audits_in(output_dir)) != listed:
         entries = [
-            {"folder": folder.name}
-            | {key: summary[key] for key in ("settings", "removals", "exhaustive")}
+            {"folder": folder.name, **picked(summary, ("settings", "removals", "exhaustive"))}
             for folder, summary in audits.items()
         ]
         write_json(output_dir / INDEX, {"format": FORMAT, "kind": KIND, "audits": entries})

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -24,7 +23,7 @@ COLUMNS = re.compile(
 AUDITED = ("typical", "selected")
 
 
-def stored_selection(folder: Path) -> dict[str, Any] | None:
+def stored_selection(folder: Path) -> Selection | None:
     """Return the folder's selection, or None if it has none that this release can read."""
     finish_swap(folder)
     return read_json(folder / SELECTION, KIND, FORMAT)

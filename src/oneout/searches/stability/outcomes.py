@@ -75,7 +75,7 @@ class Outcomes:
         return {
             **self._shares(slice(None)),
             "balanced_accuracy": float(np.mean(recalls)),
-            "epsilon": group_fairness(people, self.decisions).get("fairness", {}).get("epsilon"),
+            "epsilon": group_fairness(people, self.decisions).get("epsilon"),
             "nearly_constant": is_nearly_constant(self.decisions, labels),
         }
 
