@@ -19,7 +19,7 @@ defaults:
 
 # The training row to leave out: a position in the split's shuffle. null leaves out none.
 loo_index: null
-# Also train the order, rounding and seed controls, each with as many members as there are removals.
+# Also train the order, rounding and seed controls, each with as many members as removals, up to 100.
 controls: false
 
 hydra:
