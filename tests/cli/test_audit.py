@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from support import loans, logged_runs, names, only_audit
+from support import loans, logged_runs, only_audit
 
 FLAGS = ("--target", "repaid", "--favourable", "yes", "--id", "applicant", "--group", "sex")
 MARKER = "zebra8731"
@@ -82,9 +82,8 @@ def test_the_default_network_from_audit_to_served_model(audit, command, workspac
     assert after.endswith("trained 39, reused 0\n")
     folder = only_audit(workspace / "audits")
     assert list(summary(folder)["controls"]) == ["order", "rounding", "seed"]
-    assert {"held, without 5", "logistic, baseline"} < set(
-        names(logged_runs(workspace, "loans")[2])
-    )
+    assert list(summary(folder)["beside"]) == ["held", "logistic"]
+    assert len(logged_runs(workspace, "loans")[2]) == 7
 
     for file in [workspace / "mlflow.db", *filter(Path.is_file, workspace.glob("mlruns/**/*"))]:
         content = file.read_bytes()

@@ -1,5 +1,6 @@
 """The numbers behind each chart are those of the audit's files."""
 
+import inspect
 import json
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from support import ROOT, loans
 
 
 def drawn(figure, *arguments):
-    return figure.__wrapped__(*arguments)
+    return inspect.unwrap(figure)(*arguments)
 
 
 def heights(axes):

@@ -23,7 +23,7 @@ def guarantees(summary: Summary) -> list[str]:
 
 def next_step(summary: Summary) -> tuple[str, str]:
     """Return a piece of advice, and the command that it leads to, if there is one."""
-    # The audits of a search for fairness have a table and its models, but no command of their own.
+    # In release 0.1, the audits of a search for fairness list no commands.
     commands = summary.get("commands", {"score": SCORE} if "columns" in summary else {})
     remedy = summary["settings"].get("remedy")
     if summary["nearly_constant"]:
@@ -49,7 +49,9 @@ def next_step(summary: Summary) -> tuple[str, str]:
         )
     if "commands" in summary:
         return "To compare more stable models, run the same command with:", "remedy=annealed"
-    return "For decisions with a proof, audit a vote:", 'oneout.audit(…, remedy="partitioned")'
+    if remedy or not summary["flipped"]["test"]:
+        return "To see which decisions about new people flip:", "audit.score(X)"
+    return "To look for a more stable model that is as good:", "oneout.search(…)"
 
 
 def _simpler(summary: Summary) -> str:
