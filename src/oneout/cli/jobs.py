@@ -76,9 +76,11 @@ def _cells(jobs: Sequence[Sequence[str]], compose: Compose) -> Iterator[Sequence
             yield job
             continue
         for cell in cells_of(tuple(each for each in job if not each.startswith("loo_index="))):
-            own = [each for each in job if "loo_index" in cell or not each.startswith(REMOVAL_KEYS)]
+            kept = [
+                each for each in job if "loo_index" in cell or not each.startswith(REMOVAL_KEYS)
+            ]
             others = ((key, value) for key, value in cell.items() if key not in given)
-            yield from ((*own, *more) for more in jobs_of(*others))
+            yield from ((*kept, *more) for more in jobs_of(*others))
 
 
 def _without_hydra(composed: DictConfig) -> DictConfig:

@@ -47,14 +47,14 @@ def by_labels(baseline: Any, without: Any, described: Described) -> tuple[Any, A
         without = [each for _, each in without.iterrows()]
     if isinstance(without, list | tuple):
         # Scores of one kind have one kind of index, be it 0, 1, 2, ….
-        is_own = first is baseline and isinstance(baseline, Labelled)
-        alike = Order(baseline, "baseline", trusts_positions=True) if is_own else order
+        is_baselines = first is baseline and isinstance(baseline, Labelled)
+        alike = Order(baseline, "baseline", trusts_positions=True) if is_baselines else order
         without = [_like(baseline, alike.of(s, f"without[{n}]")) for n, s in enumerate(without)]
     names = ("ids", "labels", "is_train", "groups")
-    own = {name: order.of(getattr(described, name), name) for name in names}
-    if own["ids"] is None and isinstance(baseline, Labelled) and baseline.index.is_unique:
-        own["ids"] = baseline.index
-    return baseline, without, replace(described, removed=removed, **own)
+    ordered = {name: order.of(getattr(described, name), name) for name in names}
+    if ordered["ids"] is None and isinstance(baseline, Labelled) and baseline.index.is_unique:
+        ordered["ids"] = baseline.index
+    return baseline, without, replace(described, removed=removed, **ordered)
 
 
 def _first_labelled(baseline: Any, without: Any, described: Described) -> Any:

@@ -130,7 +130,7 @@ def unfairness(trials: Trials, population: Population, is_random_sample: bool) -
 
 
 def reference(trials: Trials, population: Population) -> Reference:
-    """The main figures of a model that was audited beside the user's."""
+    """The main figures of a reference model."""
     return {**quality(trials), **flipped(trials, population), "mean_flips": _mean(trials.flips)}
 
 

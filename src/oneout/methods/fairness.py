@@ -11,7 +11,7 @@ from oneout.options import NOT_NEGATIVE, Count, Options, Positive
 from oneout.summary import Settings
 from oneout.training.recipe import Penalty, Recipe
 
-OWN_KEYS = {
+KEYS_USED = {
     "differential": ("weight", "plain_epochs", "target"),
     "adversarial": ("weight", "plain_epochs", "adversary_epochs", "adversary_steps"),
 }
@@ -30,8 +30,8 @@ class Fairness(Options):
 
     @property
     def settings(self) -> Settings:
-        own = {f"fairness.{key}": getattr(self, key) for key in OWN_KEYS.get(self.name, ())}
-        return own and {"fairness": self.name, **own}
+        used = {f"fairness.{key}": getattr(self, key) for key in KEYS_USED.get(self.name, ())}
+        return used and {"fairness": self.name, **used}
 
     def penalty(self, data: Dataset, recipe: Recipe) -> Penalty | None:
         if self.name == "none":

@@ -20,12 +20,12 @@ from oneout.training.recipe import Attack, Norm
 
 AnyNetwork = NetworkLearner | RefittingLearner
 ATTACK_KEYS = ("norm", "radius", "steps", "step_size")
-OWN_KEYS = {
+KEYS_USED = {
     "pgd": (*ATTACK_KEYS, "clean_share"),
     "trades": (*ATTACK_KEYS, "weight"),
     "smoothing": ("draws", "variance"),
 }
-BUILT_IN = tuple(OWN_KEYS)
+BUILT_IN = tuple(KEYS_USED)
 NAMES = ("none", *BUILT_IN)
 # The test of a trained model, which is the same whatever attack it trained on.
 TEST_STEPS, TEST_STEP_SIZE = 20, 0.125
@@ -87,9 +87,9 @@ class Robustness(Options):
     @property
     def settings(self) -> Settings:
         ball = {"norm": self.norm, "radius": self.radius} if self.radius else {}
-        own = ball | self._own | {f"options.{key}": value for key, value in self.options.items()}
-        own |= {"objective": str(self.factory)} if self.objective else {}
-        return {"robustness": self.name} | {f"robustness.{key}": own[key] for key in own}
+        used = ball | self._used | {f"options.{key}": value for key, value in self.options.items()}
+        used |= {"objective": str(self.factory)} if self.objective else {}
+        return {"robustness": self.name} | {f"robustness.{key}": used[key] for key in used}
 
     @property
     def method(self) -> Method | None:
@@ -97,7 +97,7 @@ class Robustness(Options):
         if self.objective is not None:
             return Method(self.factory, self.options)
         if self.name in ("pgd", "trades"):
-            return Method(Factory("oneout.training.robust", self.name), self._own)
+            return Method(Factory("oneout.training.robust", self.name), self._used)
         return None
 
     def setting(self, data: Dataset, learner: AnyNetwork, keeping: Keeping) -> Setting:
@@ -126,5 +126,5 @@ class Robustness(Options):
         return Factory.named(str(self.objective), self.folder)
 
     @property
-    def _own(self) -> Settings:
-        return {key: getattr(self, key) for key in OWN_KEYS.get(self.name, ())}
+    def _used(self) -> Settings:
+        return {key: getattr(self, key) for key in KEYS_USED.get(self.name, ())}

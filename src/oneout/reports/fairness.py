@@ -19,7 +19,7 @@ def render_fairness(selection: Selection, candidates: pd.DataFrame) -> bytes:
         "fairness.html",
         selection=selection,
         measures=measures,
-        giveaways=leak_sentence,
+        leak_sentence=leak_sentence,
         column_lines=column_lines,
         scatter=figures.candidates_figure(selection, candidates, measures),
         curves=figures.curves_figure(selection),

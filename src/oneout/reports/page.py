@@ -28,7 +28,7 @@ def render_report(
 ) -> bytes:
     """Return the page as UTF-8. The same audit gives the same bytes."""
     findings = _findings(summary, people, removals, exhibits or {}) if len(removals) else {}
-    sentences = {"giveaways": leak_sentence, "column_lines": column_lines}
+    sentences = {"leak_sentence": leak_sentence, "column_lines": column_lines}
     return render("audit.html", summary=summary, **summary["wording"], **sentences, **findings)
 
 

@@ -15,6 +15,6 @@ def render_stability(selection: Selection, candidates: pd.DataFrame) -> bytes:
         selection=selection,
         candidates=candidates.astype(object).where(candidates.notna(), None).to_dict("records"),
         figure=trade_off_figure(selection, candidates),
-        giveaways=leak_sentence,
+        leak_sentence=leak_sentence,
         column_lines=column_lines,
     )

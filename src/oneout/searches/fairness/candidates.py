@@ -101,11 +101,11 @@ class Space:
 
     def learner_of(self, candidate: Candidate) -> NetworkLearner:
         """Return the learner whose plain baseline is this candidate."""
-        own = {
+        tuned = {
             key: value for key, value in vars(candidate).items() if key not in ("weight", "repeat")
         }
         penalty = self.learner.penalty and replace(self.learner.penalty, weight=candidate.weight)
-        recipe = replace(self.learner.recipe, **own)
+        recipe = replace(self.learner.recipe, **tuned)
         return replace(self.learner, recipe=recipe, penalty=penalty if candidate.weight else None)
 
     def members(self, pairs: Iterable[tuple[Setting, Candidate]]) -> dict[Setting, list[Member]]:

@@ -87,9 +87,9 @@ def curves(
     for part in ("train", "dev"):
         rows = evaluator.parts[part]
         metrics = [evaluator.metrics(each.decisions, part) for each in by_epoch]
-        own = [each.scores[rows, evaluator.data.labels[rows]] for each in by_epoch]
+        of_label = [each.scores[rows, evaluator.data.labels[rows]] for each in by_epoch]
         found[part] = {
-            "loss": [float(-np.log(scores.clip(min=1e-7)).mean()) for scores in own],
+            "loss": [float(-np.log(scores.clip(min=1e-7)).mean()) for scores in of_label],
             **{key: [each[key] for each in metrics] for key in ("accuracy", evaluator.measure)},
         }
     return found

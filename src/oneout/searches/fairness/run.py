@@ -174,11 +174,11 @@ class FairnessSearch:
                 part: self.evaluator.metrics(prediction.decisions, part) for part in ("dev", "test")
             }
             self.metrics[candidate] = metrics
-            space, own = self.space, asdict(candidate)
+            space, tuned = self.space, asdict(candidate)
             self._log.candidate(
-                key=f"{space.setting(candidate).key[:16]} {fingerprint(own)[:16]}",
+                key=f"{space.setting(candidate).key[:16]} {fingerprint(tuned)[:16]}",
                 name=candidate.name,
-                params={**own, "role": candidate.role, "seed": space.member(candidate).seed},
+                params={**tuned, "role": candidate.role, "seed": space.member(candidate).seed},
                 metrics=metrics,
                 people=space.data.people,
                 predict=partial(
@@ -198,7 +198,7 @@ class FairnessSearch:
     def _curves(self, chosen: Mapping[str, Candidate | None]) -> dict[str, Any]:
         """Follow a model with the penalty, and the same without.
 
-        A fit of fewer epochs is the start of the longer one, so each point is a member of its own.
+        A fit of fewer epochs is the start of the longer one, so each point is a member of its tuned.
         """
         space, typical = self.space, chosen["typical"]
         assert typical is not None
