@@ -18,12 +18,16 @@ ENVIRONMENT = {key: value for key, value in os.environ.items() if key != "MLFLOW
 
 @dataclass(frozen=True)
 class Cost:
-    """Seconds on the clock and of CPU, and peak bytes of the largest process and of all at once."""
+    """Seconds on the clock and of CPU, and peak bytes of the largest process and of all at once.
+
+    `main_cpu` is the part of the CPU time that is not the workers'.
+    """
 
     wall: float
     cpu: float
     largest: int
     together: int
+    main_cpu: float
 
 
 def measure(arguments: list[str], folder: Path) -> Cost:
@@ -42,7 +46,7 @@ def measure(arguments: list[str], folder: Path) -> Cost:
         time.sleep(0.05)
     if process.returncode:
         raise SystemExit(f"oneout {' '.join(arguments)} ended with status {process.returncode}")
-    return Cost(time.perf_counter() - start, sum(cpu.values()), largest, together)
+    return Cost(time.perf_counter() - start, sum(cpu.values()), largest, together, cpu[process.pid])
 
 
 def stock_seconds(script: str, jobs: int, overrides: list[str]) -> list[float]:

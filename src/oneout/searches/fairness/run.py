@@ -198,7 +198,7 @@ class FairnessSearch:
     def _curves(self, chosen: Mapping[str, Candidate | None]) -> dict[str, Any]:
         """Follow a model with the penalty, and the same without.
 
-        A fit of fewer epochs is the start of the longer one, so each point is a member of its tuned.
+        A fit of fewer epochs is the start of the longer one, so each point is a member of its own.
         """
         space, typical = self.space, chosen["typical"]
         assert typical is not None
