@@ -174,7 +174,7 @@ def test_a_cached_member_with_any_four_bytes_changed_is_whole_or_trained_again(t
     store, setting = DiskCache(tmp_path), Setting.here(make_data(), NearestNeighbour())
     scores = np.full((3, 2), 0.5, np.float32)
     store.save(setting, Member(0), Trained(Prediction(scores, np.zeros(3, int)), b"model"))
-    (file,) = tmp_path.rglob("*.npz")
+    (file,) = tmp_path.rglob("*.member")
     whole, kept = file.read_bytes(), 0
     for start in range(len(whole) - 3):
         for bytes_ in (b"\xff" * 4, b"\x01\x00\x63\x00"):

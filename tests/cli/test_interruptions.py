@@ -45,7 +45,7 @@ def test_a_sweep_survives_signals_and_a_rival_with_the_same_scores(workspace, tm
     assert "RUNNING" not in statuses(workspace)
     assert interrupt(workspace, signal.SIGINT, whole_group=True) == (130, stopped)
     assert interrupt(workspace, signal.SIGKILL, whole_group=False)[0] == -signal.SIGKILL
-    kept = len(list(workspace.glob(".oneout/*/*/*.npz")))
+    kept = len(list(workspace.glob(".oneout/*/*/*.member")))
     out, _ = finish(start(workspace, *SWEEP, "workers=2", "stack_size=3"))
     assert out.endswith(f"trained {16 - kept}, reused {kept}\n")
     assert 3 <= kept < 16

@@ -82,7 +82,7 @@ def test_a_search_selects_on_dev_rows_alone_and_keeps_its_model(search, command,
     expect(page.locator("figure svg")).to_have_count(2)
     expect(page.locator("#errors")).to_contain_text("<i>x")
 
-    for entry in sorted(workspace.glob(".oneout/*/*/*.npz"))[::2]:
+    for entry in sorted(workspace.glob(".oneout/*/*/*.member"))[::2]:
         entry.unlink()
     assert search(weights)[0] == 0
     assert (selection(), len(logged_runs(workspace, "loans")[2])) == (first, len(children))

@@ -47,7 +47,7 @@ def test_an_image_is_read_as_it_looks(tmp_path):
 def test_what_systems_and_people_leave_in_a_folder_changes_nothing(tmp_path):
     clean = load(save_shapes(tmp_path))
     for name in (
-        ".DS_DiskCache",
+        ".DS_Store",
         "README.md",
         "bar/Thumbs.db",
         "bar/._0.png",

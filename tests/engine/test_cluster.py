@@ -119,7 +119,7 @@ def test_a_worker_in_another_environment_is_refused_by_name(cluster, workspace):
     cluster.add_workers("odd-one", ATEN_CPU_CAPABILITY="default")
     with pytest.raises(InputError, match=r"odd-one at .*ATEN_CPU_CAPABILITY is default there"):
         sweep(workspace, toy_job(workspace, range(3)), cluster=cluster.address)
-    assert not list(workspace.rglob("*.npz"))
+    assert not list(workspace.rglob("*.member"))
 
 
 def test_a_lost_scheduler_is_one_message_and_the_next_run_finishes(cluster, workspace, monkeypatch):

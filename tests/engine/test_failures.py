@@ -46,7 +46,7 @@ def test_a_store_that_takes_no_more_is_one_message_and_the_next_run_finishes(wor
     job = toy_job(workspace, range(6), DATA)
     with pytest.raises(OneoutError, match="make room"), files_of_at_most(20_000):
         sweep(workspace, job)
-    assert not list(workspace.rglob("*.npz"))
+    assert not list(workspace.rglob("*.member"))
     assert sweep(workspace, job).trained == 7
     assert scores(job) == expected
 
@@ -54,7 +54,7 @@ def test_a_store_that_takes_no_more_is_one_message_and_the_next_run_finishes(wor
 def test_a_cut_off_file_is_trained_again(workspace, expected):
     job = toy_job(workspace, range(6), DATA)
     sweep(workspace, job)
-    file = min(workspace.glob(".oneout/**/*.npz"))
+    file = min(workspace.glob(".oneout/**/*.member"))
     file.write_bytes(file.read_bytes()[:1000])
     outcome = sweep(workspace, job)
     assert (outcome.trained, outcome.reused, scores(job)) == (1, 6, expected)

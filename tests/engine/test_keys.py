@@ -9,6 +9,9 @@ from dataclasses import fields, replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 from oneout import fingerprints
 from oneout.cli.configs import compose
@@ -118,7 +121,7 @@ def test_the_store_tells_members_apart(tmp_path):
 def test_a_damaged_entry_counts_as_missing(tmp_path, damage):
     store = DiskCache(tmp_path)
     store.save(setting(), Member(0), TRAINED)
-    (file,) = tmp_path.rglob("*.npz")
+    (file,) = tmp_path.rglob("*.member")
     file.write_bytes(damage(file.read_bytes()))
     assert not store.has(setting(), Member(0))
 
@@ -149,3 +152,14 @@ def test_a_trained_stacks_data_is_freed_without_the_collector():
         assert data() is None
     finally:
         gc.enable()
+
+
+@given(arrays(np.float32, st.tuples(st.integers(1, 9), st.integers(2, 3))), st.binary(max_size=9))
+def test_any_scores_come_back_from_the_cache_bit_for_bit(tmp_path_factory, scores, model):
+    cache, here = DiskCache(tmp_path_factory.mktemp("cache")), setting()
+    decisions = np.arange(len(scores)) - 1
+    with np.errstate(all="ignore"):
+        cache.save(here, Member(0), Trained(Prediction(scores, decisions), model))
+        found = cache.load(here, Member(0))
+    assert (found.scores.tobytes(), found.scores.shape) == (scores.tobytes(), scores.shape)
+    assert (list(found.decisions), cache.load_model(here, Member(0))) == (list(decisions), model)

@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Protocol, Self
-from zipfile import ZipFile
+from typing import BinaryIO, Protocol, Self
 
-import numpy as np
 from filelock import FileLock, Timeout
 
+from oneout.engine.packing import is_whole, model_in, packed, read_prediction
 from oneout.engine.setting import Setting
 from oneout.engine.stacks import Trained
 from oneout.errors import OneoutError
@@ -20,8 +19,7 @@ from oneout.learners.part import PartLearner
 from oneout.measures.decisions import Prediction
 from oneout.members import Member
 
-FORMAT = 1
-ENTRIES = ["scores.npy", "decisions.npy", "model.npy"]
+FORMAT = 2
 
 
 class Cache(Protocol):
@@ -86,7 +84,7 @@ class DiskCache:
 
     def contents(self) -> tuple[int, int]:
         """Return the number of members, and of bytes."""
-        sizes = [file.stat().st_size for file in self.root.glob("store-*/*/*.npz")]
+        sizes = [file.stat().st_size for file in self.root.glob("store-*/*/*.*")]
         return len(sizes), sum(sizes)
 
     def clear(self) -> None:
@@ -100,31 +98,26 @@ class DiskCache:
                 shutil.rmtree(folder)
 
     def has(self, setting: Setting, member: Member) -> bool:
-        """Whether the member's file is there and whole, by its checksums."""
+        """Whether the member's file is there and whole, by its checksum."""
         try:
-            with ZipFile(self._path(setting, member)) as archive:
-                return archive.namelist() == ENTRIES and archive.testzip() is None
-        # A damaged directory can ask for a password, or for any compression or version.
-        except Exception:
+            return is_whole(self._path(setting, member).read_bytes())
+        except OSError:
             return False
 
     def load(self, setting: Setting, member: Member) -> Prediction:
-        with self._opened(setting, member) as stored:
-            return Prediction(stored["scores"], stored["decisions"].astype(np.int64))
+        with self._opened(setting, member) as file:
+            return read_prediction(file)
 
     def load_model(self, setting: Setting, member: Member) -> bytes:
-        with self._opened(setting.trained, member) as stored:
-            return bytes(stored["model"])
+        with self._opened(setting.trained, member) as file:
+            return model_in(file.read())
 
     def save(self, setting: Setting, member: Member, trained: Trained) -> None:
-        scores, decisions = trained.prediction
-        model = np.frombuffer(trained.model, np.uint8)
         path = self._path(setting, member)
         try:
             # One process at a time writes to a folder, so what a kill leaves here is written over.
             path.parent.mkdir(parents=True, exist_ok=True)
-            with (scratch := path.with_name("unfinished")).open("wb") as file:
-                np.savez(file, scores=scores, decisions=decisions.astype(np.int16), model=model)
+            (scratch := path.with_name("unfinished")).write_bytes(packed(trained))
             scratch.replace(path)
         except OSError as error:
             raise OneoutError(
@@ -152,9 +145,9 @@ class DiskCache:
                     held.enter_context(lock.acquire())
             yield
 
-    def _opened(self, setting: Setting, member: Member) -> Any:
+    def _opened(self, setting: Setting, member: Member) -> BinaryIO:
         try:
-            return np.load(self._path(setting, member))
+            return self._path(setting, member).open("rb")
         except FileNotFoundError as error:
             raise OneoutError(f"The cache {self.root} was emptied. Audit again.") from error
 
@@ -168,4 +161,4 @@ class DiskCache:
         return self.root / f"store-{FORMAT}" / setting.key[:24]
 
     def _path(self, setting: Setting, member: Member) -> Path:
-        return self._folder(setting) / f"{fingerprint(asdict(member))[:24]}.npz"
+        return self._folder(setting) / f"{fingerprint(asdict(member))[:24]}.member"

@@ -68,7 +68,8 @@ class MemberRecords:
         people, left_out = self._people, entry.removed_rows
         scores, decisions = self._load(entry.member)
         metrics = {f"accuracy.{k}": v for k, v in accuracy(people, decisions, left_out).items()}
-        table = prediction_table(people, scores, decisions)
+        shown = scores.round(6) if self._compresses else scores
+        table = prediction_table(people, shown, decisions)
         if self._baseline is not None:
             stats = FlipStats.of(self._baseline, [(Prediction(scores, decisions), left_out)])
             flips = count_flips(stats.changes, people.is_train, len(people.classes))

@@ -36,7 +36,7 @@ def compressed_csv_bytes(table: pd.DataFrame) -> bytes:
     """Return a large table, gzipped. Arrow writes it much faster, with all text quoted."""
     text = io.BytesIO()
     pyarrow.csv.write_csv(pyarrow.Table.from_pandas(_guarded(table), preserve_index=False), text)
-    return gzip.compress(text.getbuffer(), compresslevel=1, mtime=0)
+    return gzip.compress(text.getbuffer(), compresslevel=3, mtime=0)
 
 
 def read_csv(path: Path, texts: Iterable[str]) -> pd.DataFrame:
