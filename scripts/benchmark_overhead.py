@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 from benchmark_table import FLAGS, made_up
+
 from cost import measure
 
 NARROW = [*(f"number{n}" for n in range(8)), "category0", "category1", "id", "region", "repaid"]

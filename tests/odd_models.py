@@ -107,3 +107,16 @@ class Secretive(ClassifierMixin, BaseEstimator):
 
     def predict(self, X):
         return self._model.predict(X)
+
+
+class ByCodes(DecisionTreeClassifier):
+    """Goes by the codes of its first column's categories."""
+
+    def fit(self, X, y):
+        return super().fit(X.iloc[:, 0].cat.codes.to_frame("code"), y)
+
+    def predict_proba(self, X):
+        return super().predict_proba(X.iloc[:, 0].cat.codes.to_frame("code"))
+
+    def predict(self, X):
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]

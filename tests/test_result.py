@@ -1,6 +1,8 @@
 """An `Audit` in Python: the same whether just made or loaded, and checked by refitting by hand."""
 
 import json
+import pickle
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -16,6 +18,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import oneout
 
+from odd_models import ByCodes
 from support import ROOT, loans
 
 PLAIN = {"controls": False, "reference": False, "workers": 1}
@@ -170,7 +173,7 @@ X, y = make_classification(90, 4, flip_y=0.3, random_state=0)
 keys = dict(controls=False, reference=False, workers=1, cache="cache")
 found = oneout.audit(Tree(), X[:60], y[:60], X[60:], y[60:], int(sys.argv[1]), **keys)
 found.save("out")
-print(len(list(Path("cache").rglob("*.npz"))), {"hydra", "mlflow"} & set(sys.modules))
+print(len(list(Path("cache").rglob("*.member"))), {"hydra", "mlflow"} & set(sys.modules))
 """
 TREE = "from sklearn.tree import DecisionTreeClassifier\nclass Tree(DecisionTreeClassifier): pass\n"
 
@@ -218,7 +221,7 @@ def test_a_search_for_stability_gives_audits_that_score_and_a_folder(tmp_path, c
 
 def test_a_search_for_fairness_audits_the_candidate_that_it_chose():
     frame = loans(700, seed=1).astype({"income": float})
-    X, y, sex = frame[["income", "job"]], frame["repaid"], frame["sex"]
+    X, y, sex = frame[["income"]].to_numpy(), frame["repaid"], frame["sex"]
     grid = {"hidden": [[4]], "batch_size": [64], "activation": ["relu"], "dropout": [0.5]}
     keys = {f"grid.{key}": values for key, values in grid.items()}
     found = oneout.search(
@@ -245,4 +248,50 @@ def test_a_folder_of_format_1_loads_and_saves_whole(name, tmp_path):
     people = pd.read_csv(ROOT / "tests/formats/1/loans.csv", dtype=str)
     copy = oneout.load(stored.save(tmp_path / "copy"), trust_model=True)
     assert (stored.spec, copy.summary) == (None, stored.summary)
+    assert json.loads(copy.command)["file"] == "loans.csv"
     pd.testing.assert_frame_equal(copy.score(people), stored.score(people))
+
+
+@pytest.mark.parametrize("levels", [[0.5, 2.5], list(pd.interval_range(0, 2))])
+def test_a_category_keeps_the_code_that_it_had_in_training(levels):
+    X, y = pd.DataFrame({("band", 1): pd.Categorical(levels * 10)}), np.arange(20) % 2
+    keys = {"dataset.natural_repeats": True}
+    found = oneout.audit(ByCodes(), X[:14], y[:14], X[14:], y[14:], 1, settings=keys, **PLAIN)
+    assert list(found.score(X[1:2])["decision"]) == ["1"]
+    alone = pd.DataFrame({("band", 1): pd.Categorical(levels[1:])})
+    if isinstance(levels[0], float):
+        assert list(found.score(alone)["decision"]) == ["1"]
+    else:
+        with pytest.raises(oneout.InputError, match="needs the categories"):
+            found.score(alone)
+
+
+CUT_OFF = """
+from sklearn.linear_model import LogisticRegression
+import lenders_limits
+
+class Lender(LogisticRegression):
+    def predict(self, X):
+        return (self.predict_proba(X)[:, 1] > lenders_limits.CUT_OFF).astype(int)
+"""
+
+
+def test_an_audit_scores_with_the_code_that_it_audited_and_outlives_its_cache(
+    tmp_path, monkeypatch
+):
+    (tmp_path / "lenders_model.py").write_text(CUT_OFF)
+    (tmp_path / "lenders_limits.py").write_text("CUT_OFF = 0.5")
+    monkeypatch.syspath_prepend(tmp_path)
+    import lenders_limits
+    from lenders_model import Lender
+
+    data = arrays()
+    found = oneout.audit(Lender(), *data, 2, cache=tmp_path / "cache", **PLAIN)
+    shutil.rmtree(tmp_path / "cache")
+    (tmp_path / "lenders_limits.py").write_text("CUT_OFF = 0.99")
+    monkeypatch.setattr(lenders_limits, "CUT_OFF", 0.99)
+    loaded = oneout.load(pickle.loads(pickle.dumps(found)).save(tmp_path / "out"), trust_model=True)
+    loaded.save(tmp_path / "out")
+    for audit in (found, loaded):
+        assert list(audit.score(data[2])["decision"]) == list(found.people["decision"][60:])
+        assert audit.explain(70).decision == found.people["decision"][70]

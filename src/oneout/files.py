@@ -74,19 +74,17 @@ def write_files(files: Files, folder: Path) -> None:
         (folder / name).write_bytes(read())
 
 
-def while_unchanged(path: Path) -> Callable[[], Path]:
-    """Return a function that gives the path again, unless the file was replaced or is gone."""
+def unchanged_check(path: Path) -> Callable[[], None]:
+    """Return a function that refuses to go on once this small file has other content."""
 
-    def stamp() -> object:
-        return path.exists() and (path.stat().st_size, path.stat().st_mtime_ns)
+    def content() -> bytes | None:
+        return path.read_bytes() if path.is_file() else None
 
-    def check() -> Path:
-        if stamp() != first:
-            raise InputError(f"{path} has changed since it was loaded. Load it again.")
-        return path
+    def check() -> None:
+        if content() != first:
+            raise InputError(f"{path.parent} has changed since it was loaded. Load it again.")
 
-    path = path.absolute()
-    first = stamp()
+    first = content()
     return check
 
 

@@ -1,12 +1,14 @@
 """An audit's result, whether it was just made or loaded from its folder."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from oneout.errors import InputError
+from oneout.files import unchanged_check
 from oneout.findings.explain import explanations_of
 from oneout.findings.findings import Findings
 from oneout.reports.explanation import Explanation
@@ -15,7 +17,15 @@ from oneout.reports.page import FigureName, figures_of
 from oneout.reports.wording import headline
 from oneout.serving.models import SavedModels, models_in
 from oneout.spec.audit import AuditSpec
-from oneout.storage.folder import MODELS, SCORES, read_exhibits, read_folder, write_folder
+from oneout.storage.folder import (
+    COMMAND,
+    MODELS,
+    SCORES,
+    SUMMARY,
+    read_exhibits,
+    read_folder,
+    write_folder,
+)
 from oneout.storage.index import audit_in
 from oneout.storage.score_arrays import read_scores
 from oneout.storage.spec_file import read_spec, write_spec
@@ -37,11 +47,13 @@ class Audit(Findings):
     removals : pandas.DataFrame
         A row for each removal, with the columns of removals.csv.
     spec : AuditSpec or None
-        All that decided the result. None for `from_scores`, and for a folder of release 0.1.
+        Its flags and keys. None for `from_scores`, and for a folder of release 0.1.
     """
 
     spec: AuditSpec | None = None
     models: SavedModels | None = None
+    command: bytes | None = None
+    """What a folder of release 0.1 has in the place of a spec."""
 
     def explain(self, id: object, row: int | None = None) -> Explanation:
         """Show one person's decision, and the removals that flip it.
@@ -122,11 +134,19 @@ class Audit(Findings):
         def add_files(staged: Path) -> None:
             if self.spec is not None:
                 write_spec(self.spec, staged)
+            if self.command is not None:
+                (staged / COMMAND).write_bytes(self.command)
             if self.models is not None:
                 self.models.write(staged / MODELS)
 
         write_folder(self, Path(folder), add_files)
         return Path(folder)
+
+    def in_memory(self) -> "Audit":
+        """Return a copy that has read its scores and models, and so needs no cache or folder."""
+        dense = self.scores.dense and partial(iter, list(self.scores.dense()))
+        models = self.models and self.models.in_memory()
+        return replace(self, scores=replace(self.scores, dense=dense), models=models)
 
     def __repr__(self) -> str:
         return f"<Audit: {headline(self.summary)}>"
@@ -153,6 +173,9 @@ def load(folder: str | Path, *, trust_model: bool = False) -> Audit:
     """
     folder = audit_in(Path(folder))
     summary, people, removals = read_folder(folder)
-    scores, exhibits = read_scores(folder / SCORES), read_exhibits(folder)
+    folder = folder.absolute()
+    scores = read_scores(folder / SCORES, unchanged_check(folder / SUMMARY))
+    command = (folder / COMMAND).read_bytes() if (folder / COMMAND).exists() else None
+    exhibits, spec = read_exhibits(folder), read_spec(folder)
     models = models_in(folder / MODELS, trust_model)
-    return Audit(summary, people, removals, scores, exhibits, read_spec(folder), models)
+    return Audit(summary, people, removals, scores, exhibits, spec, models, command)

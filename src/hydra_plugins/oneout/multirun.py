@@ -50,9 +50,9 @@ class StackLauncher(Launcher):
     def launch(
         self, job_overrides: Sequence[Sequence[str]], initial_job_idx: int
     ) -> Sequence[JobReturn]:
-        from oneout.cli.train import run_jobs
+        from oneout.cli.train import run_multirun
 
-        run_jobs(job_overrides, lambda job: self.loader.load_sweep_config(self.config, job))
+        run_multirun(job_overrides, lambda job: self.loader.load_sweep_config(self.config, job))
         return [JobReturn(overrides=job, status=JobStatus.COMPLETED) for job in job_overrides]
 
 

@@ -76,7 +76,7 @@ def search(
         removals=removals,
         remedies=remedies,
         seed=seed,
-        frozen_unseen=frozen_unseen,
+        frozen_unseen=frozen_unseen or None,
         workers=workers,
         cluster=cluster,
     )
@@ -85,8 +85,11 @@ def search(
     if goal == "stability":
         fields = model_fields(model) | {"threshold": threshold}
         planned = StabilitySearch(keys, partial(audit_spec, dataset=IN_MEMORY, fields=fields), load)
-    elif goal == "fairness" and (model != "network" or threshold is not None):
-        raise InputError('A search for fairness takes the model "network", and no threshold.')
+    elif goal == "fairness" and (model != "network" or threshold or remedies or frozen_unseen):
+        raise InputError(
+            'A search for fairness takes the model "network", and no threshold, remedies or '
+            "frozen_unseen."
+        )
     else:
         planned = FairnessSearch(keys, IN_MEMORY, load)
     options = planned.run_options.changed(keep_models=keep_models)

@@ -25,7 +25,7 @@ def _replay(explanation: Explanation, audit: Audit, folder: Path) -> list[str]:
         return []
     spec = None
     with suppress(InputError):
-        spec = spec_in(audit, folder)
+        spec = spec_in(audit)
     if spec is None:
         return [f"To replay the first, refit your model without the id {flips['id'].iloc[0]}."]
     options = ["--without", str(flips["loo_index"].iloc[0])]

@@ -17,7 +17,6 @@ from oneout.runner.data import load_data
 from oneout.runner.run import run
 from oneout.runner.runner import Runner
 from oneout.spec.audit import AuditSpec, RunOptions
-from oneout.spec.data import UserFile
 from oneout.summary import Summary
 from oneout.training.devices import device_for
 
@@ -26,7 +25,7 @@ def run_replay(folder: Path, person_id: str, loo_index: int, trust_model: bool) 
     """Print the person's two decisions. It is an error if they are not the audit's."""
     audit = load(folder)
     summary, stored = audit.summary, explanations_of(audit, person_id)
-    if (spec := spec_in(audit, folder)) is None:
+    if (spec := spec_in(audit)) is None:
         raise InputError(
             f"The audit in {folder} was made in Python, or by a release that stored too little "
             "about it, and cannot be rebuilt from its folder."
@@ -66,8 +65,6 @@ def _for_one_removal(spec: AuditSpec, loo_index: int, summary: Summary) -> Audit
     if device != "cpu" and not device_for("auto").is_gpu:
         raise InputError(f"The audit trained on a GPU ({device}), and torch can use none here.")
     trainer = spec.trainer.changed(accelerator="cpu" if device == "cpu" else "gpu")
-    if isinstance(spec.dataset, UserFile) and not (spec.base_folder / spec.dataset.file).exists():
-        spec = spec.changed(folder=None)
     plain = {"controls": False, "reference": False, "max_luf": None, "max_flip_rate": None}
     return spec.changed(removals=(loo_index,), trainer=trainer, **plain)
 

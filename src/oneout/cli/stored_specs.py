@@ -10,21 +10,23 @@ from oneout.errors import InputError
 from oneout.files import CONF
 from oneout.result import Audit
 from oneout.spec.audit import AuditSpec
-from oneout.spec.data import DataSet, InMemory
+from oneout.spec.data import DataSet, InMemory, UserFile
 from oneout.spec.keys import audit_spec
 from oneout.storage.folder import COMMAND
-from oneout.storage.index import audit_in
 from oneout.summary import Settings
 
 RENAMED = {"groups": "group", "features": "feature", "categories": "category"}
 
 
-def spec_in(audit: Audit, folder: Path) -> AuditSpec | None:
+def spec_in(audit: Audit) -> AuditSpec | None:
     """Return None unless the audit can be made again from its folder."""
     if audit.spec is not None:
-        return None if isinstance(audit.spec.dataset, InMemory) else audit.spec
-    if (command := audit_in(folder) / COMMAND).exists():
-        return _of_command(command)
+        rows = audit.spec.dataset
+        if isinstance(rows, UserFile):
+            return audit.spec.changed(folder=_folder_with(rows.file, audit.spec.folder))
+        return None if isinstance(rows, InMemory) else audit.spec
+    if audit.command is not None:
+        return _of_command(audit.command)
     return _of_sweep(dict(audit.summary["settings"]))
 
 
@@ -49,15 +51,21 @@ def needs_trust(spec: AuditSpec) -> bool:
     return any(code)
 
 
-def _of_command(file: Path) -> AuditSpec:
+def _folder_with(file: str, folder: str | None) -> str:
+    """Look in the working folder for a file that is no longer where it was."""
+    return folder if folder and Path(folder, file).exists() else str(Path.cwd())
+
+
+def _of_command(content: bytes) -> AuditSpec:
     try:
-        command = json.loads(file.read_bytes())
+        command = json.loads(content)
         if command.pop("format") != 1:
             raise ValueError("this release reads format 1")
-        fields = {key: command.pop(key) for key in ("folder", "network", "threshold")}
+        fields = {key: command.pop(key) for key in ("network", "threshold")}
+        fields["folder"] = _folder_with(command["file"], command.pop("folder"))
         fields["estimator"], keys = command.pop("model"), parsed(_plain(command.pop("overrides")))
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-        raise InputError(f"{file} cannot be read: {error}") from error
+        raise InputError(f"{COMMAND} cannot be read: {error}") from error
     rows = {RENAMED.get(key, key): value for key, value in command.items()}
     return audit_spec(keys, rows | {"kind": "user file"}, fields).spec
 

@@ -25,7 +25,7 @@ SHOWING_FLAGS = ("-c", "--cfg", "-i", "--info")
 
 
 def train(arguments: Sequence[str]) -> None:
-    """Run Hydra on these arguments. With -m it calls `run_jobs`, through oneout's launcher."""
+    """Run Hydra on these arguments. With -m oneout's launcher calls `run_multirun`."""
     multirun = any(a in MULTIRUN_FLAGS or a.startswith("experiment=") for a in arguments)
     rest = normalise([a for a in arguments if a not in MULTIRUN_FLAGS], multirun)
     # Hydra prints the config of one job only.
@@ -53,7 +53,7 @@ def train(arguments: Sequence[str]) -> None:
             _run_one(config, tuple(map(as_given, hydra_config.overrides.task)))
 
 
-def run_jobs(jobs: Sequence[Sequence[str]], compose: Callable[[list[str]], DictConfig]) -> None:
+def run_multirun(jobs: Sequence[Sequence[str]], compose: Callable[[list[str]], DictConfig]) -> None:
     from oneout.cli.jobs import group_jobs
     from oneout.cli.sweep import run_groups
 

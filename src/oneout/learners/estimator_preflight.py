@@ -94,7 +94,7 @@ def preflight_estimator(
         learner,
         # Two functions of one module, or a file that the model reads, show only in its scores.
         description=fingerprint(description, *map(table_fingerprint, first)),
-        code=learner.code or code_loaded_since(loaded, learner.make),
+        code=code_loaded_since(loaded, learner.code, learner.make),
         fit_seconds=seconds,
         fit_rows=data.train_rows,
     )

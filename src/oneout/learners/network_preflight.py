@@ -41,7 +41,7 @@ def preflight_network(learner: NetworkLearner, data: Dataset, seed: int) -> Pref
             "objective must take all its noise from batch.step."
         )
     factories = (learner.factory, learner.method and learner.method.factory)
-    code = learner.code or code_loaded_since(loaded, *factories)
+    code = code_loaded_since(loaded, learner.code, *factories)
     ready = replace(learner, code=code, probe=table_fingerprint(first) if code else "")
     frozen = [] if learner.factory is None else _loaded_weights(learner.factory, learner)
     return Preflight(ready, len(learner.dump(alone)), tuple(Control), is_random=True, frozen=frozen)

@@ -19,6 +19,7 @@ from oneout.errors import InputError
 from oneout.files import Files
 
 _IMPORTS = threading.Lock()
+NOT_THE_MODELS = ("oneout", "__main__", "__mp_main__", "sitecustomize", "usercustomize")
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Factory:
 class UserCode:
     """The source of a user's modules by relative path, and the libraries that they load.
 
-    A model that was given as a Python object has a `digest` of its code instead.
+    A model that was given as a Python object also has a `digest` of its pickle.
     """
 
     sources: dict[str, bytes] = field(default_factory=dict)
@@ -76,43 +77,32 @@ class UserCode:
 
 
 def code_of_object(model: object) -> UserCode:
-    """Hash the object's pickle, and every module of the user's that this process has imported.
-
-    The pickle holds the code of whatever it uses from a script or a notebook.
-    """
+    """Hash the object's pickle, which holds the code that it uses from a script or a notebook."""
     import cloudpickle
 
-    files = {
-        vars(m).get("__file__")
-        for n, m in sys.modules.copy().items()
-        if "__main__" not in n and isinstance(m, ModuleType)
-    }
-    paths = sorted(Path(file) for file in files if isinstance(file, str) and file.endswith(".py"))
     try:
-        digest = hashlib.sha256(cloudpickle.dumps(model))
+        return UserCode(digest=hashlib.sha256(cloudpickle.dumps(model)).hexdigest())
     except Exception as error:
         raise InputError(
             f"The model cannot be pickled, so no worker can train it: {error}"
         ) from error
-    for path in filter(Path.is_file, filter(is_users, paths)):
-        digest.update(path.read_bytes())
-    return UserCode(digest=digest.hexdigest())
 
 
-def code_loaded_since(before: set[str], *factories: object) -> UserCode:
-    """Describe what some factories imported, given the modules that were there before.
+def code_loaded_since(before: set[str], known: UserCode, *factories: object) -> UserCode:
+    """Add to the `known` code what a model imported into this worker, given what was there before.
 
-    Only the first use of a factory in a process shows that, so later preflights keep what it found.
+    Only the first use of a factory in a process shows that, so later trial fits keep what it found.
+    An object's modules were imported as it arrived, so they are all of the user's that are here.
     """
     modules = {each.module for each in factories if isinstance(each, Factory) and each.folder}
-    if not modules:
-        return UserCode()
+    if known.sources or not (modules or known.digest):
+        return known
     files = {
         name: Path(file)
         for name, module in sys.modules.copy().items()
-        if name in modules or name not in before
+        if name in modules or name not in before or known.digest
         if isinstance(file := vars(module).get("__file__"), str) and Path(file).is_absolute()
-        if name.partition(".")[0] != "oneout"
+        if name.partition(".")[0] not in NOT_THE_MODELS
     }
     sources = {
         name.replace(".", "/") + ("/__init__.py" if file.stem == "__init__" else ".py"): file
@@ -121,9 +111,10 @@ def code_loaded_since(before: set[str], *factories: object) -> UserCode:
     }
     # A package's version need not change with its code. These copies cannot be imported.
     sources |= {f"{n}.txt": files[n] for n in modules & set(files) if _is_installed(files[n])}
-    distributions = packages_distributions()
-    libraries = {d for name in files for d in distributions.get(name, ())}
-    return UserCode({path: f.read_bytes() for path, f in sources.items()}, tuple(sorted(libraries)))
+    distributions = {} if known.digest else packages_distributions()
+    libraries = sorted({d for name in files for d in distributions.get(name, ())})
+    read = {path: file.read_bytes() for path, file in sources.items()}
+    return UserCode(read, tuple(libraries), known.digest)
 
 
 @contextmanager

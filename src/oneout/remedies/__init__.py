@@ -3,10 +3,10 @@
 from importlib import import_module
 from pkgutil import iter_modules
 
-from oneout.remedies.none import Remedy
+from oneout.remedies.base import Remedy
 
 REMEDIES: dict[str, type[Remedy]] = {"none": Remedy} | {
     name: getattr(import_module(f"{__name__}.{name}"), name.title().replace("_", ""))
     for _, name, _ in iter_modules(__path__)
-    if name != "none"
+    if name != "base"
 }

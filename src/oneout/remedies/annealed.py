@@ -7,7 +7,7 @@ from oneout.data.dataset import Dataset
 from oneout.errors import InputError
 from oneout.methods.model import Model
 from oneout.methods.network import Network
-from oneout.remedies.none import Grid, Remedy
+from oneout.remedies.base import Grid, Remedy
 from oneout.summary import Summary
 
 

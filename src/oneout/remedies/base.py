@@ -1,4 +1,4 @@
-"""No remedy, which is the base of all others."""
+"""The base of all remedies, which by itself is `remedy=none`."""
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import product

@@ -21,7 +21,7 @@ from oneout.members import Member
 from oneout.methods.estimator import Estimator
 from oneout.methods.model import Model
 from oneout.methods.network import Network
-from oneout.remedies.none import Remedy, TrialFit, Voters
+from oneout.remedies.base import Remedy, TrialFit, Voters
 from oneout.summary import Settings, Summary
 
 

@@ -13,7 +13,7 @@ from oneout.formatting import percent
 from oneout.methods.model import Model
 from oneout.methods.network import Network
 from oneout.options import Fraction, Positive
-from oneout.remedies.none import Remedy, TrialFit
+from oneout.remedies.base import Remedy, TrialFit
 from oneout.summary import Summary
 from oneout.training.accounting import Budget
 

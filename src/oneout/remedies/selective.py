@@ -9,7 +9,7 @@ from oneout.learners.voting import check_models
 from oneout.measures.decisions import Threshold
 from oneout.measures.votes import Vote
 from oneout.methods.model import Model
-from oneout.remedies.none import Remedy, Voters
+from oneout.remedies.base import Remedy, Voters
 from oneout.summary import Summary
 
 

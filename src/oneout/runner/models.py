@@ -68,8 +68,7 @@ def _network(spec: AuditSpec, data: AuditData) -> Network:
         factory = Factory.named(factory, spec.base_folder)
         name = str(factory)
     elif factory is not None:
-        objective = robustness.objective and robustness.factory.imported()
-        name, code = name_of(factory), code_of_object((factory, objective))
+        name, code = name_of(factory), code_of_object(factory)
     elif spec.dataset.dev_share or (name == "deep" and not isinstance(spec.dataset, DataSet)):
         name = "network"
     recipe = recipe_of(spec.model, spec.trainer, spec.batches, data.rows)

@@ -52,7 +52,7 @@ def plan_job(spec: AuditSpec, data: AuditData, model: Model, runner: Runner, out
     workers.try_out(remedy.trial_fits(model, rule, rows))
     about = _about(rows, model, checked, threshold) | data.about
     gate = Gate(spec.limits, data.leaks) if spec.limits else None
-    check_room = partial(_check_room, spec, checked.model_bytes * keeps)
+    check_room = partial(_check_room, spec, checked.model_bytes * keeps, runner.workspace)
     asked, stats = spec.loo_indices(rows), None
     if gate and spec.gate_refits and not gate.is_blocked(about):
         loo_indices, stats = GateRounds(spec, rule, rows, runner.trainer).removals(check_room)
@@ -133,10 +133,12 @@ def _all_bytes(spec: AuditSpec, model_bytes: int, removals: int) -> int:
     return model_bytes * spec.remedy.models_per_removal * (removals + 1)
 
 
-def _check_room(spec: AuditSpec, model_bytes: int, removals: int) -> None:
+def _check_room(spec: AuditSpec, model_bytes: int, workspace: Path | None, removals: int) -> None:
     """Each model lies once in the cache and once in the audit's folder."""
+    if workspace is None or not workspace.exists():
+        return
     needed = 2 * _all_bytes(spec, model_bytes, removals)
-    if needed > (free := shutil.disk_usage(Path.cwd()).free):
+    if needed > (free := shutil.disk_usage(workspace).free):
         raise InputError(
             f"Keeping the models would take {needed / 1e9:,.0f} GB, and {free / 1e9:,.0f} GB are "
             "free. Pass keep_models=false, or ask for fewer --removals."

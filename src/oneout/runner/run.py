@@ -55,7 +55,8 @@ def run_jobs(
                         audit = _saved(job, cache)
                         if log:
                             log.finish(audit)
-                        yield job, audit
+                        # A Python call's audit outlives the cache.
+                        yield job, audit if tracker else audit.in_memory()
         finally:
             for parent in filter(Path.exists, indexed):
                 write_index(parent)

@@ -26,7 +26,7 @@ class Runner:
     trainer: Trainer
 
     def __init__(self, options: RunOptions, workspace: Path | None, tracks: bool = False) -> None:
-        self.options, self._workspace = options, workspace
+        self.options, self.workspace = options, workspace
         self.tracker = Tracker(workspace) if tracks and workspace else None
         self._running = ExitStack()
 
@@ -41,7 +41,7 @@ class Runner:
         options, enter = self.options, self._running.enter_context
         is_on_gpu = any(device.is_gpu for device in devices)
         resources = Resources(options.workers, options.stack_size, options.cluster, is_on_gpu)
-        cache: Cache = enter(DiskCache.of(self._workspace)) if self._workspace else MemoryCache()
+        cache: Cache = enter(DiskCache.of(self.workspace)) if self.workspace else MemoryCache()
         if self.tracker is not None:
             enter(self.tracker)
         bar = enter(progress_bar())

@@ -1,5 +1,6 @@
 """What saved models remember of their features, so that they can read new people."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any, Literal, NotRequired, TypedDict
@@ -40,7 +41,7 @@ class Inputs(TypedDict):
     id: NotRequired[str | None]
     features: NotRequired[list[Feature]]
     precedent: NotRequired[dict[str, str | None]]
-    labels: NotRequired[list[str | int]]
+    labels: NotRequired[list[object]]
     shape: NotRequired[Sequence[int]]
 
 
@@ -69,7 +70,7 @@ def python_inputs(data: Dataset) -> Inputs:
         "id": None,
         "features": [_typed(str(name), column) for name, column in frame.items()],
         "precedent": asdict(Precedent()),
-        "labels": [label if isinstance(label, int) else str(label) for label in frame.columns],
+        "labels": list(map(_label, frame.columns)),
     }
 
 
@@ -97,14 +98,23 @@ def _typed(name: str, column: "pd.Series[Any]") -> Feature:
         values = (
             column.cat.categories if is_coded else pd.Index(column.dropna().unique())
         ).tolist()
-        is_plain = all(isinstance(value, str | int) for value in values)
         # Free text has no levels, and would fill the file with people's words.
-        kept = values if is_plain and (is_coded or len(values) <= limits.CATEGORIES) else None
-        typed = _feature(Column(name, kind, tuple(map(str, kept or ()))), column)
-        typed["values"] = kept
+        levels = values if is_coded or len(values) <= limits.CATEGORIES else []
+        typed = _feature(Column(name, kind, tuple(map(str, levels))), column)
+        typed["values"] = levels if levels and all(map(_is_plain, levels)) else None
     is_ordered = getattr(column.dtype, "ordered", False)
     typed["dtype"] = "ordered category" if is_ordered else str(column.dtype)
     return typed
+
+
+def _label(label: object) -> object:
+    if isinstance(label, tuple):
+        return list(map(_label, label))
+    return label if _is_plain(label) else str(label)
+
+
+def _is_plain(value: object) -> bool:
+    return isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value))
 
 
 def _feature(column: Column, values: "pd.Series[Any]") -> Feature:

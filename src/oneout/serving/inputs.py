@@ -76,7 +76,7 @@ def _from_python(inputs: Inputs, frame: pd.DataFrame) -> NewPeople:
         if frame.shape[1] != len(names):
             raise InputError(f"The audited X had {len(names)} columns, and this {frame.shape[1]}.")
         frame = frame.set_axis(names, axis="columns")
-    frame = frame.rename(columns=str)
+    frame = frame.set_axis(list(map(str, frame.columns)), axis="columns")
     for feature in inputs["features"]:
         if (count := list(frame).count(name := feature["name"])) != 1:
             raise InputError(f"The people need one column {name!r}, and have {count}.")
@@ -107,16 +107,24 @@ def _typed(column: "pd.Series[Any]", feature: Feature) -> "pd.Series[Any]":
 def _as_audited(inputs: Inputs, frame: pd.DataFrame) -> Features:
     if inputs["kind"] == "array":
         return frame.to_numpy().reshape(-1, *inputs["shape"])
-    # Some models go by a category's code, so the codes must be those of the training rows.
-    frame = frame.copy()
-    for each in inputs["features"]:
-        if each["dtype"].endswith("category") and (values := each["values"]):
-            known: pd.Index[Any] = pd.Index(values)
-            codes = known.get_indexer(pd.Index(frame[each["name"]].astype(object)))
-            frame[each["name"]] = pd.Categorical.from_codes(
-                codes, known, "ordered" in each["dtype"]
-            )
-    return frame.set_axis(inputs["labels"], axis="columns")
+    coded = [each for each in inputs["features"] if each["dtype"].endswith("category")]
+    frame = frame.assign(**{each["name"]: _recoded(frame[each["name"]], each) for each in coded})
+    labels = [tuple(each) if isinstance(each, list) else each for each in inputs["labels"]]
+    return frame.set_axis(pd.Index(labels), axis="columns")
+
+
+def _recoded(column: "pd.Series[Any]", feature: Feature) -> Any:
+    """Some models go by a category's code, so the codes must be those of the training rows."""
+    if values := feature["values"]:
+        known: pd.Index[Any] = pd.Index(values)
+        codes = known.get_indexer(pd.Index(column.astype(object)))
+        return pd.Categorical.from_codes(codes, known, "ordered" in feature["dtype"])
+    if list(map(str, getattr(column.dtype, "categories", ()))) != list(feature["levels"]):
+        raise InputError(
+            f"The column {feature['name']!r} needs the categories that it had in the audit, in "
+            "the same order. Cast it with astype, to the dtype of the training rows."
+        )
+    return column
 
 
 def _unknown(inputs: Inputs, frame: pd.DataFrame) -> list[str]:

@@ -1,10 +1,11 @@
 """The models in an audit's folder, and deciding about new people with them."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from oneout.errors import InputError
-from oneout.files import Files, while_unchanged, write_files
+from oneout.files import Files, unchanged_check, write_files
 from oneout.learners.user_code import importing_from
 from oneout.measures.changes import FlipStats
 from oneout.measures.decisions import REFERRED, Prediction, Threshold, confidence, decision_words
@@ -22,7 +23,7 @@ from oneout.measures.votes import Count, Vote
 from oneout.serving.inputs import NewPeople, from_frame
 from oneout.serving.manifest import Manifest, StoredBallot, read_manifest, runs_code
 from oneout.serving.voters import StoredVoters
-from oneout.storage.folder import CODE, MANIFEST, MODELS, model_files
+from oneout.storage.folder import CODE, MANIFEST, MODELS, SUMMARY, model_files
 from oneout.storage.search_folder import chosen_folder
 from oneout.storage.swap import finish_swap
 
@@ -52,7 +53,7 @@ class SavedModels:
             manifest = read_manifest(self.files[MANIFEST]())
             needs_trust = runs_code(manifest)
         except (OSError, ValueError, KeyError, TypeError) as error:
-            raise InputError(f"The models in {self.folder} cannot be read: {error}.") from error
+            raise InputError(f"The models in {self.folder} cannot be read: {error}") from error
         if needs_trust and not self.is_trusted:
             raise InputError(
                 f"Loading the models in {self.folder} runs code that is stored with them. If you "
@@ -60,6 +61,9 @@ class SavedModels:
                 "trust_model=True)."
             )
         return manifest
+
+    def in_memory(self) -> "SavedModels":
+        return replace(self, files={n: partial(bytes, read()) for n, read in self.files.items()})
 
     def write(self, folder: Path) -> None:
         write_files(self.files, folder)
@@ -126,11 +130,20 @@ class SavedModels:
             columns["assumes"] = "; ".join(manifest["assumes"])
         return pd.DataFrame(columns)
 
-    def _with_its_code(self) -> AbstractContextManager[None]:
-        """Models that need no code were loaded without trust, so their folder is never imported."""
-        if self.folder is None or not runs_code(self.manifest):
-            return nullcontext()
-        return importing_from(self.folder / CODE)
+    @contextmanager
+    def _with_its_code(self) -> Iterator[None]:
+        """Run the copy of the user's modules that was audited, whatever they hold by now.
+
+        Models that need no code were loaded without trust, so their folder is never imported.
+        """
+        code = {name: read for name, read in self.files.items() if name.startswith(f"{CODE}/")}
+        if not code or not runs_code(self.manifest):
+            yield
+            return
+        with TemporaryDirectory() as scratch:
+            write_files(code, Path(scratch))
+            with importing_from(Path(scratch, CODE)):
+                yield
 
     def _ballots(self) -> Iterator[list[StoredModel | int | None]]:
         """Yield the baseline's, and then each removal's, which lists only those that it changes."""
@@ -161,13 +174,15 @@ def models_in(folder: Path, is_trusted: bool) -> SavedModels | None:
     """Return the models in this folder, if it has some. None of them is read yet."""
     if not (folder / MANIFEST).exists():
         return None
-    unchanged = while_unchanged(folder / MANIFEST)
+    folder = folder.absolute()
+    check = unchanged_check(folder.parent / SUMMARY)
 
     def read(name: str) -> bytes:
-        return unchanged().parent.joinpath(name).read_bytes()
+        check()
+        return (folder / name).read_bytes()
 
     files = {name: partial(read, name) for name in model_files(folder)}
-    return SavedModels(files, folder.absolute(), is_trusted)
+    return SavedModels(files, folder, is_trusted)
 
 
 def load_models(folder: str | Path, *, trust_model: bool = False) -> SavedModels:

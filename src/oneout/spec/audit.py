@@ -19,15 +19,17 @@ from oneout.methods.recipes import Layers, TrainerOptions
 from oneout.methods.robustness import Robustness
 from oneout.options import Count, Fraction, Options, Seed
 from oneout.remedies import REMEDIES
-from oneout.remedies.none import Remedy
+from oneout.remedies.base import Remedy
 from oneout.spec.data import AnyRows
 from oneout.training.recipe import Batches
 
 USUAL_REMOVALS = 100
 
 
-def _remedy(keys: Mapping[str, Any], _: object) -> Remedy:
+def _remedy(keys: Remedy | Mapping[str, Any], _: object) -> Remedy:
     """The config group lists the keys of every remedy, so that one multirun can take several."""
+    if isinstance(keys, Remedy):
+        return keys
     if (kind := REMEDIES.get(keys["name"])) is None:
         raise InputError(f"remedy.name must be one of {', '.join(REMEDIES)}; got {keys['name']}.")
     return kind.model_validate({key: keys[key] for key in kind.model_fields if key in keys})
@@ -40,7 +42,7 @@ def _removal_count(given: object) -> object:
 
 
 def _removals(given: object) -> object:
-    return given if given is None or isinstance(given, list) else _removal_count(given)
+    return given if given is None or isinstance(given, list | tuple) else _removal_count(given)
 
 
 RemovalCount = Annotated[int | Literal["all"], BeforeValidator(_removal_count)]
@@ -56,7 +58,7 @@ Named = Annotated[Any, PlainSerializer(name_of, when_used="json-unless-none")]
 
 
 class AuditSpec(Options):
-    """All that decides an audit's result. docs/commands.md explains each flag and key.
+    """All that decides an audit's result, given its data. docs/commands.md explains each key.
 
     `estimator` and `network` are the user's model. With neither, it is the network of `model`.
     `removals` is a number, "all", or the `loo_index` of each; None takes 100, or what a gate needs.

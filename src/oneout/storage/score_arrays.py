@@ -2,7 +2,7 @@
 
 import math
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import repeat
 from pathlib import Path
@@ -12,11 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneout.errors import InputError
-from oneout.files import while_unchanged
 from oneout.findings.findings import Findings
 from oneout.findings.scores import MemberScores
 from oneout.measures.changes import COLUMNS, Changes, FlipStats
-from oneout.measures.decisions import Prediction
+from oneout.measures.decisions import Prediction, Scores
 
 DENSE_DECISIONS = {"changes": "without_decision", "held": "held_decision"}
 """The array that stands for each sparse table in a dense file."""
@@ -35,18 +34,21 @@ def write_scores(findings: Findings, path: Path) -> None:
     }
     if scores.dense is None:
         whole |= {f"{n}_{column}": getattr(tables[n], column) for n in tables for column in COLUMNS}
-    with zipfile.ZipFile(path, "w") as archive:
+    with zipfile.ZipFile(path, "w", compresslevel=1) as archive:
         for name, array in whole.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
                 np.save(file, array)
         if scores.dense is not None:
             _write_slices(archive, "without", count, scores.baseline.scores, scores.dense())
+            # Unlike scores, decisions shrink to a tenth.
+            archive.compression = zipfile.ZIP_DEFLATED
             for name, changes in tables.items():
                 each = map(changes.decisions_of, range(count))
                 _write_slices(archive, DENSE_DECISIONS[name], count, decisions, each)
 
 
-def read_scores(path: Path) -> MemberScores:
+def read_scores(path: Path, check: Callable[[], None] = lambda: None) -> MemberScores:
+    """Each removal's scores are read only when they are needed, and after the `check`."""
     with _damage_named(path), np.load(path) as stored:
         baseline = Prediction(stored["baseline"], stored["baseline_decision"].astype(np.int64))
         removed, count, is_dense = stored["own"], len(stored["loo_index"]), "without" in stored
@@ -64,9 +66,13 @@ def read_scores(path: Path) -> MemberScores:
 
         if (changes := table("changes")) is None:
             raise KeyError(DENSE_DECISIONS["changes"])
-        later = while_unchanged(path)
-        dense = (lambda: _slices(later(), "without")) if is_dense else None
-        return MemberScores(baseline, removed, changes, table("held"), dense)
+        held = table("held")
+
+    def dense() -> Iterator[Scores]:
+        check()
+        return _slices(path, "without")
+
+    return MemberScores(baseline, removed, changes, held, dense if is_dense else None)
 
 
 @contextmanager

@@ -40,9 +40,10 @@ def arranged_by(data: Dataset, parts: NDArray[np.int64], seed: int) -> Dataset:
     if TEST not in parts or len(set(data.labels[trains])) < 2 or len(set(ids[trains])) < 2:
         raise InputError(f"{data.name} has too few people to train on two classes and test.")
     ordered = data.only(np.argsort(parts, kind="stable"))
+    features = ordered.features
     return replace(
         ordered,
-        features=ordered.features.reset_index(drop=True),
+        features=features.reset_index(drop=True) if hasattr(features, "index") else features,
         train_rows=int(trains.sum()),
         loo_indices=shuffled_loo_indices(ids[trains], seed),
     )

@@ -14,7 +14,7 @@ from oneout.fingerprints import fingerprint
 from oneout.learners.protocol import Preflight
 from oneout.measures.decisions import Prediction, Threshold
 from oneout.methods.model import Model
-from oneout.remedies.none import TrialFit
+from oneout.remedies.base import TrialFit
 from oneout.reports.stability import render_stability
 from oneout.reports.stability_wording import findings, verdict
 from oneout.result import Audit
