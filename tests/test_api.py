@@ -82,6 +82,7 @@ GOOD = {"X_train": np.eye(4), "y_train": [0, 1, 0, 1], "X_test": np.eye(4), "y_t
         ({"remedy": "bagging"}, "remedy must be one of annealed"),
         ({"batches": "held"}, "does not apply"),
         ({"estimator": LogisticRegression}, "an instance"),
+        ({"estimator": lambda: LogisticRegression()}, "an instance"),
         ({"estimator": "tree"}, "network, logistic, forest, boosting"),
     ],
 )

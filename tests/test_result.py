@@ -1,5 +1,6 @@
 """An `Audit` in Python: the same whether just made or loaded, and checked by refitting by hand."""
 
+import importlib
 import json
 import pickle
 import shutil
@@ -14,9 +15,12 @@ from lightgbm import LGBMClassifier
 from sklearn.base import clone
 from sklearn.datasets import make_classification
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 import oneout
+from oneout.data.arrays import dataset_of
 
 from odd_models import ByCodes
 from support import ROOT, loans
@@ -104,6 +108,7 @@ def test_the_command_scores_a_file_as_python_does(audit, command):
         (lambda X: X.drop(columns="job"), "one column 'job', and have 0"),
         (lambda X: X.astype({"income": str}), "'income' was float32"),
         (lambda X: X.to_numpy(), "one column 'income'"),
+        (lambda X: X.astype({"female": int}), "'female' was bool"),
         (lambda X: X[:0], "nobody"),
     ],
 )
@@ -295,3 +300,55 @@ def test_an_audit_scores_with_the_code_that_it_audited_and_outlives_its_cache(
     for audit in (found, loaded):
         assert list(audit.score(data[2])["decision"]) == list(found.people["decision"][60:])
         assert audit.explain(70).decision == found.people["decision"][70]
+
+
+NETWORK = """
+from torch import nn
+RATE = 0.1
+def make(features, classes):
+    return nn.Sequential(nn.Linear(features, 8), nn.Dropout(RATE), nn.Linear(8, classes))
+"""
+
+
+@pytest.mark.parametrize("kind", ["estimator", "network"])
+def test_a_module_that_differs_from_its_file_is_refused(kind, tmp_path, monkeypatch):
+    (tmp_path / "changed_model.py").write_text(CUT_OFF.replace("lenders_", "changed_"))
+    (tmp_path / "changed_limits.py").write_text("CUT_OFF = 0.5")
+    (tmp_path / "changed_network.py").write_text(NETWORK)
+    monkeypatch.syspath_prepend(tmp_path)
+    if kind == "network":
+        model, keys = importlib.import_module("changed_network").make, {"trainer.max_epochs": 1}
+        assert oneout.audit(model, *arrays(), 1, settings=keys, **PLAIN).summary["code"]
+        monkeypatch.setattr("changed_network.RATE", 0.5)
+    else:
+        model, keys = importlib.import_module("changed_model").Lender(), {}
+        monkeypatch.setattr("changed_limits.CUT_OFF", 0.8)
+    with pytest.raises(oneout.InputError, match="other scores in this process"):
+        oneout.audit(model, *arrays(), 1, settings=keys, **PLAIN)
+
+
+def test_an_index_of_names_that_repeats_is_not_dropped_in_silence():
+    X, y = typed_loans(40)
+    X = X.rename(index={"001": "000"})
+    with pytest.raises(oneout.InputError, match="has '000' more than once"):
+        oneout.audit(LIGHTGBM, X[:30], list(y[:30]), X[30:], list(y[30:]))
+
+
+def test_the_training_rows_keep_the_codes_of_their_categories():
+    train = pd.DataFrame({"band": pd.Categorical(["low", "high"] * 7, ["low", "high"], True)})
+    test = pd.DataFrame({"band": pd.Categorical(["low", "high", "any"], ordered=True)})
+    joined = dataset_of((train, test), ([0, 1] * 7, [0, 1, 0]), None, None, None, 0)[0].features
+    assert list(joined["band"].cat.codes) == [0, 1] * 8 + [2]
+    assert joined["band"].cat.ordered
+
+
+def test_a_files_gaps_and_ids_become_what_they_were_in_python(command):
+    X, y = typed_loans(100)
+    X = pd.DataFrame({"job": X["job"].astype(object).where(y == "no", None)})
+    model = make_pipeline(OneHotEncoder(handle_unknown="ignore"), DecisionTreeClassifier())
+    keys = {"dataset.natural_repeats": True}
+    found = oneout.audit(model, X[:60], y[:60], X[60:], y[60:], 1, settings=keys, **PLAIN)
+    X.to_csv("new.csv")
+    assert command("score", found.save("out"), "new.csv", "--out", "d.csv", "--trust-model")[0] == 0
+    scored = pd.read_csv("d.csv", dtype=str).set_index("id")
+    assert scored["decision"].to_dict() == y.to_dict()

@@ -108,7 +108,7 @@ def test_a_model_that_fails_the_gate_is_not_logged(command, workspace):
     [
         ("remedy=annealed trainer.schedule=constant", "needs trainer.schedule=cosine"),
         ("remedy=selective remedy.n_models=5", "would refer everyone"),
-        ("remedy=partitioned remedy.n_parts=301", "the 300 people"),
+        ("remedy=partitioned remedy.n_parts=101 dataset.test_share=0.75", "the 100 people"),
         ("remedy=partitioned remedy.n_parts=201", "at most 200"),
         ("remedy=private --model forest", "has no gradients"),
         ("remedy=annealed --model logistic", "has no gradients"),

@@ -153,7 +153,7 @@ def test_a_gain_is_more_than_luck_only_beyond_both_intervals(typical, control, a
         ("fairness=none", "differential or adversarial"),
         ("fairness=adversarial", "never apply in 3 epochs"),
         ("fairness.weight=2", "fairness.weights"),
-        ("grid.dropout=[1]", "grid.dropout must list"),
+        ("grid.dropout=[1]", "grid.dropout must be from 0 to under 1"),
         ("dataset=compas", "either a FILE or"),
         ("--out .", "left as it is"),
     ],

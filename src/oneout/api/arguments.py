@@ -1,6 +1,8 @@
 """From the arguments that the Python calls share to a spec's fields and its data."""
 
+import inspect
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -35,7 +37,9 @@ def model_fields(model: Any) -> dict[str, object]:
     if isinstance(model, str) or (hasattr(model, "get_params") and not isinstance(model, type)):
         return {"estimator": model}
     if callable(model) and not hasattr(model, "fit") and not hasattr(model, "_modules"):
-        return {"network": model}
+        with suppress(TypeError):
+            inspect.signature(model).bind(0, 0)
+            return {"network": model}
     raise InputError(
         "The model must be an instance of a scikit-learn classifier, a built-in model's name, or a "
         f"function (n_features, n_classes) that builds a new torch module; got {model!r:.80}."

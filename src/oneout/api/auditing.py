@@ -109,8 +109,8 @@ def audit(
     >>> result = audit(KNeighborsClassifier(1), X, y, [[0.5], [2.4]], ["no", "yes"], "all")
     >>> result.people[["id", "decision", "flips", "flipped_without"]].values[-2:].tolist()
     [['4', 'no', 0, ''], ['5', 'no', 1, '1']]
-    >>> result.score([[2.2], [9.0]])["status"].tolist()
-    ['unstable', 'stable']
+    >>> result.score([[2.2], [9.0]])["flips"].tolist()
+    [1, 0]
     """
     keys = keys_of(
         {"keep_models": None, **(settings or {})},

@@ -115,13 +115,22 @@ def _join_features(train: Any, test: Any) -> Features:
         if odd := list(train.columns.symmetric_difference(test.columns, sort=False)):
             raise InputError(f"The column {odd[0]!r} is in only one of X_train and X_test.")
         # Joining two different sets of categories would turn the column into plain text.
-        categories = dict.fromkeys(train.select_dtypes("category"), "category")
+        categories = {
+            name: _with_categories_of(column.dtype, test[name])
+            for name, column in train.select_dtypes("category").items()
+        }
         return pd.concat([train, test[train.columns]]).astype(categories)
     arrays = np.asarray(train), np.asarray(test)
     if arrays[0].ndim > 2 or arrays[0].shape[1:] != arrays[1].shape[1:]:
         shapes = " and ".join(str(array.shape) for array in arrays)
         raise InputError(f"X_train and X_test must be [row, feature] alike, got {shapes}.")
     return np.concatenate(arrays)
+
+
+def _with_categories_of(dtype: Any, column: "pd.Series[Any]") -> pd.CategoricalDtype:
+    """The training rows' categories keep their codes, and any others come after them."""
+    others = [value for value in column.dropna().unique() if value not in dtype.categories]
+    return pd.CategoricalDtype([*dtype.categories, *others], dtype.ordered) if others else dtype
 
 
 def _join_columns(pair: Pair, orders: Orders, sizes: tuple[int, int], name: str) -> NDArray[Any]:
@@ -166,6 +175,18 @@ def _join_groups(
 
 
 def _default_ids(features: Features) -> NDArray[np.object_]:
-    """A data frame's index, if no label occurs twice. Else the position, training first."""
-    has_index = isinstance(features, pd.DataFrame) and features.index.is_unique
-    return as_words(features.index if has_index else range(len(features)))
+    """A data frame's index, if no label occurs twice. Else the position, training first.
+
+    Only bare numbers, as frames that were joined have, can repeat and yet name nobody.
+    """
+    if not isinstance(features, pd.DataFrame):
+        return as_words(range(len(features)))
+    if (index := features.index).is_unique:
+        return as_words(index)
+    if index.name in (None, "index") and pd.api.types.is_integer_dtype(index):
+        return as_words(range(len(features)))
+    raise InputError(
+        f"The index of X has {index[index.duplicated()][0]!r} more than once. If it names people, "
+        "pass ids=(X_train.index, X_test.index). If each row is another person, drop it with "
+        "reset_index(drop=True)."
+    )

@@ -15,6 +15,7 @@ from oneout.findings.gate import Gate
 from oneout.learners.frozen import refuse_frozen
 from oneout.learners.protocol import Preflight
 from oneout.measures.decisions import Threshold
+from oneout.methods.as_given import check_as_given
 from oneout.methods.estimator import Estimator
 from oneout.methods.model import Model
 from oneout.methods.network import Network
@@ -104,6 +105,7 @@ def check_preflight(
     refuse_frozen(preflight.frozen, spec.frozen_unseen)
     runner.say(*preflight.notes)
     check_provable(spec, preflight, rows)
+    check_as_given(model, preflight.learner, rows, runner.trainer.workers)
 
 
 def check_provable(spec: AuditSpec, preflight: Preflight, rows: Dataset) -> None:

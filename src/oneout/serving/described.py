@@ -20,6 +20,7 @@ class Feature(TypedDict):
     """`usual` spans the numbers within one width of the column's range.
 
     A column from Python has its `dtype`, and the `values` that its levels are the words for.
+    One of objects has the `gap_types`, as scikit-learn takes None and NaN for two categories.
     """
 
     name: str
@@ -28,6 +29,7 @@ class Feature(TypedDict):
     gaps: bool
     usual: list[float] | None
     dtype: NotRequired[str]
+    gap_types: NotRequired[list[str]]
     values: NotRequired[list[str | float] | None]
 
 
@@ -67,7 +69,7 @@ def python_inputs(data: Dataset) -> Inputs:
     frame = pd.DataFrame(data.features)
     return {
         "kind": "frame" if isinstance(data.features, pd.DataFrame) else "array",
-        "id": None,
+        "id": None if frame.index.name is None else str(frame.index.name),
         "features": [_typed(str(name), column) for name, column in frame.items()],
         "precedent": asdict(Precedent()),
         "labels": list(map(_label, frame.columns)),
@@ -76,7 +78,8 @@ def python_inputs(data: Dataset) -> Inputs:
 
 def is_readable(feature: Feature) -> bool:
     """Whether the words in a file can stand for this column's values."""
-    if (values := feature.get("values", ())) is None:
+    has_one_gap = feature.get("gap_types", []) in ([], ["float"], ["NoneType"])
+    if (values := feature.get("values", ())) is None or not has_one_gap:
         return False
     levels = list(feature["levels"])
     return not values or as_category(pd.Series(levels, dtype=object), levels).tolist() == levels
@@ -102,6 +105,8 @@ def _typed(name: str, column: "pd.Series[Any]") -> Feature:
         levels = values if is_coded or len(values) <= limits.CATEGORIES else []
         typed = _feature(Column(name, kind, tuple(map(str, levels))), column)
         typed["values"] = levels if levels and all(map(_is_plain, levels)) else None
+    if column.dtype == object:
+        typed["gap_types"] = sorted({type(gap).__name__ for gap in column[column.isna()]})
     is_ordered = getattr(column.dtype, "ordered", False)
     typed["dtype"] = "ordered category" if is_ordered else str(column.dtype)
     return typed

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -36,7 +36,8 @@ def from_path(inputs: Inputs, path: Path, form: Form) -> NewPeople:
         if not is_readable(feature):
             raise InputError(
                 f"The column {feature['name']} held values in Python that a file's words cannot "
-                "stand for. Score a data frame, with oneout.load(…).score."
+                "stand for, such as free text, objects, or two spellings of one word. Score "
+                "a data frame, with oneout.load(…).score."
             )
     wanted = [feature["name"] for feature in inputs["features"]]
     people = _from_cells(inputs, read_cells(path, wanted, form), form)
@@ -64,7 +65,7 @@ def _from_cells(inputs: Inputs, cells: Cells, form: Form) -> NewPeople:
     ids = [str(row + 1) for row in range(len(frame))]
     if inputs["id"] is not None and cells.has(inputs["id"]):
         ids = list(cells.table[cells.find(inputs["id"], "the id")])
-    return NewPeople(ids, frame, _unknown(inputs, frame))
+    return NewPeople(ids, frame, _unknown(inputs, frame, "levels"))
 
 
 def _from_python(inputs: Inputs, frame: pd.DataFrame) -> NewPeople:
@@ -75,19 +76,24 @@ def _from_python(inputs: Inputs, frame: pd.DataFrame) -> NewPeople:
     if inputs["kind"] == "array":
         if frame.shape[1] != len(names):
             raise InputError(f"The audited X had {len(names)} columns, and this {frame.shape[1]}.")
-        frame = frame.set_axis(names, axis="columns")
+        if set(map(str, frame.columns)) != set(names):
+            frame = frame.set_axis(names, axis="columns")
     frame = frame.set_axis(list(map(str, frame.columns)), axis="columns")
     for feature in inputs["features"]:
         if (count := list(frame).count(name := feature["name"])) != 1:
-            raise InputError(f"The people need one column {name!r}, and have {count}.")
+            raise InputError(
+                f"The people need one column {name!r}, and have {count}. Give a data frame."
+            )
         kind = kind_in_python(frame[name])
-        if feature["kind"] not in (kind, "category") and frame[name].notna().any():
+        was_bool, is_bool = feature["dtype"].startswith("bool"), frame[name].dtype.kind == "b"
+        is_alike = feature["kind"] in (kind, "category") and (is_bool or not was_bool)
+        if not is_alike and frame[name].notna().any():
             raise InputError(
                 f"The column {name!r} was {feature['dtype']}, and is {frame[name].dtype}."
             )
     frame = frame[names]
     return NewPeople(
-        list(map(str, frame.index)), _as_audited(inputs, frame), _unknown(inputs, frame)
+        list(map(str, frame.index)), _as_audited(inputs, frame), _unknown(inputs, frame, "values")
     )
 
 
@@ -96,6 +102,8 @@ def _typed(column: "pd.Series[Any]", feature: Feature) -> "pd.Series[Any]":
     if values := feature.get("values"):
         value_of = dict(zip(feature["levels"], values, strict=True))
         column = column.map(lambda word: value_of.get(word, word))
+    if feature.get("gap_types") == ["NoneType"]:
+        return column.astype(object).where(column.notna(), None)
     with suppress(TypeError, ValueError):
         typed = column.astype(pd.api.types.pandas_dtype(feature["dtype"]))
         is_same = (typed.astype(object) == column).fillna(False) | (typed.isna() & column.isna())
@@ -127,13 +135,13 @@ def _recoded(column: "pd.Series[Any]", feature: Feature) -> Any:
     return column
 
 
-def _unknown(inputs: Inputs, frame: pd.DataFrame) -> list[str]:
+def _unknown(inputs: Inputs, frame: pd.DataFrame, known: Literal["levels", "values"]) -> list[str]:
     unknown = np.full(len(frame), "", object)
     for seen in inputs["features"]:
         values = frame[seen["name"]]
         is_known = values.notna()
-        if seen["kind"] == "category" and (known := seen.get("values", ())) is not None:
-            is_known = values.isin([*seen["levels"], *known])
+        if seen["kind"] == "category" and (categories := seen[known]) is not None:
+            is_known = values.isin(categories)
         elif seen["usual"] and is_known.any():
             is_known = values.astype(float).between(*seen["usual"])  # type: ignore[arg-type]
         unknown[~(is_known | (values.isna() & seen["gaps"]))] += f", {seen['name']}"
