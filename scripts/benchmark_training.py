@@ -14,7 +14,7 @@ import torch
 from oneout.engine.cache import MemoryCache
 from oneout.engine.pool import Resources, Workers
 from oneout.engine.setting import Setting
-from oneout.engine.stacks import Trained
+from oneout.engine.trained import Trained
 from oneout.learners.network import NetworkLearner
 from oneout.members import Member
 from oneout.training.arithmetic import fixed_arithmetic

@@ -69,8 +69,9 @@ def write_json(path: Path, value: object) -> None:
 
 
 def write_files(files: Files, folder: Path) -> None:
+    for parent in {name.rpartition("/")[0] for name in files}:
+        (folder / parent).mkdir(parents=True, exist_ok=True)
     for name, read in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(read())
 
 

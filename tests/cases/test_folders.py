@@ -16,7 +16,7 @@ import pytest
 import oneout
 from oneout.engine.cache import DiskCache
 from oneout.engine.setting import Setting
-from oneout.engine.stacks import Trained
+from oneout.engine.trained import Trained
 from oneout.measures.decisions import Prediction
 from oneout.members import Member
 from oneout.storage.folder import read_folder
@@ -173,7 +173,7 @@ def test_runs_that_write_to_one_folder_take_none_of_each_others_scratch_for_left
 def test_a_cached_member_with_any_four_bytes_changed_is_whole_or_trained_again(tmp_path):
     store, setting = DiskCache(tmp_path), Setting.here(make_data(), NearestNeighbour())
     scores = np.full((3, 2), 0.5, np.float32)
-    store.save(setting, Member(0), Trained(Prediction(scores, np.zeros(3, int)), b"model"))
+    store.save(setting, Member(0), Trained.of(Prediction(scores, np.zeros(3, int)), b"model"))
     (file,) = tmp_path.rglob("*.member")
     whole, kept = file.read_bytes(), 0
     for start in range(len(whole) - 3):

@@ -19,7 +19,8 @@ from oneout.data.downloads import Download
 from oneout.engine import environment
 from oneout.engine.cache import DiskCache
 from oneout.engine.setting import Setting
-from oneout.engine.stacks import Stack, Trained, train_stack
+from oneout.engine.stacks import Stack, train_stack
+from oneout.engine.trained import Trained
 from oneout.errors import FitError
 from oneout.learners.network import NetworkLearner
 from oneout.measures.decisions import Prediction
@@ -30,7 +31,7 @@ from oneout.training.recipe import Privacy, Recipe
 from support import ROOT, NearestNeighbour, make_data
 
 RECIPE = Recipe((4,), 1, 8, 1e-3, 1e-7, "reshuffled")
-TRAINED = Trained(Prediction(np.zeros((50, 2), np.float32), np.zeros(50, int)))
+TRAINED = Trained.of(Prediction(np.zeros((50, 2), np.float32), np.zeros(50, int)))
 
 
 def setting(data=None, recipe=RECIPE):
@@ -159,7 +160,7 @@ def test_any_scores_come_back_from_the_cache_bit_for_bit(tmp_path_factory, score
     cache, here = DiskCache(tmp_path_factory.mktemp("cache")), setting()
     decisions = np.arange(len(scores)) - 1
     with np.errstate(all="ignore"):
-        cache.save(here, Member(0), Trained(Prediction(scores, decisions), model))
+        cache.save(here, Member(0), Trained.of(Prediction(scores, decisions), model))
         found = cache.load(here, Member(0))
     assert (found.scores.tobytes(), found.scores.shape) == (scores.tobytes(), scores.shape)
     assert (list(found.decisions), cache.load_model(here, Member(0))) == (list(decisions), model)

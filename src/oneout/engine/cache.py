@@ -3,15 +3,13 @@
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from dataclasses import asdict
 from pathlib import Path
 from typing import BinaryIO, Protocol, Self
 
 from filelock import FileLock, Timeout
 
-from oneout.engine.packing import is_whole, model_in, packed, read_prediction
 from oneout.engine.setting import Setting
-from oneout.engine.stacks import Trained
+from oneout.engine.trained import Trained, read_model, read_prediction
 from oneout.errors import OneoutError
 from oneout.files import STAGING_PREFIX, ignore_in_git, remove_leftovers, staging_folder
 from oneout.fingerprints import fingerprint
@@ -82,6 +80,10 @@ class DiskCache:
     def __exit__(self, *_: object) -> None:
         self._use.close()
 
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        """A worker on this machine reads the same files."""
+        return DiskCache, (self.root,)
+
     def contents(self) -> tuple[int, int]:
         """Return the number of members, and of bytes."""
         sizes = [file.stat().st_size for file in self.root.glob("store-*/*/*.*")]
@@ -100,7 +102,7 @@ class DiskCache:
     def has(self, setting: Setting, member: Member) -> bool:
         """Whether the member's file is there and whole, by its checksum."""
         try:
-            return is_whole(self._path(setting, member).read_bytes())
+            return Trained(self._path(setting, member).read_bytes()).is_whole
         except OSError:
             return False
 
@@ -110,14 +112,14 @@ class DiskCache:
 
     def load_model(self, setting: Setting, member: Member) -> bytes:
         with self._opened(setting.trained, member) as file:
-            return model_in(file.read())
+            return read_model(file)
 
     def save(self, setting: Setting, member: Member, trained: Trained) -> None:
         path = self._path(setting, member)
         try:
             # One process at a time writes to a folder, so what a kill leaves here is written over.
             path.parent.mkdir(parents=True, exist_ok=True)
-            (scratch := path.with_name("unfinished")).write_bytes(packed(trained))
+            (scratch := path.with_name("unfinished")).write_bytes(trained.content)
             scratch.replace(path)
         except OSError as error:
             raise OneoutError(
@@ -161,4 +163,4 @@ class DiskCache:
         return self.root / f"store-{FORMAT}" / setting.key[:24]
 
     def _path(self, setting: Setting, member: Member) -> Path:
-        return self._folder(setting) / f"{fingerprint(asdict(member))[:24]}.member"
+        return self._folder(setting) / f"{fingerprint(repr(member))[:24]}.member"

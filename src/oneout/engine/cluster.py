@@ -20,7 +20,8 @@ from distributed import Client
 from oneout.data.dataset import Dataset
 from oneout.engine import remote
 from oneout.engine.setting import Setting
-from oneout.engine.stacks import Stack, Trained
+from oneout.engine.stacks import Stack
+from oneout.engine.trained import Trained
 from oneout.errors import FitError, InputError, OneoutError
 from oneout.learners.protocol import Advance
 

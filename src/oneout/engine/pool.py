@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 import loky
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from oneout.engine.cluster import Cluster
 
 Members = Mapping[Setting, Sequence[Member]]
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,14 @@ class Workers:
     def try_out(self, preflights: Iterable[tuple[str, Callable[[], Result]]]) -> list[Result]:
         """Run the named models' trial fits, side by side."""
         return self._local.try_out(preflights, lambda: None)
+
+    def shared_out(
+        self, task: Callable[[Sequence[Item]], Result], items: Sequence[Item]
+    ) -> list[Result]:
+        """Give each of this machine's processes an even share of the items."""
+        count = self._resources.processes
+        self._local.prepare_for(count)
+        return self._local.run(partial(task, items[n::count]) for n in range(count))
 
     def seconds(
         self, members: Members, meanwhile: Callable[[], object] = lambda: None

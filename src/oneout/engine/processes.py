@@ -12,7 +12,8 @@ from typing import Any
 import loky
 
 from oneout.engine import worker
-from oneout.engine.stacks import Stack, Trained
+from oneout.engine.stacks import Stack
+from oneout.engine.trained import Trained
 from oneout.engine.worker import Result
 from oneout.errors import FitError
 from oneout.learners.protocol import Advance
@@ -51,6 +52,11 @@ class Processes:
     ) -> list[Result]:
         futures = [self._submit(worker.try_out, run, name) for name, run in preflights]
         meanwhile()
+        with deaths_named():
+            return [future.result() for future in futures]
+
+    def run(self, tasks: Iterable[Callable[[], Result]]) -> list[Result]:
+        futures = list(map(self._submit, tasks))
         with deaths_named():
             return [future.result() for future in futures]
 

@@ -10,7 +10,8 @@ from typing import Protocol
 from oneout.engine.cache import Cache
 from oneout.engine.processes import deaths_named
 from oneout.engine.setting import Setting
-from oneout.engine.stacks import Stack, Trained
+from oneout.engine.stacks import Stack
+from oneout.engine.trained import Trained
 
 ATTEMPTS = 3
 

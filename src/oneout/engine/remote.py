@@ -16,7 +16,8 @@ from oneout.data.dataset import Dataset
 from oneout.engine.environment import numeric_environment
 from oneout.engine.processes import ONE_THREAD
 from oneout.engine.setting import Setting
-from oneout.engine.stacks import Stack, Trained, train_stack
+from oneout.engine.stacks import Stack, train_stack
+from oneout.engine.trained import Trained
 from oneout.errors import InputError
 from oneout.files import write_files
 from oneout.fingerprints import code_fingerprint

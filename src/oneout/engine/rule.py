@@ -1,6 +1,6 @@
 """A learning rule: which models stand behind each member of an audit, and how they decide."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneout.data.encoding import Encoding
+from oneout.engine.plan import Entry
 from oneout.engine.setting import Fit, Setting
 from oneout.fingerprints import fingerprint
+from oneout.measures.changes import FlipStats
 from oneout.measures.decisions import Prediction, Threshold
 from oneout.measures.votes import Count, Vote
 from oneout.members import Member
@@ -123,3 +125,13 @@ class Decider:
     def of_model(self, fit: Fit) -> Prediction:
         prediction, threshold = self._load(*fit), self._rule.threshold
         return prediction if threshold is None else threshold.apply(prediction)
+
+
+def removal_stats(rule: Rule, load: Load, baseline: Entry, removals: Sequence[Entry]) -> FlipStats:
+    """Read some of an audit's removals. Their statistics merge with those of any others."""
+    decider = Decider(rule, load)
+    stats = FlipStats(decider(baseline.member))
+    for entry in removals:
+        assert entry.removal is not None
+        stats.update(entry.removal.loo_index, decider(entry.member), entry.removed_rows)
+    return stats

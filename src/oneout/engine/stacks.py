@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from oneout.engine.setting import Setting
+from oneout.engine.trained import Trained
 from oneout.errors import FitError
 from oneout.learners.protocol import Advance
-from oneout.measures.decisions import Prediction
 from oneout.members import Member
 from oneout.models.blocks import padded
 
@@ -21,14 +21,6 @@ class Stack:
     setting: Setting
     members: tuple[Member, ...]
     models: tuple[bytes, ...] = ()
-
-
-@dataclass(frozen=True)
-class Trained:
-    """What a member's training leaves: its prediction, and its model if that is kept."""
-
-    prediction: Prediction
-    model: bytes = b""
 
 
 def cut_stacks(
@@ -94,4 +86,4 @@ def _finish(setting: Setting, member: Member, model: object) -> Trained:
             f"Training on {data.name} {which} gave scores that are not finite. If a network "
             "diverged, lower trainer.learning_rate."
         )
-    return Trained(prediction, learner.dump(model) if setting.keeps(member) else b"")
+    return Trained.of(prediction, learner.dump(model) if setting.keeps(member) else b"")

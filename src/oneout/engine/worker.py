@@ -9,7 +9,8 @@ from collections.abc import Callable, Sequence
 from multiprocessing.connection import Connection
 from typing import TypeVar
 
-from oneout.engine.stacks import Stack, Trained, train_stack
+from oneout.engine.stacks import Stack, train_stack
+from oneout.engine.trained import Trained
 from oneout.errors import InputError
 from oneout.learners.user_code import place_in_users_code
 

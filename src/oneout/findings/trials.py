@@ -63,7 +63,7 @@ class Trials:
 def trials_of(
     data: Dataset, plan: Plan, load: Callable[[Member], Prediction], stats: FlipStats | None = None
 ) -> Trials:
-    """Read a plan's members. `stats` has the removals, where a gate has read them already."""
+    """Read a plan's members. `stats` has the removals, where they are read already."""
     baseline = load(plan.baseline.member)
 
     def read(entries: Iterable[Entry]) -> FlipStats:

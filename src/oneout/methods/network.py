@@ -102,10 +102,8 @@ class Network:
         return Voter(self.robustness.setting(data, refitting, keeping), encoding)
 
     def keeping(self, keeps_models: bool) -> Keeping:
-        """An attack needs the baseline. Perceptrons are small, and smoothing can reuse them all."""
-        if not keeps_models and self.robustness.radius is None:
-            return "no models"
-        return "all models" if self.recipe.stacks_with(self.factory) else "all but controls"
+        """The test under attack needs the baseline."""
+        return "all but controls" if keeps_models or self.robustness.radius else "no models"
 
     def preflight(self, data: Dataset, seed: int) -> Callable[[], Preflight]:
         return partial(self.learner(data).preflight, self.fed(data)[0].bare, seed)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from oneout.data.dataset import Dataset
 from oneout.engine.plan import Plan, plan_audit
-from oneout.engine.rule import Decider, Rule
+from oneout.engine.rule import Decider, Rule, removal_stats
 from oneout.engine.trainer import Trainer
 from oneout.findings.gate import random_sample
 from oneout.formatting import duration
@@ -55,11 +55,9 @@ class GateRounds:
         check_room(len(order))
         stats = FlipStats(baseline)
         for batch in self._rounds(order):
-            removals = self._plan(batch).removals
-            self.trainer.train(fit for entry in removals for fit in self.rule.fits(entry.member))
-            found = FlipStats(baseline)
-            for index, entry in zip(sorted(batch), removals, strict=True):
-                found.update(index, decider(entry.member), entry.removed_rows)
+            plan, load = self._plan(batch), self.trainer.cache.load
+            self.trainer.train(fit for each in plan.removals for fit in self.rule.fits(each.member))
+            found = removal_stats(self.rule, load, plan.baseline, plan.removals)
             changes = found.changes.where(found.changes.person >= data.train_rows)
             flipped[changes.person - data.train_rows] = True
             counts = np.bincount(changes.member, minlength=len(batch)).tolist()

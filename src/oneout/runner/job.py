@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import cast
 
 from oneout.data.dataset import Dataset
+from oneout.engine.cache import DiskCache
 from oneout.engine.plan import Plan
-from oneout.engine.rule import Decider, Load, Rule
+from oneout.engine.rule import Decider, Load, Rule, removal_stats
 from oneout.engine.setting import Fit
+from oneout.engine.trainer import Trainer
 from oneout.findings.exhibits import exhibits_of
 from oneout.findings.findings import Findings, findings_of
 from oneout.findings.gate import Gate
@@ -21,10 +24,13 @@ from oneout.spec.audit import AuditSpec
 from oneout.storage.index import folder_name
 from oneout.summary import About, Settings, UnderAttack
 
+MANY_REMOVALS = 500
+"""With fewer, sending the data to the workers again would take longer than it saves."""
+
 
 @dataclass(frozen=True)
 class Retrainings:
-    """The members of one learning rule. A gate that chose the removals has their `stats`."""
+    """The members of one learning rule. `stats` has the removals, once they are read."""
 
     rule: Rule
     plan: Plan
@@ -33,6 +39,17 @@ class Retrainings:
     @property
     def fits(self) -> Iterator[Fit]:
         return (fit for entry in self.plan.entries for fit in self.rule.fits(entry.member))
+
+    def read_by(self, trainer: Trainer) -> "Retrainings":
+        """Have the workers reduce many removals to their statistics, where they share the cache."""
+        cache, plan = trainer.cache, self.plan
+        if self.stats or len(plan.removals) < MANY_REMOVALS or not isinstance(cache, DiskCache):
+            return self
+        read = partial(removal_stats, self.rule, cache.load, plan.baseline)
+        stats, *others = trainer.workers.shared_out(read, plan.removals)
+        for other in others:
+            stats.merge(other)
+        return replace(self, stats=stats)
 
     def trials(self, data: Dataset, load: Load) -> Trials:
         decider, vote = Decider(self.rule, load), self.rule.vote

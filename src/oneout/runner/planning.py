@@ -8,7 +8,6 @@ from pathlib import Path
 from oneout.data.dataset import Dataset
 from oneout.engine.plan import Plan, plan_audit
 from oneout.engine.rule import Rule
-from oneout.engine.setting import Keeping
 from oneout.errors import InputError
 from oneout.findings.findings import HELD
 from oneout.findings.gate import Gate
@@ -69,10 +68,7 @@ def plan_job(spec: AuditSpec, data: AuditData, model: Model, runner: Runner, out
     plan = plan_audit(rows, spec.seed, loo_indices, controls)
     references, plain = {}, Plan(plan.baseline, plan.removals)
     if controls and (held := _held(model)):
-        # A later audit with smoothing can reuse the models of a robust one, if they are small.
-        is_small = held.keeping(keeps_models=False) == "all models"
-        keeping: Keeping = "all models" if is_small else "no models"
-        references[HELD] = Retrainings(remedy.rule(held, rows, keeping, threshold), plain)
+        references[HELD] = Retrainings(remedy.rule(held, rows, "no models", threshold), plain)
     for other in others if spec.reference or is_brief else ():
         reference = Rule((other.voter(rows, "no models"),), None, cut_off)
         references[REFERENCE] = Retrainings(reference, plain)

@@ -2,10 +2,11 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from oneout.engine.cache import Cache
 from oneout.engine.setting import Fit, pooled
+from oneout.engine.trainer import Trainer
 from oneout.result import Audit
 from oneout.runner.data import AuditData
 from oneout.runner.job import Job, Output
@@ -52,7 +53,7 @@ def run_jobs(
                     if log:
                         log.catch_up(missing)
                     if _completes(fits, missing):
-                        audit = _saved(job, cache)
+                        audit = _saved(job, runner.trainer)
                         if log:
                             log.finish(audit)
                         # A Python call's audit outlives the cache.
@@ -71,8 +72,10 @@ def _completes(fits: deque[Fit], missing: set[Fit]) -> bool:
     return False
 
 
-def _saved(job: Job, cache: Cache) -> Audit:
-    findings = job.findings(cache.load)
+def _saved(job: Job, trainer: Trainer) -> Audit:
+    references = {name: each.read_by(trainer) for name, each in job.references.items()}
+    cache, read = trainer.cache, replace(job, main=job.main.read_by(trainer), references=references)
+    findings = read.findings(cache.load)
     audit = Audit(**vars(findings), spec=job.spec, models=models_of(job, findings.summary, cache))
     if job.folder is not None:
         audit.save(job.folder)
