@@ -93,11 +93,11 @@ def findings_of(
 
 def decision_table(people: People, decisions: Decisions) -> pd.DataFrame:
     """Return `id, split, label, decision` for everyone, in the data's own words."""
-    classes = decision_words(people.classes)
+    classes = pd.array(decision_words(people.classes), "str")
     return pd.DataFrame(
         {
-            "id": np.array(people.ids, object),
-            "split": np.array(["test", "train"], object)[people.is_train.astype(int)],
+            "id": pd.array(people.ids, "str"),
+            "split": pd.array(["test", "train"], "str")[people.is_train.astype(int)],
             "label": "" if people.labels is None else classes[people.labels],
             "decision": classes[decisions],
         }

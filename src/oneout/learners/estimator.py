@@ -26,7 +26,7 @@ from oneout.members import Member, Stream, seed_globally, seeded
 from oneout.training.devices import CPU
 
 STACK_SECONDS = 2
-MOST_MEMBERS = 32
+MOST_MEMBERS = 100
 CODE = (
     "data/encoding",
     "data/parts",

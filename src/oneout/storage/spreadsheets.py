@@ -76,6 +76,7 @@ def _guarded(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _guard(column: "pd.Series[str]") -> "pd.Series[str]":
-    suspects = column[column.astype(str).str.contains(rf"(?:^|{_BREAK}){_SIGN}")].unique().tolist()
+    texts = pd.Series(column.unique())
+    suspects = texts[texts.astype(str).str.contains(rf"(?:^|{_BREAK}){_SIGN}")].tolist()
     formulas = {text: _FORMULA.sub("'", text) for text in suspects if isinstance(text, str)}
     return column.map(lambda text: formulas.get(text, text)) if formulas else column
