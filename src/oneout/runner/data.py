@@ -14,7 +14,6 @@ from oneout.data.fairness_tables import read_fairness_table
 from oneout.data.images.folders import load_folder
 from oneout.data.repeats import check_copies
 from oneout.data.tables.hinges import check_reading
-from oneout.data.tables.leaks import leaking_columns
 from oneout.data.tables.loading import Table, TableSource, read_table
 from oneout.data.tables.splitting import split_for_audit, split_for_search
 from oneout.errors import InputError
@@ -142,6 +141,9 @@ def _user_file(spec: AuditSpec, source: UserFile, folder: Path) -> AuditData:
 
 def _table(table: Table, split: AuditData) -> AuditData:
     """Add the description of the table that these rows were split from."""
+    # A sweep has no use for scikit-learn, which is slow to import.
+    from oneout.data.tables.leaks import leaking_columns
+
     roles, rows = table.roles, split.rows
     columns: Columns = {
         "target": roles.target,

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import cloudpickle
 
@@ -10,7 +10,6 @@ from oneout.engine.cache import Cache
 from oneout.engine.rule import Ballot, Voter
 from oneout.engine.setting import Fit
 from oneout.files import json_bytes
-from oneout.learners.estimator import EstimatorLearner
 from oneout.learners.network import NetworkLearner
 from oneout.learners.protocol import Delegating, Learner
 from oneout.learners.scoring import Smoothed
@@ -23,6 +22,9 @@ from oneout.serving.manifest import FORMAT, Fields, Manifest, StoredBallot, Stor
 from oneout.serving.models import SavedModels
 from oneout.storage.folder import CODE, FACTORY, MANIFEST
 from oneout.summary import Summary
+
+if TYPE_CHECKING:
+    from oneout.learners.estimator import EstimatorLearner
 
 ASSUMPTIONS = {
     "frozen": "the frozen steps never saw the training rows",
@@ -91,11 +93,10 @@ def _assumptions(summary: Summary) -> list[str]:
     ]
 
 
-def _whole(learner: Learner[Any]) -> NetworkLearner | EstimatorLearner:
+def _whole(learner: Learner[Any]) -> "NetworkLearner | EstimatorLearner":
     while isinstance(learner, Delegating):
         learner = learner.learner
-    assert isinstance(learner, NetworkLearner | EstimatorLearner)
-    return learner
+    return cast("NetworkLearner | EstimatorLearner", learner)
 
 
 def _factory_name(learner: NetworkLearner) -> str | None:
@@ -109,7 +110,7 @@ def _describe(voter: Voter) -> StoredVoter | None:
     if voter.setting is None:
         return None
     learner = _whole(voter.setting.learner)
-    if isinstance(learner, EstimatorLearner):
+    if not isinstance(learner, NetworkLearner):
         return {"kind": "estimator", "encodes": learner.encodes}
     return {
         "kind": "network",

@@ -9,7 +9,6 @@ from oneout.data.dataset import Features
 from oneout.data.encoding import Encoding
 from oneout.errors import FitError, InputError
 from oneout.files import Files
-from oneout.learners.estimator import EstimatorLearner
 from oneout.learners.network import NetworkLearner
 from oneout.learners.protocol import Learner
 from oneout.learners.refitting import RefittingLearner
@@ -56,6 +55,8 @@ class StoredVoters:
         inputs = self._manifest["inputs"]
         classes, are_pixels = len(self._manifest["classes"]), inputs["kind"] == "images"
         if described["kind"] == "estimator":
+            from oneout.learners.estimator import EstimatorLearner
+
             targets = tuple(range(classes))
             return EstimatorLearner(object, targets, described["encodes"], are_pixels)
         encoding = None if are_pixels else Encoding(described["encoding"])
