@@ -34,9 +34,10 @@ def test_a_stored_audit_opens_and_its_models_decide_as_they_did(command, folder)
     assert f"of {len(unseen)} new people" in Path("export/report.html").read_text()
 
 
-def test_a_stored_audit_replays(command):
+@pytest.mark.parametrize("folder", ["1/estimator", "2/network"])
+def test_a_stored_audit_replays(command, folder):
     shutil.copy(FIRST / "loans.csv", "loans.csv")
-    out = command("replay", FIRST / "estimator", "001", "--without", "2")[1]
+    out = command("replay", FIRST.parent / folder, "001", "--without", "2")[1]
     assert out.endswith("decide as they did in the audit.\n")
 
 
