@@ -8,8 +8,9 @@ import psutil
 
 from support import finish, logged_runs, names, only_audit, start, wait_until
 
-SWEEP = ("train", "-m", "loo_index=0:15", "trainer.max_epochs=8")
-MEMBERS = sorted(["baseline", *(f"without {row}" for row in range(15))])
+# Training goes on while MLflow starts, so each interruption costs up to ten members.
+SWEEP = ("train", "-m", "loo_index=0:59", "trainer.max_epochs=8")
+MEMBERS = sorted(["baseline", *(f"without {row}" for row in range(59))])
 
 
 def scores(folder):
@@ -47,14 +48,14 @@ def test_a_sweep_survives_signals_and_a_rival_with_the_same_scores(workspace, tm
     assert interrupt(workspace, signal.SIGKILL, whole_group=False)[0] == -signal.SIGKILL
     kept = len(list(workspace.glob(".oneout/*/*/*.member")))
     out, _ = finish(start(workspace, *SWEEP, "workers=2", "stack_size=3"))
-    assert out.endswith(f"trained {16 - kept}, reused {kept}\n")
-    assert 3 <= kept < 16
+    assert out.endswith(f"trained {60 - kept}, reused {kept}\n")
+    assert 3 <= kept < 60
 
     fresh = tmp_path / "fresh"
     fresh.mkdir()
     rivals = [start(fresh, *SWEEP, "workers=1") for _ in range(2)]
     endings = sorted(finish(rival)[0].splitlines()[-1] for rival in rivals)
-    assert endings == ["trained 0, reused 16", "trained 16, reused 0"]
+    assert endings == ["trained 0, reused 60", "trained 60, reused 0"]
 
     assert scores(workspace) == scores(fresh)
     for folder in (workspace, fresh):

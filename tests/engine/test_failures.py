@@ -42,9 +42,9 @@ def test_a_killed_workers_stacks_are_trained_again(workspace, expected):
     assert len(logged_runs(workspace)[2]) == 7
 
 
-def test_a_store_that_takes_no_more_is_one_message_and_the_next_run_finishes(workspace, expected):
+def test_a_cache_that_takes_no_more_is_one_message_and_the_next_run_finishes(workspace, expected):
     job = toy_job(workspace, range(6), DATA)
-    with pytest.raises(OneoutError, match="make room"), files_of_at_most(20_000):
+    with pytest.raises(OneoutError, match="make room"), files_of_at_most(8_000):
         sweep(workspace, job)
     assert not list(workspace.rglob("*.member"))
     assert sweep(workspace, job).trained == 7
