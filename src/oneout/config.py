@@ -12,7 +12,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from pydantic_core import to_jsonable_python
 
-from oneout.errors import InputError
+from oneout.errors import InputError, no_such_key
 from oneout.files import CONF
 
 Keys = Mapping[str, object]
@@ -47,10 +47,6 @@ def configured(name: str, keys: Keys) -> dict[str, Any]:
 @cache
 def defaults_of(name: str) -> Mapping[str, Any]:
     return configured(name, {})
-
-
-def no_such_key(key: str) -> InputError:
-    return InputError(f"There is no key {key}. The command's --help lists the keys.")
 
 
 def no_such_option(group: str, option: object, options: Sequence[str]) -> InputError:

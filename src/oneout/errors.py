@@ -36,3 +36,7 @@ class TrackingError(OneoutError):
     """Results that are written, but not all logged."""
 
     heading = "Logging to MLflow failed"
+
+
+def no_such_key(key: str) -> InputError:
+    return InputError(f"There is no key {key}. The command's --help lists the keys.")

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
-from oneout.errors import InputError
+from oneout.errors import InputError, no_such_key
 
 
 def must(rule: str, holds: Callable[[Any], object]) -> AfterValidator:
@@ -57,7 +57,7 @@ def _explained(error: Mapping[str, Any]) -> str:
     if isinstance(context.get("error"), InputError):
         return str(context["error"])
     if error["type"] == "extra_forbidden":
-        return f"There is no key {key}. The command's --help lists the keys."
+        return str(no_such_key(key))
     if error["type"] == "missing":
         return f"The key {key} has no value."
     rule = context.get("error") or error["msg"].removeprefix("Input should ").partition(",")[0]

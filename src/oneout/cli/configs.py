@@ -15,8 +15,8 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from oneout.cli.overrides import normalise, refuse_hydra_key
-from oneout.config import Keys, defaults_of, no_such_key, no_such_option
-from oneout.errors import InputError
+from oneout.config import Keys, defaults_of, no_such_option
+from oneout.errors import InputError, no_such_key
 from oneout.files import CONF
 
 if TYPE_CHECKING:

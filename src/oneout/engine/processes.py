@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from functools import partial
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from typing import Any
@@ -50,13 +51,13 @@ class Processes:
         preflights: Iterable[tuple[str, Callable[[], Result]]],
         meanwhile: Callable[[], object],
     ) -> list[Result]:
-        futures = [self._submit(worker.try_out, run, name) for name, run in preflights]
-        meanwhile()
-        with deaths_named():
-            return [future.result() for future in futures]
+        return self.run((partial(worker.try_out, fit, name) for name, fit in preflights), meanwhile)
 
-    def run(self, tasks: Iterable[Callable[[], Result]]) -> list[Result]:
+    def run(
+        self, tasks: Iterable[Callable[[], Result]], meanwhile: Callable[[], object] = lambda: None
+    ) -> list[Result]:
         futures = list(map(self._submit, tasks))
+        meanwhile()
         with deaths_named():
             return [future.result() for future in futures]
 

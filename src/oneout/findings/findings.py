@@ -17,7 +17,7 @@ from oneout.grouping import group_fairness
 from oneout.measures.changes import Changes
 from oneout.measures.decisions import Decisions, confidence, decision_words
 from oneout.measures.effects import caused
-from oneout.measures.flips import NEVER, Flips, count_flips
+from oneout.measures.flips import NEVER, Flips
 from oneout.reports.page import render_report
 from oneout.summary import About, Context, Settings, Summary
 
@@ -106,8 +106,7 @@ def decision_table(people: People, decisions: Decisions) -> pd.DataFrame:
 
 def _caused(trials: Trials, held: Changes) -> Flips:
     fragile = trials.control_flips["order"].luf | trials.control_flips["rounding"].luf
-    changes = caused(trials.stats.changes, held, fragile)
-    return count_flips(changes, trials.people.is_train, len(trials.people.classes))
+    return trials.count(caused(trials.stats.changes, held, fragile))
 
 
 def _people(trials: Trials) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from oneout.data.dataset import Dataset
 from oneout.data.people import People, Removal
 from oneout.engine.plan import Entry, Plan
-from oneout.measures.changes import FlipStats
+from oneout.measures.changes import Changes, FlipStats
 from oneout.measures.decisions import Prediction, Scores, Threshold
 from oneout.measures.flips import Flips, count_flips
 from oneout.members import Member
@@ -47,17 +47,17 @@ class Trials:
 
     @cached_property
     def flips(self) -> Flips:
-        return self._count(self.stats)
+        return self.count(self.stats.changes)
 
     @cached_property
     def control_flips(self) -> dict[str, Flips]:
-        return {name: self._count(each) for name, each in self.controls.items()}
+        return {name: self.count(each.changes) for name, each in self.controls.items()}
 
     def dense_scores(self) -> Iterator[Scores]:
         return map(self.scores_without, range(len(self.removals)))
 
-    def _count(self, stats: FlipStats) -> Flips:
-        return count_flips(stats.changes, self.people.is_train, len(self.people.classes))
+    def count(self, changes: Changes) -> Flips:
+        return count_flips(changes, self.people.is_train, len(self.people.classes))
 
 
 def trials_of(

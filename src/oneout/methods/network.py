@@ -94,10 +94,11 @@ class Network:
 
     def voter(self, data: Dataset, keeping: Keeping, is_part: bool = False) -> Voter:
         """A part must also encode the people outside it."""
-        learner, (fed, encoding) = self.learner(data), self.fed(data)
+        settled = self.for_data(data)
+        learner, (fed, encoding) = settled.learner(data), self.fed(data)
         if data.encoded_once and not is_part:
             return Voter(self.robustness.setting(fed, learner, keeping), encoding)
-        automatic = replace(self.for_data(data)._automatic(data), finds_classes=not is_part)
+        automatic = replace(settled._automatic(data), finds_classes=not is_part)
         refitting = RefittingLearner(learner, encoding, None if data.encoded_once else automatic)
         return Voter(self.robustness.setting(data, refitting, keeping), encoding)
 
