@@ -73,6 +73,10 @@ fairness:
   adversary_epochs: 5
   adversary_steps: 1
 
+# What each retraining changes.
+perturbation:
+  name: one_out
+
 remedy:
   # selective: how many seeds vote, and the level of the test that refers people.
   n_models: 10

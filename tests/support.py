@@ -17,7 +17,6 @@ import numpy as np
 from oneout.data.dataset import Dataset
 from oneout.learners.user_code import UserCode
 from oneout.measures.decisions import Prediction
-from oneout.members import Control
 from oneout.training.devices import CPU
 
 ROOT = Path(__file__).parents[1]
@@ -88,10 +87,11 @@ def toy_job(workspace, removals, data=None, learner=None, seed=0, controls=False
     from oneout.engine.plan import plan_audit
     from oneout.engine.rule import Rule, Voter
     from oneout.engine.setting import Setting
+    from oneout.perturbations.controls import CONTROLS
     from oneout.runner.job import Job, Output, Retrainings
 
     data = data or make_data()
-    plan = plan_audit(data, seed, removals, Control if controls else ())
+    plan = plan_audit(data, seed, removals, CONTROLS if controls else ())
     main = Retrainings(Rule((Voter(Setting.here(data, learner or NearestNeighbour())),)), plan)
     output = Output(parent=workspace / "audits", label=f"toy, seed {seed}", logs_every_member=True)
     return Job(

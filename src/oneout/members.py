@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from enum import IntEnum, StrEnum
+from enum import IntEnum
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,14 +26,6 @@ class Stream(IntEnum):
     ADVERSARY = 10
     PRIVACY = 11
     VOTER = 12
-
-
-class Control(StrEnum):
-    """A disturbance of training that removes nobody."""
-
-    ORDER = "order"
-    ROUNDING = "rounding"
-    SEED = "seed"
 
 
 @dataclass(frozen=True)
@@ -81,19 +73,8 @@ class Member:
         """Return this member as one of an ensemble's, with a seed that comes from its number."""
         return self._reseeded(Stream.VOTER, number)
 
-    def disturbed(self, control: Control, number: int) -> "Member":
-        """Return the control's member of that number, counted from 0.
-
-        >>> Member(seed=0).disturbed(Control.ORDER, 0)
-        Member(seed=0, left_out=(), order=1, nudge=None, reseeded=False, tuning=None)
-        """
-        match control:
-            case Control.ORDER:
-                return replace(self, order=number + 1)
-            case Control.ROUNDING:
-                return replace(self, nudge=number)
-            case Control.SEED:
-                return self._reseeded(Stream.CONTROL, number)
+    def with_other_seed(self, number: int) -> "Member":
+        return self._reseeded(Stream.CONTROL, number)
 
     def _reseeded(self, *key: int) -> "Member":
         # Some libraries keep a seed in a signed 32-bit number.

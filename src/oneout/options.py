@@ -1,8 +1,10 @@
 """Frozen, validated settings, whose errors name the key as a user would type it."""
 
 import math
-from collections.abc import Callable, Mapping
-from typing import Annotated, Any, Self
+from collections.abc import Callable, Collection, Mapping
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
@@ -48,6 +50,27 @@ class Options(BaseModel):
     def changed(self, **values: object) -> Self:
         """Return a copy with these values, which are not checked."""
         return self.model_copy(update=values)
+
+
+class Choice(Options):
+    """One of several kinds. A subclass's fields are its keys under `group` in conf/common.yaml."""
+
+    name: str
+    group: ClassVar[str]
+
+    @property
+    def own_keys(self) -> dict[str, object]:
+        values = self.model_dump(mode="json", exclude={"name"})
+        return {self.group: self.name} | {f"{self.group}.{key}": values[key] for key in values}
+
+
+def kinds_in(package: str, besides: Collection[str]) -> dict[str, Any]:
+    """Return the class that each of a package's modules is named after."""
+    return {
+        name: getattr(import_module(f"{package}.{name}"), name.title().replace("_", ""))
+        for _, name, _ in iter_modules(import_module(package).__path__)
+        if name not in besides
+    }
 
 
 def _explained(error: Mapping[str, Any]) -> str:

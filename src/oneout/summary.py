@@ -32,6 +32,7 @@ class Scope(TypedDict):
     train_rows: int
     test_rows: int
     people: int
+    perturbation: NotRequired[str]
     removals: int
     possible_removals: int | None
     exhaustive: bool

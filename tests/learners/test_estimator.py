@@ -20,7 +20,7 @@ from oneout.errors import InputError
 from oneout.learners.built_in import built_in_estimator
 from oneout.learners.estimator import EstimatorLearner
 from oneout.learners.estimator_preflight import preflight_estimator
-from oneout.members import Control, Member
+from oneout.members import Member
 from oneout.methods.estimator import BUILT_IN
 
 from support import make_data
@@ -57,7 +57,7 @@ def test_an_unseeded_warm_forest_is_fresh_and_seeded_for_each_member():
 def test_a_seed_of_the_users_own_stands_except_in_the_seed_control():
     data = make_data()
     learner = learner_of(make_pipeline(RandomForestClassifier(5, random_state=42)), data)
-    members = (Member(0), Member(1), Member(0).disturbed(Control.SEED, 0))
+    members = (Member(0), Member(1), Member(0).with_other_seed(0))
     first, second, control = (each.scores for each in predictions(learner, data, *members))
     assert np.array_equal(first, second)
     assert not np.array_equal(first, control)

@@ -9,8 +9,9 @@ from torch import nn
 
 from oneout.errors import InputError
 from oneout.learners.network import Method, NetworkLearner
-from oneout.members import Control, Member
+from oneout.members import Member
 from oneout.models.stack import Step
+from oneout.perturbations.controls import CONTROLS
 from oneout.training.networks import new_stack
 from oneout.training.objectives import cross_entropy
 from oneout.training.recipe import Recipe
@@ -47,7 +48,7 @@ def scores(data, members, factory=noisy, recipe=RECIPE, features=None):
 
 def test_a_member_depends_on_itself_alone():
     data = make_data(33)
-    members = [Member(0), Member(0, (4,)), *(Member(0).disturbed(each, 0) for each in Control)]
+    members = [Member(0), Member(0, (4,)), *(each.member(None, Member(0), 0) for each in CONTROLS)]
     together = scores(data, members)
     assert np.array_equal(scores(data, members[::-1]), together[::-1])
     assert np.array_equal(scores(data, members[1:2])[0], together[1])

@@ -14,8 +14,9 @@ from torch import nn
 from oneout.data.catalogue import load_source
 from oneout.data.dataset import EMPTY
 from oneout.data.encoding import encoded
-from oneout.members import Control, Member
+from oneout.members import Member
 from oneout.models.perceptron import Architecture
+from oneout.perturbations.controls import ORDER, ROUNDING, SEED
 from oneout.training.fit import fit_stack
 from oneout.training.objectives import cross_entropy
 from oneout.training.recipe import Recipe
@@ -187,11 +188,11 @@ def test_initial_weights_are_glorot_uniform_with_zero_biases():
 
 @pytest.mark.parametrize(
     ("control", "moves_weights", "moves_order"),
-    [(Control.ORDER, False, True), (Control.ROUNDING, True, False), (Control.SEED, True, True)],
+    [(ORDER, False, True), (ROUNDING, True, False), (SEED, True, True)],
 )
 def test_each_control_disturbs_what_it_names(control, moves_weights, moves_order):
     architecture = Architecture(61, [16], 1)
-    members = [Member(0), *(Member(0).disturbed(control, number) for number in range(20))]
+    members = [Member(0), *(control.member(None, Member(0), number) for number in range(20))]
     weights = {architecture.initial_weights(member).numpy().tobytes() for member in members}
     orders = {epoch_order(member, 100, 0, "reshuffled").tobytes() for member in members}
     assert (len(weights), len(orders)) == (21 if moves_weights else 1, 21 if moves_order else 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,8 +39,7 @@ class People:
         return 1 if self.favourable is None and len(self.classes) == 2 else self.favourable
 
 
-@dataclass(frozen=True)
-class Removal:
+class Removal(NamedTuple):
     """One person left out, with their rows among those that are scored."""
 
     loo_index: int

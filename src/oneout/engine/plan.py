@@ -1,18 +1,20 @@
 """The members that one audit needs, and the part that each plays."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from oneout.data.dataset import Dataset
 from oneout.data.people import Removal
 from oneout.errors import InputError
-from oneout.members import Control, Member
+from oneout.members import Member
+from oneout.perturbations.base import Perturbation
+from oneout.perturbations.one_out import ONE_OUT
 
 CONTROL_MEMBERS = 100
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     """A member under the name that users see. Its role is `baseline`, `removal` or a control."""
 
     name: str
@@ -26,6 +28,31 @@ class Entry:
         return self.removal.rows if self.removal else ()
 
 
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Some members of one perturbation, which are made only as they are asked for."""
+
+    perturbation: Perturbation
+    data: Dataset
+    baseline: Member
+    indices: Sequence[int]
+    role: str = "removal"
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    def __iter__(self) -> Iterator[Entry]:
+        return map(self.entry, self.indices)
+
+    def only(self, indices: Sequence[int]) -> "Series":
+        return replace(self, indices=indices)
+
+    def entry(self, index: int) -> Entry:
+        name = f"without {index}" if self.role == "removal" else f"{self.role} control {index}"
+        member = self.perturbation.member(self.data, self.baseline, index)
+        return Entry(name, self.role, member, self.perturbation.removal(self.data, index))
+
+
 @dataclass(frozen=True)
 class Plan:
     """A baseline, and the members whose decisions are compared with it.
@@ -34,42 +61,44 @@ class Plan:
     """
 
     baseline: Entry
-    removals: tuple[Entry, ...] = ()
-    controls: dict[Control, tuple[Entry, ...]] = field(default_factory=dict)
+    removals: Series
+    controls: dict[str, Series] = field(default_factory=dict)
 
     @property
-    def entries(self) -> list[Entry]:
-        controls = [entry for entries in self.controls.values() for entry in entries]
-        return [self.baseline, *self.removals, *controls]
+    def entries(self) -> Iterator[Entry]:
+        yield self.baseline
+        for series in (self.removals, *self.controls.values()):
+            yield from series
+
+    def with_removals(self, indices: Sequence[int]) -> "Plan":
+        return replace(self, removals=self.removals.only(indices))
 
 
 def plan_audit(
-    data: Dataset, seed: int, loo_indices: Iterable[int], controls: Iterable[Control] = ()
+    data: Dataset,
+    seed: int,
+    indices: Sequence[int],
+    controls: Iterable[Perturbation] = (),
+    perturbation: Perturbation = ONE_OUT,
 ) -> Plan:
-    """Plan the baseline, one member for each removal, and as many for each control, up to 100."""
-    baseline = _entry(data, seed, None)
-    removals = tuple(_entry(data, seed, index) for index in sorted(set(loo_indices)))
-    disturbed = {
-        control: tuple(
-            Entry(f"{control} control {n}", control.value, baseline.member.disturbed(control, n))
-            for n in range(min(len(removals), CONTROL_MEMBERS))
-        )
-        for control in controls
-    }
-    return Plan(baseline, removals, disturbed)
+    """Plan the baseline, the removals in order, and as many members for each control, up to 100."""
+    indices, possible = sorted(set(indices)), perturbation.possible(data)
+    for index in (*indices[:1], *indices[-1:]):
+        if possible is not None and not 0 <= index < possible:
+            raise InputError(
+                f"loo_index must be from 0 to {possible - 1}, as {data.name} has "
+                f"{possible:,} possible removals; got {index}."
+            )
+    baseline, as_many = Member(seed), range(min(len(indices), CONTROL_MEMBERS))
+    return Plan(
+        Entry("baseline", "baseline", baseline),
+        Series(perturbation, data, baseline, indices),
+        {each.name: Series(each, data, baseline, as_many, each.name) for each in controls},
+    )
 
 
-def plan_one_model(data: Dataset, seed: int, loo_index: int | None) -> Plan:
-    return Plan(_entry(data, seed, loo_index))
-
-
-def _entry(data: Dataset, seed: int, loo_index: int | None) -> Entry:
-    if loo_index is None:
-        return Entry("baseline", "baseline", Member(seed))
-    if not 0 <= loo_index < data.possible_removals:
-        raise InputError(
-            f"loo_index must be from 0 to {data.possible_removals - 1}, as {data.name} has "
-            f"{data.possible_removals:,} possible removals; got {loo_index}."
-        )
-    member = Member(seed, data.rows_of(loo_index))
-    return Entry(f"without {loo_index}", "removal", member, data.removal(loo_index))
+def plan_one_model(
+    data: Dataset, seed: int, loo_index: int | None, perturbation: Perturbation = ONE_OUT
+) -> Plan:
+    plan = plan_audit(data, seed, [] if loo_index is None else [loo_index], (), perturbation)
+    return Plan(next(iter(plan.removals), plan.baseline), plan.removals.only([]))

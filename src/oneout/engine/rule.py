@@ -1,6 +1,6 @@
 """A learning rule: which models stand behind each member of an audit, and how they decide."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -127,7 +127,7 @@ class Decider:
         return prediction if threshold is None else threshold.apply(prediction)
 
 
-def removal_stats(rule: Rule, load: Load, baseline: Entry, removals: Sequence[Entry]) -> FlipStats:
+def removal_stats(rule: Rule, load: Load, baseline: Entry, removals: Iterable[Entry]) -> FlipStats:
     """Read some of an audit's removals. Their statistics merge with those of any others."""
     decider = Decider(rule, load)
     stats = FlipStats(decider(baseline.member))

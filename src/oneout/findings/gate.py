@@ -46,7 +46,6 @@ def _flip_rate(summary: Summary, trials: Trials) -> FlipRateBounds:
     counts = np.bincount(unseen, minlength=changes.members).tolist()
     by_index = dict(zip((each.loo_index for each in trials.removals), counts, strict=True))
     sample = random_sample(by_index) / summary["test_rows"]
-    assert trials.possible_removals is not None
     low, high = flip_rate_bounds(sample, trials.possible_removals, certified_share(summary))
     return {"low": low, "high": high, "removals": len(sample)}
 

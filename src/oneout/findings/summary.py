@@ -35,6 +35,7 @@ def scope(trials: Trials) -> Scope:
         "train_rows": int(people.is_train.sum()),
         "test_rows": int((~people.is_train).sum()),
         "people": len(set(people.ids)),
+        "perturbation": trials.perturbation,
         "removals": len(trials.removals),
         "possible_removals": trials.possible_removals,
         "exhaustive": exhaustive,

@@ -14,6 +14,7 @@ from oneout.measures.changes import Changes, FlipStats
 from oneout.measures.decisions import Prediction, Scores, Threshold
 from oneout.measures.flips import Flips, count_flips
 from oneout.members import Member
+from oneout.perturbations.one_out import ONE_OUT
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,7 @@ class Trials:
     threshold: Threshold | None = None
     radius: NDArray[np.int64] | None = None
     refers: bool = False
+    perturbation: str = ONE_OUT.name
 
     @property
     def baseline(self) -> Prediction:
@@ -64,17 +66,21 @@ def trials_of(
     data: Dataset, plan: Plan, load: Callable[[Member], Prediction], stats: FlipStats | None = None
 ) -> Trials:
     """Read a plan's members. `stats` has the removals, where they are read already."""
-    baseline = load(plan.baseline.member)
+    baseline, removals = load(plan.baseline.member), plan.removals
+    perturbation = removals.perturbation
 
     def read(entries: Iterable[Entry]) -> FlipStats:
         return FlipStats.of(baseline, ((load(e.member), e.removed_rows) for e in entries))
 
     return Trials(
         people=data.people,
-        removals=[entry.removal for entry in plan.removals if entry.removal is not None],
+        removals=[perturbation.removal(data, index) for index in removals.indices],
         stats=stats or read(plan.removals),
-        scores_without=lambda position: load(plan.removals[position].member).scores,
-        possible_removals=data.possible_removals,
-        controls={control.value: read(each) for control, each in plan.controls.items()},
+        scores_without=lambda position: (
+            load(removals.entry(removals.indices[position]).member).scores
+        ),
+        possible_removals=perturbation.possible(data),
+        perturbation=perturbation.name,
+        controls={name: read(each) for name, each in plan.controls.items()},
         unused=plan.baseline.removed_rows,
     )

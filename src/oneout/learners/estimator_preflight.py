@@ -31,9 +31,8 @@ from oneout.learners.protocol import Preflight
 from oneout.learners.user_code import code_loaded_since
 from oneout.measures.agreement import ROUNDING, Refits
 from oneout.measures.decisions import Prediction, Scores, cut_off_of
-from oneout.members import Control, Member, seed_globally
+from oneout.members import Member, seed_globally
 
-CONTROLS = (Control.ORDER, Control.SEED)
 COMPARED_FITS = 6
 
 
@@ -86,9 +85,9 @@ def preflight_estimator(
         _check_alone(learner, data, model, first)
         frozen = sorted({*frozen, *_unmoved(learner, data, baseline, model)})
         refuse_frozen(frozen, given.frozen_unseen)
-    is_seeded = not _same(first.scores, predict(baseline.disturbed(Control.SEED, 0)).scores)
+    is_seeded = not _same(first.scores, predict(baseline.with_other_seed(0)).scores)
     is_random = is_seeded or (
-        not _same(first.decisions, predict(baseline.disturbed(Control.ORDER, 0)).decisions)
+        not _same(first.decisions, predict(replace(baseline, order=1)).decisions)
     )
     ready = replace(
         learner,
@@ -103,7 +102,7 @@ def preflight_estimator(
     fitted = template if given.estimator is None else given.estimator
     refits = _refits(learner, data, fitted, first, is_seeded)
     found = (frozen, cut_off, gap_of, refits)
-    return Preflight(ready, size, CONTROLS, is_random, has_probabilities, notes, *found)
+    return Preflight(ready, size, is_random, has_probabilities, notes, *found)
 
 
 def _unmoved(learner: EstimatorLearner, data: Dataset, member: Member, model: Fitted) -> list[str]:

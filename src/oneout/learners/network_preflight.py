@@ -17,7 +17,7 @@ from oneout.fingerprints import table_fingerprint
 from oneout.learners.network import NetworkLearner
 from oneout.learners.protocol import Preflight
 from oneout.learners.user_code import code_loaded_since
-from oneout.members import Control, Member, seed_globally
+from oneout.members import Member, seed_globally
 from oneout.models.modules import ModuleFactory
 from oneout.training.scoring import chunk_rows
 
@@ -44,7 +44,7 @@ def preflight_network(learner: NetworkLearner, data: Dataset, seed: int) -> Pref
     code = code_loaded_since(loaded, learner.code, *factories)
     ready = replace(learner, code=code, probe=table_fingerprint(first) if code else "")
     frozen = [] if learner.factory is None else _loaded_weights(learner.factory, learner)
-    return Preflight(ready, len(learner.dump(alone)), tuple(Control), is_random=True, frozen=frozen)
+    return Preflight(ready, len(learner.dump(alone)), is_random=True, frozen=frozen)
 
 
 def _loaded_weights(factory: ModuleFactory, learner: NetworkLearner) -> list[str]:

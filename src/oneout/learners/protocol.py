@@ -8,7 +8,7 @@ from oneout.data.dataset import Dataset, Features
 from oneout.learners.user_code import UserCode
 from oneout.measures.agreement import Refits
 from oneout.measures.decisions import Prediction, Threshold
-from oneout.members import Control, Member
+from oneout.members import Member
 from oneout.training.devices import Device
 
 SHARED_CODE = ("members", "data/dataset", "measures/decisions")
@@ -92,16 +92,15 @@ class Delegating:
 class Preflight:
     """The result of the preflight check: a few trial fits of a user's model.
 
-    `learner` is ready to audit, and `model_bytes` is the stored size of one member. `controls` are
-    the controls that apply, and `is_random` says whether to run them by default. `frozen` names the
-    steps that no refit changes. `cut_off` is a threshold that the model applies itself. `gap_of` is
-    the id of a person whose missing values alone make oneout encode the columns. `fitted` compares
-    the user's fitted model with refits.
+    `learner` is ready to audit, and `model_bytes` is the stored size of one member. `is_random`
+    says whether the seed or the rows' order changes it. `frozen` names the steps that no refit
+    changes. `cut_off` is a threshold that the model applies itself. `gap_of` is the id of a person
+    whose missing values alone make oneout encode the columns. `fitted` compares the user's fitted
+    model with refits.
     """
 
     learner: Learner[Any]
     model_bytes: int
-    controls: tuple[Control, ...]
     is_random: bool
     has_probabilities: bool = True
     notes: list[str] = field(default_factory=list)

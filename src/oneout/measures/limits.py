@@ -11,6 +11,7 @@ RISK = 0.05
 """The chance that a bound on the flip rate is wrong."""
 STAKES, WEIGHTS = np.array([[0.99], [0.5], [0.1]]), np.array([0.8, 0.1, 0.1])
 HALVINGS = 50
+ENDLESS = 2**53
 
 
 class Verdict(StrEnum):
@@ -42,7 +43,9 @@ def luf_bounds(found: float, is_exhaustive: bool, certified: float) -> Bounds:
     return Bounds(found, found if is_exhaustive else max(round(1 - certified, 12), found))
 
 
-def flip_rate_bounds(shares: NDArray[np.float64], possible: int, certified: float = 0) -> Bounds:
+def flip_rate_bounds(
+    shares: NDArray[np.float64], possible: int | None, certified: float = 0
+) -> Bounds:
     """Bound the mean share that a removal flips, from the `shares` of a random sample in its order.
 
     Each bound is wrong with a chance of at most RISK, whatever the untried removals flip, and
@@ -51,6 +54,7 @@ def flip_rate_bounds(shares: NDArray[np.float64], possible: int, certified: floa
     >>> round(flip_rate_bounds(np.zeros(100), possible=100_000).high, 3)
     0.032
     """
+    possible = possible or ENDLESS
     if len(shares) == possible:
         return Bounds(float(shares.mean()), float(shares.mean()))
     high = min(1 - _least_mean(1 - shares, possible), luf_bounds(0, False, certified).high)

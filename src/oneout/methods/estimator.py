@@ -10,6 +10,7 @@ from oneout.engine.rule import Voter
 from oneout.engine.setting import Keeping, Setting
 from oneout.learners.protocol import Preflight
 from oneout.learners.user_code import UserCode
+from oneout.perturbations.controls import ORDER, SEED
 from oneout.summary import About, Settings
 from oneout.training.devices import CPU
 
@@ -36,6 +37,7 @@ class Estimator:
     tried: "EstimatorLearner | None" = None
 
     device = CPU
+    controls = (ORDER, SEED)
     preload = ("oneout.learners.estimator_preflight", "oneout.learners.built_in")
     """The slow imports, which a worker can make before it has a task."""
 

@@ -13,7 +13,7 @@ from oneout.errors import InputError
 from oneout.learners.protocol import Preflight
 from oneout.measures.decisions import Threshold
 from oneout.methods.model import Model
-from oneout.options import Count, Options, must
+from oneout.options import Choice, Count, must
 from oneout.summary import Settings, Summary
 
 Voters = Annotated[Count, must("be at most 200", lambda count: count <= 200)]
@@ -22,15 +22,18 @@ TrialFit = tuple[str, Callable[[], object]]
 Grid = Mapping[str, Sequence[object]]
 
 
-class Remedy(Options):
-    """Wraps a model. A subclass's fields are its keys under `remedy.` in conf/common.yaml."""
+class Remedy(Choice):
+    """Wraps a model."""
 
     name: str = "none"
+    group = "remedy"
 
     is_vote: ClassVar[bool] = False
     needs_gradients: ClassVar[bool] = False
     has_proof: ClassVar[bool] = False
     """Whether it certifies decisions against every removal."""
+    assumes_one_removal: ClassVar[bool] = False
+    """Whether its guarantee is about one missing person, and no other change."""
     if_constant: ClassVar[str] = (
         "more epochs, other features, or a --threshold that suits a rare outcome"
     )
@@ -68,8 +71,7 @@ class Remedy(Options):
 
     def settings(self, model: Model | None = None) -> Settings:
         """Return its keys, and any of the model's that it changes."""
-        keys = {f"remedy.{k}": v for k, v in self.model_dump(mode="json").items() if k != "name"}
-        return {} if self.name == "none" else {"remedy": self.name, **keys}
+        return {} if self.name == "none" else self.own_keys
 
     @classmethod
     def candidates(cls, grid: Grid, variants: Mapping[str, Keys]) -> list[Keys]:

@@ -28,7 +28,7 @@ from oneout.summary import Settings, Summary
 class Partitioned(Remedy):
     n_parts: Voters
 
-    is_vote = has_proof = True
+    is_vote = has_proof = assumes_one_removal = True
     if_constant = "a lower remedy.n_parts"
 
     def settled(self, model: Model, data: Dataset) -> Model:

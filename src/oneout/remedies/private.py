@@ -31,7 +31,7 @@ class Private(Remedy):
     clip: Positive
     bounds: tuple[Annotated[tuple[str, int | float, int | float], BeforeValidator(_bounds)], ...]
 
-    needs_gradients = True
+    needs_gradients = assumes_one_removal = True
     if_constant = "a larger remedy.epsilon"
 
     def applied(self, model: Model, data: Dataset) -> Model:

@@ -9,7 +9,7 @@ import pandas as pd
 from markupsafe import escape
 
 from oneout.formatting import percent
-from oneout.members import Control
+from oneout.perturbations.controls import CONTROLS
 from oneout.reports.reading import decision_rule
 from oneout.reports.wording import evidence, headline, is_overshadowed
 from oneout.summary import Summary
@@ -111,7 +111,8 @@ class Explanation:
             )
         if person["self_flips"]:
             lines.append("Their own removal flips it, which is not counted above.")
-        if controls := [f"{c} {person[f'{c}_flips']:,}" for c in Control if f"{c}_flips" in person]:
+        counts = {each.name: person.get(f"{each.name}_flips") for each in CONTROLS}
+        if controls := [f"{name} {n:,}" for name, n in counts.items() if n is not None]:
             matched = self.summary.get("matched_removals")
             each = matched["count"] if matched else len(self.removals)
             lines.append(

@@ -10,17 +10,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from oneout.formatting import percent
+from oneout.perturbations.controls import CONTROLS
 from oneout.reports.reading import group_name
 from oneout.reports.series import closeness_cut_off, count_edges, with_odds_moved
 from oneout.reports.svg import ACCENT, MUTED, bar_width, wrapped
+from oneout.reports.wording import perturbation_of
 from oneout.summary import Group, Summary
-
-DISTURBANCES = {
-    "removal": "One row left out",
-    "order": "Rows in another order",
-    "rounding": "One rounding error",
-    "seed": "Another random start",
-}
 
 
 def confidence_figure(bands: pd.DataFrame, summary: Summary) -> Figure:
@@ -93,7 +88,8 @@ def controls_figure(summary: Summary) -> Figure:
     figure = Figure(figsize=(7.6, 2.2))
     matched = summary.get("matched_removals")
     ever = {"removal": (matched or summary)["luf"], **summary["controls"]}
-    names = [DISTURBANCES[role] for role in ever]
+    labels = {"removal": perturbation_of(summary).label} | {c.name: c.label for c in CONTROLS}
+    names = [labels[role] for role in ever]
     colours = [ACCENT if role == "removal" else MUTED for role in ever]
     shares = [ever[role]["test"] for role in ever]
     means = [summary["mean_flips"][role]["test"] for role in ever]
@@ -103,10 +99,10 @@ def controls_figure(summary: Summary) -> Figure:
         (f"New {noun} {within}", shares, [percent(share) for share in shares]),
         ("Flipped by one retraining, on average", means, [f"{mean:,.1f}" for mean in means]),
     )
-    for axes, (title, values, labels) in zip(
+    for axes, (title, values, texts) in zip(
         figure.subplots(1, 2, sharey=True), panels, strict=True
     ):
-        axes.bar_label(axes.barh(names, values, color=colours, height=0.6), labels, padding=3)
+        axes.bar_label(axes.barh(names, values, color=colours, height=0.6), texts, padding=3)
         axes.set_title(title, loc="left", fontsize=9)
         axes.set(xlim=(0, 1.25 * max(values) or 1), ylim=(len(names) - 0.5, -0.5), xticks=[])
         axes.spines["bottom"].set_visible(False)

@@ -1,6 +1,9 @@
 """The sentences that state an audit's result, in the terminal, the report and MLflow alike."""
 
 from oneout.formatting import percent
+from oneout.perturbations import PERTURBATIONS
+from oneout.perturbations.base import Perturbation
+from oneout.perturbations.one_out import ONE_OUT
 from oneout.summary import About, Summary, UnderAttack
 
 SMALL_SCALE = "This ran at scale=small, with fewer rows, epochs, removals or draws than the paper."
@@ -24,6 +27,10 @@ def headline(summary: Summary) -> str:
             f"same decision, “{usual['class']}”, so having few flips does not make it stable."
         )
     return flip_sentence(summary) if summary["removals"] else _accuracy_sentence(summary)
+
+
+def perturbation_of(summary: Summary) -> type[Perturbation]:
+    return PERTURBATIONS[summary.get("perturbation", ONE_OUT.name)]
 
 
 def certified_share(summary: Summary) -> float:
@@ -107,8 +114,8 @@ def _flips(summary: Summary) -> str:
         )
     count = f"{'Exactly' if summary['exhaustive'] else 'At least'} {flipped:,}"
     return (
-        f"{count if flipped else 'None'} of {people} would get a different decision had one other "
-        f"{unit} been left out of the training data."
+        f"{count if flipped else 'None'} of {people} would get a different decision had "
+        f"{perturbation_of(summary).change.format(unit=unit)}."
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneout.data.dataset import Dataset
-from oneout.engine.plan import Plan, plan_audit
+from oneout.engine.plan import Plan
 from oneout.engine.rule import Decider, Rule, removal_stats
 from oneout.engine.trainer import Trainer
 from oneout.findings.gate import random_sample
@@ -67,11 +67,15 @@ class GateRounds:
                 break
         return sorted(self._test_flips), stats
 
+    @property
+    def _possible(self) -> int | None:
+        return self.spec.perturbation.possible(self.data)
+
     def _plan(self, loo_indices: Sequence[int]) -> Plan:
-        return plan_audit(self.data, self.spec.seed, loo_indices)
+        return self.spec.plan(self.data, loo_indices)
 
     def _verdicts(self, flipped: NDArray[np.bool_], certified: float) -> dict[str, Verdict]:
-        possible, sample = self.data.possible_removals, random_sample(self._test_flips)
+        possible, sample = self._possible, random_sample(self._test_flips)
         bounds: dict[str, Callable[[], Bounds]] = {
             "max_luf": lambda: luf_bounds(
                 float(flipped.mean()), len(sample) == possible, certified
@@ -83,8 +87,8 @@ class GateRounds:
     def _order(self, baseline: Prediction, by_loss: bool) -> list[int]:
         """Those whom the model fits worst sway it most. A flip rate needs a random sample first."""
         data, train = self.data, np.arange(self.data.train_rows)
-        order = np.arange(data.possible_removals)
-        if by_loss:
+        order = np.arange(self._possible or self.spec.most_removals(data))
+        if by_loss and self.spec.perturbation.takes_one_person:
             losses = -np.log(baseline.scores[train, data.labels[train]].clip(min=1e-7))
             person = train if data.loo_indices is None else data.loo_indices
             first = USUAL_REMOVALS if self.spec.max_flip_rate is not None else 0
@@ -109,7 +113,6 @@ class GateRounds:
             f"After {done:,} removals the gate is open. It tries up to {most:,}, which should take "
             f"about {duration(seconds)}, and stops once it is decided."
         )
-        if self.spec.max_luf is None or most == self.data.possible_removals:
+        if self.spec.max_luf is None or self._possible in (None, most):
             return said
-        possible = self.data.possible_removals
-        return f"{said} To try all {possible:,}, pass max_refits={possible}."
+        return f"{said} To try all {self._possible:,}, pass max_refits={self._possible}."

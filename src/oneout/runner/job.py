@@ -46,7 +46,7 @@ class Retrainings:
         if self.stats or len(plan.removals) < MANY_REMOVALS or not isinstance(cache, DiskCache):
             return self
         read = partial(removal_stats, self.rule, cache.load, plan.baseline)
-        stats, *others = trainer.workers.shared_out(read, plan.removals)
+        stats, *others = trainer.workers.shared_out(read, list(plan.removals))
         for other in others:
             stats.merge(other)
         return replace(self, stats=stats)

@@ -9,6 +9,7 @@ from oneout.methods.model import Model
 from oneout.methods.network import Network
 from oneout.methods.placing import placed
 from oneout.methods.recipes import recipe_of
+from oneout.perturbations.one_out import ONE_OUT
 from oneout.runner.data import AuditData
 from oneout.spec.audit import AuditSpec, name_of
 from oneout.spec.data import DataSet
@@ -37,6 +38,7 @@ def settings_of(spec: AuditSpec, data: AuditData, model: Model) -> Settings:
         "frozen_unseen": spec.frozen_unseen or None,
         "dataset.natural_repeats": (source.natural_repeats and not is_data_set) or None,
     }
+    described |= {} if spec.perturbation == ONE_OUT else spec.perturbation.own_keys
     trained = model.settings(data.rows) | spec.remedy.settings(model)
     is_compared = is_data_set or source.dev_share is not None
     if isinstance(model, Network) and (is_compared or model.robustness.name != "none"):

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from oneout.data.dataset import Dataset
-from oneout.engine.plan import Plan, plan_audit
+from oneout.engine.plan import Plan
 from oneout.engine.rule import Rule
 from oneout.errors import InputError
 from oneout.findings.findings import HELD
@@ -64,8 +64,8 @@ def plan_job(spec: AuditSpec, data: AuditData, model: Model, runner: Runner, out
     # Where a gate went on for long, the extras that nobody asked for would multiply its time.
     is_brief = len(loo_indices) <= len(asked)
     is_unasked = spec.controls is None and is_brief and not remedy.is_vote and checked.is_random
-    controls = checked.controls if spec.controls or is_unasked else ()
-    plan = plan_audit(rows, spec.seed, loo_indices, controls)
+    controls = model.controls if spec.controls or is_unasked else ()
+    plan = spec.plan(rows, loo_indices, controls)
     references, plain = {}, Plan(plan.baseline, plan.removals)
     if controls and (held := _held(model)):
         references[HELD] = Retrainings(remedy.rule(held, rows, "no models", threshold), plain)

@@ -78,7 +78,7 @@ class MemberRecords:
             metrics["self_flips"] = int(flips.by_self.sum())
             table = table.assign(flipped=flips.by_others, self_flipped=flips.by_self)
         params = {**self._settings, "role": entry.role}
-        if entry.removal is not None:
+        if entry.removal is not None and entry.role == "removal":
             params |= {"loo_index": entry.removal.loo_index, "removed_id": entry.removal.id}
         return Record(params, metrics, {}, prediction_files(table, self._compresses))
 

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from oneout.comparison.folder import comparison_folder, write_comparison
 from oneout.data.dataset import Dataset
-from oneout.engine.plan import Plan, plan_audit, plan_one_model
+from oneout.engine.plan import Plan, plan_one_model
 from oneout.engine.rule import Rule
 from oneout.engine.setting import Keeping
 from oneout.errors import InputError
-from oneout.members import Control
 from oneout.methods.network import Network
 from oneout.methods.robustness import BUILT_IN
 from oneout.runner.data import AuditData, load_data
@@ -74,10 +73,10 @@ def run_sweep(jobs: Sequence[Job], runner: Runner) -> Swept:
 
 def _plan(spec: AuditSpec, rows: Dataset) -> Plan:
     if loo_indices := spec.loo_indices(rows):
-        return plan_audit(rows, spec.seed, loo_indices, Control if spec.controls else ())
+        return spec.plan(rows, loo_indices, Network.controls if spec.controls else ())
     if spec.controls:
         raise InputError(
             "controls=true trains as many controls as removals, and there are none. "
             "Add -m loo_index=0:100."
         )
-    return plan_one_model(rows, spec.seed, spec.loo_index)
+    return plan_one_model(rows, spec.seed, spec.loo_index, spec.perturbation)

@@ -1,6 +1,6 @@
 """The description of an audit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -13,11 +13,15 @@ from pydantic import (
 )
 
 from oneout.data.dataset import Dataset
+from oneout.engine.plan import Plan, plan_audit
 from oneout.errors import InputError
 from oneout.methods.fairness import Fairness
 from oneout.methods.recipes import Layers, TrainerOptions
 from oneout.methods.robustness import Robustness
-from oneout.options import Count, Fraction, Options, Seed
+from oneout.options import Choice, Count, Fraction, Options, Seed
+from oneout.perturbations import PERTURBATIONS
+from oneout.perturbations.base import Perturbation
+from oneout.perturbations.one_out import ONE_OUT
 from oneout.remedies import REMEDIES
 from oneout.remedies.base import Remedy
 from oneout.spec.data import AnyRows
@@ -26,13 +30,18 @@ from oneout.training.recipe import Batches
 USUAL_REMOVALS = 100
 
 
-def _remedy(keys: Remedy | Mapping[str, Any], _: object) -> Remedy:
-    """The config group lists the keys of every remedy, so that one multirun can take several."""
-    if isinstance(keys, Remedy):
-        return keys
-    if (kind := REMEDIES.get(keys["name"])) is None:
-        raise InputError(f"remedy.name must be one of {', '.join(REMEDIES)}; got {keys['name']}.")
-    return kind.model_validate({key: keys[key] for key in kind.model_fields if key in keys})
+def _one_of(kinds: Mapping[str, type[Choice]]) -> WrapValidator:
+    """A config group lists the keys of all its kinds, so that one multirun can take several."""
+
+    def chosen(keys: Choice | Mapping[str, object], _: object) -> Choice:
+        if isinstance(keys, Choice):
+            return keys
+        if (kind := kinds.get(name := str(keys["name"]))) is None:
+            group = next(iter(kinds.values())).group
+            raise InputError(f"{group}.name must be one of {', '.join(kinds)}; got {name}.")
+        return kind.model_validate({key: keys[key] for key in kind.model_fields if key in keys})
+
+    return WrapValidator(chosen)
 
 
 def _removal_count(given: object) -> object:
@@ -76,7 +85,8 @@ class AuditSpec(Options):
     batches: Batches
     robustness: Robustness
     fairness: Fairness
-    remedy: Annotated[SerializeAsAny[Remedy], WrapValidator(_remedy)]
+    remedy: Annotated[SerializeAsAny[Remedy], _one_of(REMEDIES)]
+    perturbation: Annotated[SerializeAsAny[Perturbation], _one_of(PERTURBATIONS)] = ONE_OUT
     seed: Seed
     frozen_unseen: bool = False
 
@@ -99,6 +109,11 @@ class AuditSpec(Options):
                 f"remedy={self.remedy.name} changes the steps of gradient descent, and the model "
                 f"{name_of(self.estimator)} has no gradients that oneout can reach. Use "
                 "remedy=partitioned or selective, or a network: model=linear is a logistic one."
+            )
+        if self.remedy.assumes_one_removal and not self.perturbation.takes_one_person:
+            raise InputError(
+                f"The guarantee of remedy={self.remedy.name} is about one missing person, and does "
+                f"not cover the perturbation {self.perturbation.name}."
             )
         for key, limit in self.limits.items():
             if not 0 <= limit <= 1:
@@ -129,15 +144,23 @@ class AuditSpec(Options):
         """Return the removals to try, unless a gate chooses others."""
         if isinstance(self.removals, tuple):
             return self.removals
-        wanted = data.possible_removals if self.removals == "all" else self.removals
-        return range(min(wanted or USUAL_REMOVALS, data.possible_removals))[: self.gate_refits]
+        if (possible := self.perturbation.possible(data)) is None and self.removals == "all":
+            raise InputError(f"{self.perturbation.name} has no end, so give a number of removals.")
+        wanted = possible if self.removals == "all" else self.removals
+        return range(wanted or USUAL_REMOVALS)[:possible][: self.gate_refits]
 
     def most_removals(self, data: Dataset) -> int:
-        return min(self.gate_refits or len(self.loo_indices(data)), data.possible_removals)
+        most = self.gate_refits or len(self.loo_indices(data))
+        return min(most, self.perturbation.possible(data) or most)
 
     def claims_proof(self, data: Dataset) -> bool:
         """Whether the audit may come out exact or certified."""
-        return self.most_removals(data) == data.possible_removals or self.remedy.has_proof
+        return self.most_removals(data) == self.perturbation.possible(data) or self.remedy.has_proof
+
+    def plan(
+        self, data: Dataset, indices: Sequence[int], controls: Iterable[Perturbation] = ()
+    ) -> Plan:
+        return plan_audit(data, self.seed, indices, controls, self.perturbation)
 
 
 class RunOptions(Options):

@@ -21,7 +21,7 @@ NETWORK_KEYS = (
     "dataset.robust",
 )
 ENCODING_KEYS = ("dataset.scaling", "dataset.drop_first_level", "dataset.pairs")
-OPTIONAL_KEYS = ("robustness.", "fairness.", "remedy.", "model.", *ENCODING_KEYS)
+OPTIONAL_KEYS = ("robustness.", "fairness.", "remedy.", "perturbation.", "model.", *ENCODING_KEYS)
 ALWAYS_USED = (
     "robustness.name",
     "robustness.norm",
@@ -29,6 +29,7 @@ ALWAYS_USED = (
     "robustness.options",
     "model.name",
     "remedy.name",
+    "perturbation.name",
 )
 
 
@@ -67,7 +68,7 @@ def keys_used_by(spec: AuditSpec) -> set[str]:
     layers = () if spec.model.pretrained else ("hidden", "filters", "dropout", "activation")
     encoding = ENCODING_KEYS if isinstance(spec.dataset, DataSet) else ()
     methods = (spec.robustness.settings, spec.fairness.settings, spec.remedy.settings())
-    return {f"model.{key}" for key in layers}.union(encoding, *methods)
+    return {f"model.{key}" for key in layers}.union(encoding, *methods, spec.perturbation.own_keys)
 
 
 def refuse_idle(given: Iterable[str], used: Collection[str]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from oneout.data.dataset import Dataset
 from oneout.engine.setting import Setting, pooled
 from oneout.learners.network import NetworkLearner
-from oneout.members import Control, Member, Tuning
+from oneout.members import Member, Tuning
 from oneout.methods.robustness import Robustness
 from oneout.training.recipe import Activation
 
@@ -75,9 +75,7 @@ class Space:
             candidate.learning_rate, candidate.weight_decay, candidate.dropout, candidate.weight
         )
         member = Member(self.seed, tuning=tuning)
-        return (
-            member if candidate.repeat is None else member.disturbed(Control.SEED, candidate.repeat)
-        )
+        return member if candidate.repeat is None else member.with_other_seed(candidate.repeat)
 
     def setting(self, candidate: Candidate, epochs: int | None = None) -> Setting:
         """Candidates that differ only in their member's tuning or seed share one, and so stack."""

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from oneout.config import Keys, configured
 from oneout.data.images.pairs import PairDataset
-from oneout.engine.plan import plan_audit
 from oneout.engine.setting import pooled
 from oneout.errors import InputError
 from oneout.fingerprints import fingerprint
@@ -137,7 +136,7 @@ class StabilitySearch:
             self.candidates[TYPICAL].spec.changed(removals=self.options.dev_removals),
             {},
         )
-        plans = [plan_audit(fold, spec.seed, spec.loo_indices(fold)) for fold in self._folds]
+        plans = [spec.plan(fold, spec.loo_indices(fold)) for fold in self._folds]
         threshold = Threshold.of(spec.threshold, self.data.rows.classes, self.data.rows.favourable)
         for name, candidate in self.candidates.items():
             remedy, model = candidate.spec.remedy, candidate.model.after(preflight)

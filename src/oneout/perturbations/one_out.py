@@ -1,0 +1,24 @@
+"""One training person is left out, with all their rows."""
+
+from oneout.data.dataset import Dataset
+from oneout.data.people import Removal
+from oneout.members import Member
+from oneout.perturbations.base import Perturbation
+
+
+class OneOut(Perturbation):
+    label = "One row left out"
+    change = "one other {unit} been left out of the training data"
+    takes_one_person = True
+
+    def possible(self, data: Dataset) -> int:
+        return data.possible_removals
+
+    def member(self, data: Dataset, baseline: Member, index: int) -> Member:
+        return Member(baseline.seed, data.rows_of(index))
+
+    def removal(self, data: Dataset, index: int) -> Removal:
+        return data.removal(index)
+
+
+ONE_OUT = OneOut(name="one_out")
