@@ -17,6 +17,7 @@ import numpy as np
 from oneout.data.dataset import Dataset
 from oneout.learners.user_code import UserCode
 from oneout.measures.decisions import Prediction
+from oneout.measures.rules import TOP_CLASS
 from oneout.training.devices import CPU
 
 ROOT = Path(__file__).parents[1]
@@ -128,8 +129,8 @@ def network_of(keys, data):
     return model_of(spec_of(keys), AuditData(data))
 
 
-def rule_of(remedy, model, data, keeping="no models", threshold=None):
-    return remedy.rule(remedy.settled(model, data), data, keeping, threshold)
+def rule_of(remedy, model, data, keeping="no models", decision=TOP_CLASS):
+    return remedy.rule(remedy.settled(model, data), data, keeping, decision)
 
 
 def source_of(*arguments):

@@ -18,7 +18,8 @@ from oneout.data.arrays import dataset_of
 from oneout.engine.plan import plan_audit
 from oneout.engine.rule import Decider
 from oneout.engine.setting import pooled
-from oneout.measures.decisions import REFERRED, Threshold, is_nearly_constant
+from oneout.measures.decisions import REFERRED, is_nearly_constant
+from oneout.measures.rules import Threshold
 from oneout.members import Member
 from oneout.methods.estimator import Estimator
 from oneout.remedies.partitioned import Partitioned
@@ -109,8 +110,8 @@ def test_no_certified_person_flips_when_anyone_is_deleted_from_the_file(kind):
     assert seen.min() > 20
 
 
-def audit(remedy, data, threshold=None):
-    rule = rule_of(remedy, tried("estimator"), data, threshold=threshold)
+def audit(remedy, data):
+    rule = rule_of(remedy, tried("estimator"), data)
     main = Retrainings(rule, plan_audit(data, 0, range(data.possible_removals)))
     return Job(data, main, remedy.settings())
 

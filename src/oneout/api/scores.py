@@ -11,7 +11,7 @@ from oneout.findings.outside import (
     people_of,
     probabilities_of,
 )
-from oneout.measures.decisions import Threshold
+from oneout.measures.rules import chosen_rule
 from oneout.result import Audit
 from oneout.summary import Settings
 
@@ -65,8 +65,8 @@ def from_scores(
     baseline, without, described = by_labels(baseline, without, described)
     scores = probabilities_of(baseline, without)
     people = people_of(scores[0], described)
-    rule = Threshold.of(threshold, people.classes, people.favourable)
+    rule = chosen_rule(threshold, people.classes, people.favourable)
     settings: Settings = {"dataset": "scores", "model": "trained elsewhere"}
-    settings |= {"threshold": rule.probability} if rule else {}
+    settings |= {} if threshold is None else {"threshold": float(threshold)}
     trials = outside_trials(people, scores, described, rule)
     return Audit(**vars(findings_of(trials, settings, {"outside": True})))

@@ -13,7 +13,8 @@ from oneout.engine.plan import Entry
 from oneout.engine.setting import Fit, Setting
 from oneout.fingerprints import fingerprint
 from oneout.measures.changes import FlipStats
-from oneout.measures.decisions import Prediction, Threshold
+from oneout.measures.decisions import Prediction
+from oneout.measures.rules import TOP_CLASS, DecisionRule
 from oneout.measures.votes import Count, Vote
 from oneout.members import Member
 
@@ -53,15 +54,11 @@ class Voter:
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """One voter, or several and their `vote`. A `threshold` applies to each voter's scores.
-
-    A `cut_off` is one that the model applies itself.
-    """
+    """One voter, or several and their `vote`. The `decision` rule applies to each voter."""
 
     voters: tuple[Voter, ...]
     vote: Vote | None = None
-    threshold: Threshold | None = None
-    cut_off: Threshold | None = None
+    decision: DecisionRule = TOP_CLASS
     _on_all_rows: dict[Member, list[Ballot]] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -73,6 +70,11 @@ class Rule:
     def key(self) -> str:
         settings = [voter.setting and voter.setting.key for voter in self.voters]
         return fingerprint(settings, repr(self.vote))
+
+    @property
+    def last_decision(self) -> DecisionRule:
+        """The rule behind a member's own decisions."""
+        return TOP_CLASS if self.vote else self.decision
 
     def ballots(self, member: Member) -> list[Ballot]:
         """Return each voter's. A removal changes only those that learn from its rows."""
@@ -105,7 +107,7 @@ class Rule:
 
 
 class Decider:
-    """Turns members into predictions. A threshold applies only now, so it retrains nothing."""
+    """Turns members into predictions. The decision rule applies only now, not in training."""
 
     def __init__(self, rule: Rule, load: Load) -> None:
         self._rule, self._load, data = rule, load, rule.setting.data
@@ -123,14 +125,13 @@ class Decider:
         return None if vote is None else vote.radius(self._count(self._rule.ballots(member)))
 
     def of_model(self, fit: Fit) -> Prediction:
-        prediction, threshold = self._load(*fit), self._rule.threshold
-        return prediction if threshold is None else threshold.apply(prediction)
+        return self._rule.decision.apply(self._load(*fit))
 
 
 def removal_stats(rule: Rule, load: Load, baseline: Entry, removals: Iterable[Entry]) -> FlipStats:
     """Read some of an audit's removals. Their statistics merge with those of any others."""
     decider = Decider(rule, load)
-    stats = FlipStats(decider(baseline.member))
+    stats = FlipStats(decider(baseline.member), rule.last_decision)
     for entry in removals:
         assert entry.removal is not None
         stats.update(entry.removal.loo_index, decider(entry.member), entry.removed_rows)

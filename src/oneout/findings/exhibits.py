@@ -12,7 +12,7 @@ from oneout.data import plane
 from oneout.data.dataset import Dataset
 from oneout.data.people import Removal
 from oneout.findings.trials import Trials
-from oneout.measures.decisions import confidence, is_flip
+from oneout.measures.decisions import is_flip
 
 PICTURED = 24
 
@@ -26,7 +26,9 @@ def exhibits_of(data: Dataset, trials: Trials) -> dict[str, Any]:
     if data.image_shape is None and not data.shown:
         return {}
     flipped = np.flatnonzero(trials.flips.luf)
-    surest = np.lexsort((-confidence(trials.baseline.scores[flipped]), flipped < data.train_rows))
+    surest = np.lexsort(
+        (-trials.stats.rule.confidence(trials.baseline.scores[flipped]), flipped < data.train_rows)
+    )
     rows = flipped[surest[: PICTURED if data.image_shape else 1]]
     return {"examples": _examples(data, trials, rows)} if len(rows) else {}
 

@@ -15,7 +15,7 @@ from oneout.findings.summary import everyone, quality, reference, scope, unfairn
 from oneout.findings.trials import Trials
 from oneout.grouping import group_fairness
 from oneout.measures.changes import Changes
-from oneout.measures.decisions import Decisions, confidence, decision_words
+from oneout.measures.decisions import Decisions, decision_words
 from oneout.measures.effects import caused
 from oneout.measures.flips import NEVER, Flips
 from oneout.reports.page import render_report
@@ -119,7 +119,7 @@ def _people(trials: Trials) -> pd.DataFrame:
         "largest_change": stats.largest_change,
     }
     return decision_table(trials.people, decisions).assign(
-        confidence=confidence(scores, trials.threshold).round(6),
+        confidence=stats.rule.confidence(scores).round(6),
         flips=flips.by_others,
         self_flips=flips.by_self,
         luf=flips.luf.astype(int),

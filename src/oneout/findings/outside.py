@@ -16,7 +16,8 @@ from oneout.data.tables.words import word_key
 from oneout.errors import InputError
 from oneout.findings.trials import Trials
 from oneout.measures.changes import FlipStats
-from oneout.measures.decisions import Prediction, Scores, Threshold, decide
+from oneout.measures.decisions import Prediction, Scores, decide
+from oneout.measures.rules import DecisionRule
 
 ROUNDING = 1e-6
 
@@ -167,11 +168,10 @@ def people_of(scores: Scores, described: Described) -> People:
 
 
 def outside_trials(
-    people: People, scores: tuple[Scores, Scores], described: Described, threshold: Threshold | None
+    people: People, scores: tuple[Scores, Scores], described: Described, rule: DecisionRule
 ) -> Trials:
     def decided(each: Scores) -> Prediction:
-        prediction = Prediction(each, decide(each))
-        return prediction if threshold is None else threshold.apply(prediction)
+        return rule.apply(Prediction(each, decide(each)))
 
     baseline, without = scores
     removals = _removals(people, described.removed, len(without))
@@ -180,8 +180,8 @@ def outside_trials(
         raise InputError(f"exhaustive=True, but no removal leaves out the id {min(kept)!r}.")
     possible = len(removals) if described.exhaustive else None
     members = zip(map(decided, without), (removal.rows for removal in removals), strict=True)
-    stats = FlipStats.of(decided(baseline), members)
-    return Trials(people, removals, stats, without.__getitem__, possible, threshold=threshold)
+    stats = FlipStats.of(decided(baseline), members, rule)
+    return Trials(people, removals, stats, without.__getitem__, possible)
 
 
 def _removals(people: People, removed: Any, count: int) -> list[Removal]:

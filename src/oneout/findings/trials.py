@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from oneout.data.dataset import Dataset
 from oneout.data.people import People, Removal
 from oneout.engine.plan import Entry, Plan
+from oneout.engine.rule import Decider, Load, Rule
 from oneout.measures.changes import Changes, FlipStats
-from oneout.measures.decisions import Prediction, Scores, Threshold
+from oneout.measures.decisions import Prediction, Scores
 from oneout.measures.flips import Flips, count_flips
-from oneout.members import Member
 from oneout.perturbations.one_out import ONE_OUT
 
 
@@ -22,9 +22,8 @@ class Trials:
     """The statistics of an audit's removals, and of each of its controls.
 
     `scores_without` loads one removal's scores again, by its position. `unused` holds rows that
-    even the baseline left out. Confidence is the distance from any `threshold`. `radius` has how
-    many removals each decision provably survives, and `refers` says whether the model may refer
-    people.
+    even the baseline left out. `radius` has how many removals each decision provably survives, and
+    `refers` says whether the model may refer people.
     """
 
     people: People
@@ -34,7 +33,6 @@ class Trials:
     possible_removals: int | None
     controls: Mapping[str, FlipStats] = field(default_factory=dict)
     unused: tuple[int, ...] = ()
-    threshold: Threshold | None = None
     radius: NDArray[np.int64] | None = None
     refers: bool = False
     perturbation: str = ONE_OUT.name
@@ -63,24 +61,29 @@ class Trials:
 
 
 def trials_of(
-    data: Dataset, plan: Plan, load: Callable[[Member], Prediction], stats: FlipStats | None = None
+    data: Dataset, plan: Plan, rule: Rule, load: Load, stats: FlipStats | None = None
 ) -> Trials:
     """Read a plan's members. `stats` has the removals, where they are read already."""
-    baseline, removals = load(plan.baseline.member), plan.removals
+    decider, removals = Decider(rule, load), plan.removals
+    baseline = decider(plan.baseline.member)
     perturbation = removals.perturbation
 
     def read(entries: Iterable[Entry]) -> FlipStats:
-        return FlipStats.of(baseline, ((load(e.member), e.removed_rows) for e in entries))
+        return FlipStats.of(
+            baseline, ((decider(e.member), e.removed_rows) for e in entries), rule.last_decision
+        )
 
     return Trials(
         people=data.people,
         removals=[perturbation.removal(data, index) for index in removals.indices],
         stats=stats or read(plan.removals),
         scores_without=lambda position: (
-            load(removals.entry(removals.indices[position]).member).scores
+            decider(removals.entry(removals.indices[position]).member).scores
         ),
         possible_removals=perturbation.possible(data),
         perturbation=perturbation.name,
         controls={name: read(each) for name, each in plan.controls.items()},
         unused=plan.baseline.removed_rows,
+        radius=decider.radius(plan.baseline.member),
+        refers=rule.vote is not None and rule.vote.alpha is not None,
     )

@@ -30,7 +30,8 @@ from oneout.learners.labels import labels_for
 from oneout.learners.protocol import Preflight
 from oneout.learners.user_code import code_loaded_since
 from oneout.measures.agreement import ROUNDING, Refits
-from oneout.measures.decisions import Prediction, Scores, cut_off_of
+from oneout.measures.decisions import Prediction, Scores
+from oneout.measures.rules import TOP_CLASS, followed_rule
 from oneout.members import Member, seed_globally
 
 COMPARED_FITS = 6
@@ -98,10 +99,10 @@ def preflight_estimator(
         fit_rows=data.train_rows,
     )
     size, has_probabilities = len(learner.dump(model)), hasattr(model.estimator, "predict_proba")
-    cut_off = cut_off_of(first, _declared_cut_offs(model)) if has_probabilities else None
+    decision = followed_rule(first, _declared_cut_offs(model)) if has_probabilities else TOP_CLASS
     fitted = template if given.estimator is None else given.estimator
     refits = _refits(learner, data, fitted, first, is_seeded)
-    found = (frozen, cut_off, gap_of, refits)
+    found = (frozen, decision, gap_of, refits)
     return Preflight(ready, size, is_random, has_probabilities, notes, *found)
 
 

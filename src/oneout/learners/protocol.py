@@ -7,7 +7,8 @@ from typing import Any, Protocol, TypeVar
 from oneout.data.dataset import Dataset, Features
 from oneout.learners.user_code import UserCode
 from oneout.measures.agreement import Refits
-from oneout.measures.decisions import Prediction, Threshold
+from oneout.measures.decisions import Prediction
+from oneout.measures.rules import TOP_CLASS, DecisionRule
 from oneout.members import Member
 from oneout.training.devices import Device
 
@@ -94,7 +95,7 @@ class Preflight:
 
     `learner` is ready to audit, and `model_bytes` is the stored size of one member. `is_random`
     says whether the seed or the rows' order changes it. `frozen` names the steps that no refit
-    changes. `cut_off` is a threshold that the model applies itself. `gap_of` is the id of a person
+    changes. `decision` is the rule that the model applies itself. `gap_of` is the id of a person
     whose missing values alone make oneout encode the columns. `fitted` compares the user's fitted
     model with refits.
     """
@@ -105,6 +106,6 @@ class Preflight:
     has_probabilities: bool = True
     notes: list[str] = field(default_factory=list)
     frozen: list[str] = field(default_factory=list)
-    cut_off: Threshold | None = None
+    decision: DecisionRule = TOP_CLASS
     gap_of: str | None = None
     fitted: Refits | None = None

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oneout.measures.decisions import Prediction, Threshold
+from oneout.measures.decisions import Prediction
+from oneout.measures.rules import DecisionRule
 from oneout.summary import Agreement
 
 ROUNDING = 1e-4
@@ -25,21 +26,19 @@ class Refits:
     baseline: Prediction
     plain: Sequence[Prediction]
 
-    def agreement(self, threshold: Threshold | None) -> Agreement:
+    def agreement(self, rule: DecisionRule) -> Agreement:
         """Return the summary's `fitted`.
 
         The fitted model may have had yet another seed, so it may differ a little more than refits.
         """
         first = self.plain[0]
-        by_seed, seed_gap = map(
-            max, zip(*(_gap(first, p, threshold) for p in self.plain), strict=True)
-        )
+        by_seed, seed_gap = map(max, zip(*(_gap(first, p, rule) for p in self.plain), strict=True))
         differ, gap, agrees = None, None, False
         if self.fitted is not None:
-            count, mean = _gap(first, self.fitted, threshold)
+            count, mean = _gap(first, self.fitted, rule)
             allowed = by_seed + 2 * math.sqrt(by_seed + (seed_gap > 0))
             agrees = count <= allowed and mean <= SEED_SLACK * seed_gap + ROUNDING
-            differ, gap = _gap(self.baseline, self.fitted, threshold)
+            differ, gap = _gap(self.baseline, self.fitted, rule)
         return {
             "agrees": agrees,
             "differ": differ,
@@ -49,8 +48,8 @@ class Refits:
         }
 
 
-def _gap(first: Prediction, second: Prediction, threshold: Threshold | None) -> tuple[int, float]:
+def _gap(first: Prediction, second: Prediction, rule: DecisionRule) -> tuple[int, float]:
     """Return how many decisions differ, and the mean gap in the scores."""
-    first, second = (threshold.apply(each) if threshold else each for each in (first, second))
+    first, second = rule.apply(first), rule.apply(second)
     gap = np.abs(first.scores - second.scores).max(axis=1).mean()
-    return int(np.sum(first.decisions != second.decisions)), float(gap)
+    return int(np.sum(rule.changed(first, second))), float(gap)

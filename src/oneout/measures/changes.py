@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneout.measures.decisions import Decisions, Prediction, Scores
+from oneout.measures.rules import TOP_CLASS, DecisionRule
 
 COLUMNS = ("member", "person", "decision", "score", "is_removed")
 
@@ -69,18 +70,21 @@ class FlipStats:
     (array([0], dtype=int32), array([0.5, 0. ], dtype=float32))
     """
 
-    def __init__(self, baseline: Prediction) -> None:
-        self.baseline = baseline
+    def __init__(self, baseline: Prediction, rule: DecisionRule = TOP_CLASS) -> None:
+        self.baseline, self.rule = baseline, rule
         self.low, self.high = baseline.scores.copy(), baseline.scores.copy()
         self._outcomes = baseline.outcomes
         self._changed: dict[int, tuple[NDArray[Any], ...]] = {}
 
     @classmethod
     def of(
-        cls, baseline: Prediction, members: Iterable[tuple[Prediction, Sequence[int]]]
+        cls,
+        baseline: Prediction,
+        members: Iterable[tuple[Prediction, Sequence[int]]],
+        rule: DecisionRule = TOP_CLASS,
     ) -> "FlipStats":
         """Read these predictions, each with the rows that it left out."""
-        stats = cls(baseline)
+        stats = cls(baseline, rule)
         for key, member in enumerate(members):
             stats.update(key, *member)
         return stats
@@ -89,7 +93,7 @@ class FlipStats:
         """Add a member. The members are numbered in the order of their keys."""
         (scores, decisions), is_removed = prediction, np.zeros(len(self.low), bool)
         is_removed[list(removed)] = True
-        rows = np.flatnonzero(decisions != self.baseline.decisions).astype(np.int32)
+        rows = np.flatnonzero(self.rule.changed(self.baseline, prediction)).astype(np.int32)
         shown = scores[rows, self._outcomes[rows]]
         self._changed[key] = rows, decisions[rows].astype(np.int16), shown, is_removed[rows]
         scores = scores.copy()

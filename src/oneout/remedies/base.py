@@ -11,7 +11,7 @@ from oneout.engine.rule import Rule
 from oneout.engine.setting import Keeping
 from oneout.errors import InputError
 from oneout.learners.protocol import Preflight
-from oneout.measures.decisions import Threshold
+from oneout.measures.rules import DecisionRule
 from oneout.methods.model import Model
 from oneout.options import Choice, Count, must
 from oneout.summary import Settings, Summary
@@ -52,11 +52,9 @@ class Remedy(Choice):
         """Return the model with all chosen that depends on the training rows, or refuse those."""
         return model.for_data(data)
 
-    def rule(
-        self, model: Model, data: Dataset, keeping: Keeping, threshold: Threshold | None = None
-    ) -> Rule:
+    def rule(self, model: Model, data: Dataset, keeping: Keeping, decision: DecisionRule) -> Rule:
         """Return the models that stand behind each member of an audit."""
-        return Rule((model.voter(data, keeping),), None, threshold)
+        return Rule((model.voter(data, keeping),), None, decision)
 
     def objection(self, model: Model, preflight: Preflight) -> str | None:
         """Say why it would do nothing for this model, if the trial fits show that."""

@@ -15,7 +15,7 @@ from oneout.errors import InputError
 from oneout.formatting import percent
 from oneout.learners.part import PartLearner
 from oneout.learners.voting import check_parts
-from oneout.measures.decisions import Threshold
+from oneout.measures.rules import DecisionRule
 from oneout.measures.votes import Vote
 from oneout.members import Member
 from oneout.methods.estimator import Estimator
@@ -37,9 +37,7 @@ class Partitioned(Remedy):
         check_parts(self.n_parts, data.possible_removals, "remedy.n_parts")
         return model
 
-    def rule(
-        self, model: Model, data: Dataset, keeping: Keeping, threshold: Threshold | None = None
-    ) -> Rule:
+    def rule(self, model: Model, data: Dataset, keeping: Keeping, decision: DecisionRule) -> Rule:
         train = np.arange(data.train_rows)
         ids = np.array(data.ids[: data.train_rows], object) if data.has_ids else None
         parts = parts_of(
@@ -50,7 +48,7 @@ class Partitioned(Remedy):
             raise InputError(
                 f"With remedy.n_parts={self.n_parts}, no part has two classes. Use fewer parts."
             )
-        return Rule(voters, Vote(), threshold)
+        return Rule(voters, Vote(), decision)
 
     def trial_fits(self, model: Model, rule: Rule, data: Dataset) -> list[TrialFit]:
         """An estimator may need more rows than the smallest part has."""

@@ -6,7 +6,7 @@ from oneout.engine.setting import Keeping, for_voters
 from oneout.formatting import percent
 from oneout.learners.protocol import Preflight
 from oneout.learners.voting import check_models
-from oneout.measures.decisions import Threshold
+from oneout.measures.rules import DecisionRule
 from oneout.measures.votes import Vote
 from oneout.methods.model import Model
 from oneout.remedies.base import Remedy, Voters
@@ -27,11 +27,9 @@ class Selective(Remedy):
         check_models(self.n_models, self.alpha, "remedy.")
         return model
 
-    def rule(
-        self, model: Model, data: Dataset, keeping: Keeping, threshold: Threshold | None = None
-    ) -> Rule:
+    def rule(self, model: Model, data: Dataset, keeping: Keeping, decision: DecisionRule) -> Rule:
         voter = model.voter(data, for_voters(keeping))
-        return Rule((voter,) * self.n_models, Vote(self.alpha), threshold)
+        return Rule((voter,) * self.n_models, Vote(self.alpha), decision)
 
     def objection(self, model: Model, preflight: Preflight) -> str | None:
         if preflight.is_random:

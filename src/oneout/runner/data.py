@@ -48,7 +48,8 @@ class AuditData:
     dev_rows: int = 0
 
     def check(self, spec: AuditSpec, claims_proof: bool) -> None:
-        """Refuse a user's rows if their audit would miss flips."""
+        """Refuse a user's rows if their audit would miss flips, or they do not suit its rule."""
+        spec.decision_rule(self.rows)
         if (self.table or self.targets) and not spec.dataset.natural_repeats:
             check_copies(self.rows)
         if self.table is not None and claims_proof:

@@ -53,7 +53,7 @@ class GateRounds:
             return self.spec.loo_indices(data), None
         order = self._order(baseline, at_first.get("max_luf") == Verdict.UNDECIDED)
         check_room(len(order))
-        stats = FlipStats(baseline)
+        stats = FlipStats(baseline, self.rule.last_decision)
         for batch in self._rounds(order):
             plan, load = self._plan(batch), self.trainer.cache.load
             self.trainer.train(fit for each in plan.removals for fit in self.rule.fits(each.member))

@@ -52,13 +52,7 @@ class Retrainings:
         return replace(self, stats=stats)
 
     def trials(self, data: Dataset, load: Load) -> Trials:
-        decider, vote = Decider(self.rule, load), self.rule.vote
-        return replace(
-            trials_of(data, self.plan, decider, self.stats),
-            threshold=None if vote else self.rule.threshold or self.rule.cut_off,
-            radius=decider.radius(self.plan.baseline.member),
-            refers=vote is not None and vote.alpha is not None,
-        )
+        return trials_of(data, self.plan, self.rule, load, self.stats)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from oneout.findings.findings import HELD
 from oneout.findings.gate import Gate
 from oneout.learners.frozen import refuse_frozen
 from oneout.learners.protocol import Preflight
-from oneout.measures.decisions import Threshold
+from oneout.measures.rules import CutOff, DecisionRule
 from oneout.methods.as_given import check_as_given
 from oneout.methods.estimator import Estimator
 from oneout.methods.model import Model
@@ -35,7 +35,6 @@ SMALL_MODELS = 10**9
 def plan_job(spec: AuditSpec, data: AuditData, model: Model, runner: Runner, output: Output) -> Job:
     """Try the model out on the workers, and plan its audit. A gate trains its removals here."""
     rows, remedy, workers = data.rows, spec.remedy, runner.trainer.workers
-    threshold = Threshold.of(spec.threshold, rows.classes, rows.favourable)
     model = _settled(spec, model, rows, runner)
     has_reference = spec.reference is not False and (model.name != REFERENCE or remedy.is_vote)
     models = [model, *([_reference(model, rows)] if has_reference else [])]
@@ -47,10 +46,10 @@ def plan_job(spec: AuditSpec, data: AuditData, model: Model, runner: Runner, out
     keeps = runner.options.keep_models
     if keeps is None:
         keeps = _all_bytes(spec, checked.model_bytes, spec.most_removals(rows)) <= SMALL_MODELS
-    cut_off = threshold or checked.cut_off
-    rule = replace(remedy.rule(model, rows, model.keeping(keeps), threshold), cut_off=cut_off)
+    decision = spec.decision_rule(rows, checked.decision)
+    rule = remedy.rule(model, rows, model.keeping(keeps), decision)
     workers.try_out(remedy.trial_fits(model, rule, rows))
-    about = _about(rows, model, checked, threshold) | data.about
+    about = _about(rows, model, checked, decision) | data.about
     gate = Gate(spec.limits, data.leaks) if spec.limits else None
     check_room = partial(_check_room, spec, checked.model_bytes * keeps, runner.workspace)
     asked, stats = spec.loo_indices(rows), None
@@ -68,9 +67,9 @@ def plan_job(spec: AuditSpec, data: AuditData, model: Model, runner: Runner, out
     plan = spec.plan(rows, loo_indices, controls)
     references, plain = {}, Plan(plan.baseline, plan.removals)
     if controls and (held := _held(model)):
-        references[HELD] = Retrainings(remedy.rule(held, rows, "no models", threshold), plain)
+        references[HELD] = Retrainings(remedy.rule(held, rows, "no models", decision), plain)
     for other in others if spec.reference or is_brief else ():
-        reference = Rule((other.voter(rows, "no models"),), None, cut_off)
+        reference = Rule((other.voter(rows, "no models"),), None, decision.for_other_model)
         references[REFERENCE] = Retrainings(reference, plain)
 
     if keeps and output.commands is not None:
@@ -115,15 +114,18 @@ def check_provable(spec: AuditSpec, preflight: Preflight, rows: Dataset) -> None
         )
 
 
-def _about(rows: Dataset, model: Model, preflight: Preflight, threshold: Threshold | None) -> About:
+def _about(rows: Dataset, model: Model, preflight: Preflight, decision: DecisionRule) -> About:
     encodes = rows.image_shape is None and getattr(preflight.learner, "encodes", True)
     about: About = {"model": {"has_randomness": preflight.is_random, "encoded_by_oneout": encodes}}
     if preflight.frozen:
         about["frozen"] = preflight.frozen
     if preflight.fitted is not None:
-        about["fitted"] = preflight.fitted.agreement(threshold)
-    if (found := preflight.cut_off) is not None and threshold is None:
-        about["cut_off"] = {"class": rows.classes[found.outcome], "probability": found.probability}
+        about["fitted"] = preflight.fitted.agreement(decision)
+    if isinstance(decision, CutOff):
+        about["cut_off"] = {
+            "class": rows.classes[decision.outcome],
+            "probability": decision.probability,
+        }
     return about | model.about(rows)
 
 

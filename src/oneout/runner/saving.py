@@ -14,11 +14,9 @@ from oneout.learners.network import NetworkLearner
 from oneout.learners.protocol import Delegating, Learner
 from oneout.learners.scoring import Smoothed
 from oneout.learners.user_code import Factory
-from oneout.measures.decisions import Threshold
-from oneout.measures.votes import Vote
 from oneout.reports.wording import differs_from_fitted
 from oneout.runner.job import Job
-from oneout.serving.manifest import FORMAT, Fields, Manifest, StoredBallot, StoredVoter
+from oneout.serving.manifest import FORMAT, Manifest, StoredBallot, StoredVoter
 from oneout.serving.models import SavedModels
 from oneout.storage.folder import CODE, FACTORY, MANIFEST
 from oneout.summary import Summary
@@ -52,7 +50,7 @@ def models_of(job: Job, summary: Summary, cache: Cache) -> SavedModels | None:
         "format": FORMAT,
         "inputs": inputs,
         "voters": [_describe(voter) for voter in dict.fromkeys(rule.voters)],
-        "vote": _fields(rule.vote),
+        "vote": asdict(rule.vote) if rule.vote else None,
         "baseline": [stored(ballot, "baseline", n) for n, ballot in enumerate(baseline)],
         "removals": [
             {
@@ -63,8 +61,7 @@ def models_of(job: Job, summary: Summary, cache: Cache) -> SavedModels | None:
             for entry in plan.removals
         ],
         "classes": summary["classes"],
-        "threshold": _fields(rule.threshold),
-        "cut_off": _fields(rule.cut_off),
+        "decision": rule.decision.stored,
         "assumes": _assumptions(summary),
         "undecided": differs_from_fitted(summary) or bool(job.gate and job.gate.leaks),
         "exhaustive": summary["exhaustive"],
@@ -77,10 +74,6 @@ def models_of(job: Job, summary: Summary, cache: Cache) -> SavedModels | None:
     if isinstance(learner, NetworkLearner) and _factory_name(learner) == FACTORY:
         files[FACTORY] = partial(bytes, cloudpickle.dumps(learner.factory))
     return SavedModels(files | {MANIFEST: partial(json_bytes, manifest)})
-
-
-def _fields(value: Vote | Threshold | None) -> Fields | None:
-    return None if value is None else asdict(value)
 
 
 def _assumptions(summary: Summary) -> list[str]:

@@ -43,7 +43,7 @@ def plan_sweep(specs: Sequence[AuditSpec]) -> list[Job]:
             # A ResNet's weights would take 100 MB for each member.
             keeping: Keeping = "no models" if network.recipe.pretrained else "all models"
             network = network.checked(rows)
-            rules[key] = network, spec.remedy.rule(network, rows, keeping)
+            rules[key] = network, spec.remedy.rule(network, rows, keeping, spec.decision_rule(rows))
         network, rule = rules[key]
         settings, robustness = settings_of(spec, data, network), network.robustness
         if not plan.removals:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any, Literal, NotRequired, TypedDict, cast
 
+from oneout.measures.rules import TOP_CLASS, Threshold, stored_rule
 from oneout.serving.described import Inputs
 
 FORMAT = 2
@@ -32,8 +33,7 @@ class Manifest(TypedDict):
     baseline: list[StoredBallot]
     removals: list[dict[str, StoredBallot]]
     classes: Sequence[str]
-    threshold: Fields | None
-    cut_off: Fields | None
+    decision: Fields
     assumes: list[str]
     undecided: bool
     exhaustive: bool
@@ -53,9 +53,11 @@ def read_manifest(content: bytes) -> Manifest:
         # There a network's removals shared one encoding, so no number of them is a proof.
         columns = [c for each in stored["voters"] if each for c in each.get("encoding") or ()]
         stored["exhaustive"] &= all("public" in column for column in columns)
-        stored |= {"cut_off": None, "assumes": [], "undecided": False}
+        rule = Threshold(**stored["threshold"]) if stored["threshold"] else TOP_CLASS
+        stored |= {"decision": rule.stored, "assumes": [], "undecided": False}
     elif stored["format"] != FORMAT:
         raise ValueError(
             f"their format is {stored['format']}, and this release reads up to {FORMAT}"
         )
+    stored_rule(stored["decision"])
     return cast(Manifest, stored)

@@ -17,8 +17,9 @@ from oneout.errors import InputError
 from oneout.files import Files, unchanged_check, write_files
 from oneout.learners.user_code import importing_from
 from oneout.measures.changes import FlipStats
-from oneout.measures.decisions import REFERRED, Prediction, Threshold, confidence, decision_words
+from oneout.measures.decisions import REFERRED, Prediction, decision_words
 from oneout.measures.flips import Flips, count_flips
+from oneout.measures.rules import TOP_CLASS
 from oneout.measures.votes import Count, Vote
 from oneout.serving.inputs import NewPeople, from_frame
 from oneout.serving.manifest import Manifest, StoredBallot, read_manifest, runs_code
@@ -90,6 +91,7 @@ class SavedModels:
         voters = StoredVoters(self.files, manifest, people.features)
         classes = len(manifest["classes"])
         vote = Vote(**manifest["vote"]) if manifest["vote"] else None
+        rule = TOP_CLASS if vote else voters.rule
         count: Count[StoredModel] = Count(
             lambda ballot: voters.predict(*ballot).decisions, size, classes
         )
@@ -104,17 +106,14 @@ class SavedModels:
             radius = vote.radius(count(first)) if vote else None
             # Where everyone is certified, the removals' models have nothing to add.
             asked = () if radius is not None and radius.min() > 0 else members
-            stats = FlipStats.of(baseline, ((predict(ballots), ()) for ballots in asked))
+            stats = FlipStats.of(baseline, ((predict(ballots), ()) for ballots in asked), rule)
         flips = count_flips(stats.changes, np.zeros(size, bool), classes)
         status = _status(baseline, flips, radius, manifest)
-        cut_off = Threshold(**manifest["cut_off"]) if manifest["cut_off"] else None
         stable = pd.Series(np.isin(status, ("certified", "stable")), dtype="boolean")
         columns = {
             "id": people.ids,
             "decision": decision_words(manifest["classes"])[baseline.decisions],
-            "confidence": confidence(
-                baseline.scores, None if vote else voters.threshold or cut_off
-            ).round(6),
+            "confidence": rule.confidence(baseline.scores).round(6),
             "flips": flips.by_others,
             "stable": stable.mask(np.isin(status, (UNPROVED, "undecided"))),
             "status": status,

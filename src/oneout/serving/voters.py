@@ -14,7 +14,8 @@ from oneout.learners.protocol import Learner
 from oneout.learners.refitting import RefittingLearner
 from oneout.learners.scoring import Plain, Smoothed
 from oneout.learners.user_code import Factory
-from oneout.measures.decisions import Prediction, Threshold
+from oneout.measures.decisions import Prediction
+from oneout.measures.rules import stored_rule
 from oneout.serving.manifest import Fields, Manifest, StoredVoter
 from oneout.storage.folder import FACTORY
 from oneout.training.recipe import NO_WEIGHTS, Recipe
@@ -25,7 +26,7 @@ class StoredVoters:
 
     def __init__(self, files: Files, manifest: Manifest, features: Features) -> None:
         self._files, self._manifest, self._features = files, manifest, features
-        self.threshold = Threshold(**manifest["threshold"]) if manifest["threshold"] else None
+        self.rule = stored_rule(manifest["decision"])
         self._last: tuple[int, Learner[Any]] | None = None
 
     def predict(self, voter: int, name: str) -> Prediction:
@@ -47,7 +48,7 @@ class StoredVoters:
         if not np.isfinite(prediction.scores).all():
             row = np.isfinite(prediction.scores).all(axis=1).argmin() + 1
             raise FitError(f"The model {name} gives row {row} a score that is not finite.")
-        return self.threshold.apply(prediction) if self.threshold else prediction
+        return self.rule.apply(prediction)
 
     def _learner(self, described: StoredVoter | None) -> Learner[Any]:
         """Return the learner that loads the models."""

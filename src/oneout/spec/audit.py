@@ -15,6 +15,7 @@ from pydantic import (
 from oneout.data.dataset import Dataset
 from oneout.engine.plan import Plan, plan_audit
 from oneout.errors import InputError
+from oneout.measures.rules import TOP_CLASS, DecisionRule, chosen_rule
 from oneout.methods.fairness import Fairness
 from oneout.methods.recipes import Layers, TrainerOptions
 from oneout.methods.robustness import Robustness
@@ -156,6 +157,9 @@ class AuditSpec(Options):
     def claims_proof(self, data: Dataset) -> bool:
         """Whether the audit may come out exact or certified."""
         return self.most_removals(data) == self.perturbation.possible(data) or self.remedy.has_proof
+
+    def decision_rule(self, data: Dataset, models_own: DecisionRule = TOP_CLASS) -> DecisionRule:
+        return chosen_rule(self.threshold, data.classes, data.favourable, models_own)
 
     def plan(
         self, data: Dataset, indices: Sequence[int], controls: Iterable[Perturbation] = ()

@@ -11,7 +11,7 @@ from oneout.engine.setting import pooled
 from oneout.errors import InputError
 from oneout.fingerprints import fingerprint
 from oneout.learners.protocol import Preflight
-from oneout.measures.decisions import Prediction, Threshold
+from oneout.measures.decisions import Prediction
 from oneout.methods.model import Model
 from oneout.remedies.base import TrialFit
 from oneout.reports.stability import render_stability
@@ -137,14 +137,14 @@ class StabilitySearch:
             {},
         )
         plans = [spec.plan(fold, spec.loo_indices(fold)) for fold in self._folds]
-        threshold = Threshold.of(spec.threshold, self.data.rows.classes, self.data.rows.favourable)
+        decision = spec.decision_rule(self.data.rows)
         for name, candidate in self.candidates.items():
             remedy, model = candidate.spec.remedy, candidate.model.after(preflight)
             try:
                 if objection := remedy.objection(model, preflight):
                     raise InputError(objection)
                 rules = [
-                    remedy.rule(remedy.settled(model, fold), fold, "no models", threshold)
+                    remedy.rule(remedy.settled(model, fold), fold, "no models", decision)
                     for fold in self._folds
                 ]
                 pairs = zip(rules, self._folds, strict=True)
