@@ -14,6 +14,7 @@ import torch
 from oneout.engine.cache import MemoryCache
 from oneout.engine.pool import Resources, Workers
 from oneout.engine.setting import Setting
+from oneout.engine.stacks import cut_stacks
 from oneout.engine.trained import Trained
 from oneout.learners.network import NetworkLearner
 from oneout.members import Member
@@ -151,13 +152,10 @@ def on_workers(load: Workload, members: int, resources: Resources, device: Devic
     learner = NetworkLearner(load.recipe, load.data.shape, len(load.data.classes), device=device)
     setting = Setting.here(load.data, learner)
     with Workers(resources, lambda _: None, ["oneout.learners.network_preflight"]) as workers:
-        list(
-            workers.train(
-                {setting: load.removals(STACK * workers.count)}, Discarding(), {setting: 1}
-            )
-        )
-        wanted, start = {setting: load.removals(members)}, time.perf_counter()
-        list(workers.train(wanted, Discarding(), {setting: 1}))
+        for count in (STACK * workers.count, members):
+            start = time.perf_counter()
+            stacks = cut_stacks({setting: load.removals(count)}, workers.count, workers.stack_size)
+            list(workers.run(stacks, Discarding(), {setting: 1}))
         return time.perf_counter() - start
 
 

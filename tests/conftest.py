@@ -95,6 +95,18 @@ def german_run(tmp_path_factory):
 
 
 @pytest.fixture
+def tallying(monkeypatch):
+    """A function after which audits of over three removals are too large to keep their scores."""
+
+    def start():
+        monkeypatch.setattr("oneout.findings.scores.DENSE_REMOVALS", 3)
+        monkeypatch.setattr("oneout.findings.scores.DENSE_SCORES", 0)
+        monkeypatch.setattr("oneout.runner.job.LOGGED_REMOVALS", 3)
+
+    return start
+
+
+@pytest.fixture
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

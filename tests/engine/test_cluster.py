@@ -94,6 +94,20 @@ def test_a_cluster_gives_a_local_runs_bytes_for_networks_and_a_users_code(cluste
     assert command("score", "remote", "loans.csv", "--out", "new.csv", "--trust-model")[0] == 0
 
 
+def test_a_cluster_reduces_many_removals_to_the_same_audit(cluster, command, tallying):
+    cluster.add_workers("first", "second")
+    loans().to_csv("loans.csv", index=False)
+    Path("own_tree.py").write_text(FACTORY)
+    common = ["audit", "loans.csv", "--target", "repaid", "--model", "own_tree:make"]
+    common += ["--removals", "30", "controls=false", "reference=false", "keep_models=false"]
+    assert command(*common, "--out", "local")[0] == 0
+    Path(".oneout").rename("earlier cache")
+    tallying()
+    assert command(*common, "--out", "remote", f"cluster={cluster.address}")[0] == 0
+    assert Path("remote/people.csv").read_bytes() == Path("local/people.csv").read_bytes()
+    assert len(list(Path(".oneout").rglob("*.member"))) == 4
+
+
 def test_the_data_goes_to_each_worker_once_and_a_killed_one_loses_nothing(
     cluster, workspace, tmp_path
 ):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from oneout.measures.changes import COLUMNS, FlipStats
+from oneout.measures.changes import COLUMNS, FlipStats, Reduced
 from oneout.measures.curves import luf_by_removals
 from oneout.measures.decisions import Prediction, is_nearly_constant
 from oneout.measures.effects import caused, loo_stability
@@ -54,7 +54,7 @@ def test_statistics_merge_in_any_order_and_follow_the_definitions(seed):
         parts.append(FlipStats(baseline))
         for n in share:
             parts[-1].update(10 * n, members[n], removed[n])
-        parts[0].merge(parts[-1])
+        parts[0].merge(Reduced.unpacked(parts[-1].reduced.packed))
         assert parts[0].changes.members == 2 * len(parts)
     for name in COLUMNS:
         assert np.array_equal(getattr(parts[0].changes, name), getattr(whole.changes, name))

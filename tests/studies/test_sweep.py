@@ -11,7 +11,6 @@ import pytest
 
 from oneout.engine.plan import plan_one_model
 from oneout.errors import FitError, InputError, TrackingError
-from oneout.measures.changes import FlipStats
 from oneout.runner import records
 
 from support import (
@@ -187,20 +186,3 @@ def test_no_feature_value_is_kept_and_git_ignores_the_people(workspace):
         ["git", "ls-files", "-o", "--exclude-standard"], cwd=workspace
     )
     assert untracked.split() == [b"audits/index.json", b"mlflow.db"]
-
-
-def test_workers_read_many_removals_to_the_same_audit(workspace, monkeypatch):
-    job = toy_job(workspace, range(9), make_data(classes=3))
-
-    def files():
-        sweep(workspace, job, workers=2)
-        return [
-            (job.folder / name).read_bytes()
-            for name in ("summary.json", "people.csv", "removals.csv")
-        ]
-
-    expected = files()
-    monkeypatch.setattr("oneout.runner.job.MANY_REMOVALS", 2)
-    merges, merge = [], FlipStats.merge
-    monkeypatch.setattr(FlipStats, "merge", lambda *both: merges.append(merge(*both)))
-    assert (files(), len(merges)) == (expected, 1)

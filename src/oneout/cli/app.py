@@ -216,7 +216,7 @@ def clean(
     cache = DiskCache.of(Path.cwd())
     members, size = cache.contents()
     print(f"The cache in {cache.root} holds {members:,} members, in {size / 1e6:,.1f} MB.")
-    if members and not dry_run:
+    if size and not dry_run:
         cache.clear()
         print("It is empty now. A command that needs them trains them again.")
 

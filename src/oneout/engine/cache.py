@@ -1,23 +1,25 @@
 """The cache of each member's scores, by which a sweep resumes and grows."""
 
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO, Protocol, Self
 
 from filelock import FileLock, Timeout
 
-from oneout.engine.setting import Setting
+from oneout.engine.setting import Fit, Setting
 from oneout.engine.trained import Trained, read_model, read_prediction
 from oneout.errors import OneoutError
 from oneout.files import STAGING_PREFIX, ignore_in_git, remove_leftovers, staging_folder
-from oneout.fingerprints import fingerprint
+from oneout.fingerprints import fingerprint, table_fingerprint
 from oneout.learners.part import PartLearner
+from oneout.measures.changes import Reduced
 from oneout.measures.decisions import Prediction
 from oneout.members import Member
 
 FORMAT = 2
+JOINED_TALLIES = 32
 
 
 class Cache(Protocol):
@@ -35,12 +37,16 @@ class Cache(Protocol):
 
     def load_model(self, setting: Setting, member: Member) -> bytes: ...
 
+    def tallies(self, key: str) -> Iterator[Reduced]: ...
+
+    def save_tally(self, key: str, stats: Reduced) -> None: ...
+
 
 class MemoryCache:
     """A cache that writes nothing."""
 
-    def __init__(self) -> None:
-        self._trained: dict[tuple[Setting, Member], Trained] = {}
+    def __init__(self, trained: Mapping[Fit, Trained] | None = None) -> None:
+        self._trained = dict(trained or {})
 
     def has(self, setting: Setting, member: Member) -> bool:
         return (setting, member) in self._trained
@@ -58,6 +64,12 @@ class MemoryCache:
 
     def load_model(self, setting: Setting, member: Member) -> bytes:
         return self._trained[setting.trained, member].model
+
+    def tallies(self, key: str) -> Iterator[Reduced]:
+        return iter(())
+
+    def save_tally(self, key: str, stats: Reduced) -> None:
+        """Nothing outlives the call, so there is nothing to resume."""
 
 
 class DiskCache:
@@ -86,8 +98,8 @@ class DiskCache:
 
     def contents(self) -> tuple[int, int]:
         """Return the number of members, and of bytes."""
-        sizes = [file.stat().st_size for file in self.root.glob("store-*/*/*.*")]
-        return len(sizes), sum(sizes)
+        files = list(self.root.glob("store-*/*/*.*"))
+        return sum(f.suffix == ".member" for f in files), sum(f.stat().st_size for f in files)
 
     def clear(self) -> None:
         if not self.root.is_dir():
@@ -115,7 +127,30 @@ class DiskCache:
             return read_model(file)
 
     def save(self, setting: Setting, member: Member, trained: Trained) -> None:
-        path = self._path(setting, member)
+        self._write(self._path(setting, member), trained)
+
+    def tallies(self, key: str) -> Iterator[Reduced]:
+        return self._tallies(self._tally_folder(key).glob("*.*"))
+
+    def save_tally(self, key: str, stats: Reduced) -> None:
+        """Each file holds the range of everyone's scores, so every few are joined into one."""
+        folder = self._tally_folder(key)
+        if len(parts := list(folder.glob("*.part"))) + 1 < JOINED_TALLIES:
+            parts = []
+        stats = Reduced.joined([stats, *self._tallies(parts)])
+        name = f"{table_fingerprint(stats.keys)[:24]}.{'joined' if parts else 'part'}"
+        self._write(folder / name, Trained.of(None, stats.packed))
+        for part in parts:
+            part.unlink()
+
+    def _tallies(self, files: Iterable[Path]) -> Iterator[Reduced]:
+        stored = (Trained(file.read_bytes()) for file in files)
+        return (Reduced.unpacked(each.model) for each in stored if each.is_whole)
+
+    def _tally_folder(self, key: str) -> Path:
+        return self.root / f"store-{FORMAT}" / key[:24]
+
+    def _write(self, path: Path, trained: Trained) -> None:
         try:
             # One process at a time writes to a folder, so what a kill leaves here is written over.
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -11,7 +11,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, InvalidStateError
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from typing import Any
 
 import cloudpickle
@@ -20,8 +19,7 @@ from distributed import Client
 from oneout.data.dataset import Dataset
 from oneout.engine import remote
 from oneout.engine.setting import Setting
-from oneout.engine.stacks import Stack
-from oneout.engine.trained import Trained
+from oneout.engine.task import Result, Task
 from oneout.errors import FitError, InputError, OneoutError
 from oneout.learners.protocol import Advance
 
@@ -42,7 +40,7 @@ class Cluster:
     def __init__(self, address: str, advance: Advance) -> None:
         self._address, self._advance = address, advance
         self._copies: dict[tuple[str, str | None], Any] = {}
-        self._running: dict[Future[list[Trained]], tuple[str, Any]] = {}
+        self._running: dict[Future[Any], tuple[str, Any]] = {}
         self._last_running: dict[str, float] = {}
         self._closed = threading.Event()
         try:
@@ -70,14 +68,14 @@ class Cluster:
                     name = f"The worker {workers.get(address)} at {address}"
                     raise InputError(f"{name} cannot run oneout: {answer!r}")
 
-    def submit(self, stack: Stack, share: float) -> "Future[list[Trained]]":
-        setting, done = stack.setting, Future[list[Trained]]()
+    def submit(self, work: Task[Result], share: float) -> "Future[Result]":
+        setting, size, done = work.setting, work.size, Future[Result]()
         loads = Counter(worker for worker, _ in self._running.copy().values())
         worker = min(self._some_workers(), key=loads.__getitem__)
-        pickled = cloudpickle.dumps(replace(stack, setting=_emptied(setting)))
+        pickled = remote.without_data(work)
         with self._connected():
             arguments = (remote.Needs.of(setting), pickled, self._copy(setting.data, worker))
-            task = self._client.submit(remote.train, *arguments, workers=[worker], pure=False)
+            task = self._client.submit(remote.run, *arguments, workers=[worker], pure=False)
 
         def finish(_: object) -> None:
             try:
@@ -86,7 +84,7 @@ class Cluster:
             except BaseException as error:
                 self._end(done, error)
             else:
-                self._advance(share * len(results))
+                self._advance(share * size)
                 self._end(done, results)
 
         self._running[done] = worker, task
@@ -100,7 +98,7 @@ class Cluster:
         self._closed.set()
         self._client.close()
 
-    def _end(self, done: "Future[list[Trained]]", outcome: list[Trained] | BaseException) -> None:
+    def _end(self, done: "Future[Any]", outcome: object) -> None:
         """The first outcome stands: the watcher and the task's callback may both have one."""
         self._running.pop(done, None)
         with suppress(InvalidStateError):
@@ -170,7 +168,3 @@ class Cluster:
         except Exception as error:
             cause = f"{type(error).__name__}: {error}"
             raise FitError(f"The cluster at {self._address} failed. {cause} {RESUMES}") from error
-
-
-def _emptied(setting: Setting) -> Setting:
-    return replace(setting, data=remote.NO_DATA, base=setting.base and _emptied(setting.base))

@@ -4,6 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from oneout.data.dataset import Dataset
 from oneout.data.people import Removal
 from oneout.errors import InputError
@@ -47,6 +50,9 @@ class Series:
     def only(self, indices: Sequence[int]) -> "Series":
         return replace(self, indices=indices)
 
+    def besides(self, indices: ArrayLike) -> "Series":
+        return self.only(np.setdiff1d(self.indices, indices).astype(int).tolist())
+
     def entry(self, index: int) -> Entry:
         name = f"without {index}" if self.role == "removal" else f"{self.role} control {index}"
         member = self.perturbation.member(self.data, self.baseline, index)
@@ -69,9 +75,6 @@ class Plan:
         yield self.baseline
         for series in (self.removals, *self.controls.values()):
             yield from series
-
-    def with_removals(self, indices: Sequence[int]) -> "Plan":
-        return replace(self, removals=self.removals.only(indices))
 
 
 def plan_audit(

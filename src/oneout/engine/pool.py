@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Self
 
 import loky
 
@@ -13,7 +13,7 @@ from oneout.engine.processes import Processes
 from oneout.engine.queue import Queue
 from oneout.engine.setting import Setting
 from oneout.engine.stacks import Stack, cut_stacks
-from oneout.engine.worker import Result
+from oneout.engine.task import Result, Task
 from oneout.errors import InputError
 from oneout.learners.protocol import Advance
 from oneout.members import Member
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from oneout.engine.cluster import Cluster
 
 Members = Mapping[Setting, Sequence[Member]]
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -78,13 +77,9 @@ class Workers:
         """Run the named models' trial fits, side by side."""
         return self._local.try_out(preflights, lambda: None)
 
-    def shared_out(
-        self, task: Callable[[Sequence[Item]], Result], items: Sequence[Item]
-    ) -> list[Result]:
-        """Give each of this machine's processes an even share of the items."""
-        count = self._resources.processes
-        self._local.prepare_for(count)
-        return self._local.run(partial(task, items[n::count]) for n in range(count))
+    @property
+    def stack_size(self) -> int | None:
+        return self._resources.stack_size
 
     def seconds(
         self, members: Members, meanwhile: Callable[[], object] = lambda: None
@@ -104,17 +99,14 @@ class Workers:
         )
         return {stack.setting: found[_workload(stack.setting)] for stack in stacks}
 
-    def train(
-        self, members: Members, cache: Cache, seconds: Mapping[Setting, float]
-    ) -> Iterator[Stack]:
-        """Start training at once, and return an iterator over the stacks as they reach the cache.
+    def run(
+        self, tasks: Sequence[Task[Result]], cache: Cache, shares: Mapping[Setting, float]
+    ) -> Iterator[tuple[Task[Result], Result]]:
+        """Start at once, and return an iterator over the tasks as they reach the cache.
 
-        The workers go on while the caller deals with a stack. Progress is weighed by `seconds`.
+        The workers go on while the caller deals with one. `shares` has each member's of the work.
         """
-        stacks = cut_stacks(members, self.count, self._resources.stack_size)
-        work = sum(seconds[setting] * len(members[setting]) for setting in seconds)
-        shares = {setting: each / work for setting, each in seconds.items()}
-        return Queue(self._cluster or self._local, stacks, cache, shares).finished()
+        return Queue(self._cluster or self._local, tasks, cache, shares).finished()
 
 
 def _workload(setting: Setting) -> Hashable:

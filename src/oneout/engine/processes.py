@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
-from functools import partial
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from typing import Any
@@ -13,9 +12,7 @@ from typing import Any
 import loky
 
 from oneout.engine import worker
-from oneout.engine.stacks import Stack
-from oneout.engine.trained import Trained
-from oneout.engine.worker import Result
+from oneout.engine.task import Result, Task
 from oneout.errors import FitError
 from oneout.learners.protocol import Advance
 
@@ -43,20 +40,15 @@ class Processes:
         if self._executor is None:
             self.count = count
 
-    def submit(self, stack: Stack, share: float) -> "Future[list[Trained]]":
-        return self._submit(worker.train, stack, share)
+    def submit(self, task: Task[Result], share: float) -> "Future[Result]":
+        return self._submit(worker.run, task, share)
 
     def try_out(
         self,
         preflights: Iterable[tuple[str, Callable[[], Result]]],
         meanwhile: Callable[[], object],
     ) -> list[Result]:
-        return self.run((partial(worker.try_out, fit, name) for name, fit in preflights), meanwhile)
-
-    def run(
-        self, tasks: Iterable[Callable[[], Result]], meanwhile: Callable[[], object] = lambda: None
-    ) -> list[Result]:
-        futures = list(map(self._submit, tasks))
+        futures = [self._submit(worker.try_out, fit, name) for name, fit in preflights]
         meanwhile()
         with deaths_named():
             return [future.result() for future in futures]

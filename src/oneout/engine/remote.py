@@ -1,14 +1,16 @@
 """What runs on a Dask worker."""
 
+import io
 import os
 import pickle
 import tempfile
 import threading
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError
 from pathlib import Path
+from typing import Any
 
-import numpy as np
+import cloudpickle
 from distributed import Worker, get_worker
 from threadpoolctl import threadpool_limits
 
@@ -16,15 +18,13 @@ from oneout.data.dataset import Dataset
 from oneout.engine.environment import numeric_environment
 from oneout.engine.processes import ONE_THREAD
 from oneout.engine.setting import Setting
-from oneout.engine.stacks import Stack, train_stack
-from oneout.engine.trained import Trained
+from oneout.engine.task import Task
 from oneout.errors import InputError
 from oneout.files import write_files
 from oneout.fingerprints import code_fingerprint
 from oneout.learners.user_code import UserCode, importing_from
 from oneout.training.devices import device_for
 
-NO_DATA = Dataset("", np.zeros((0, 0)), np.zeros(0, np.int64), (), (), 0)
 CODE = ("members", "data", "measures", "models", "training", "learners", "engine")
 # Seeds and thread counts belong to the process, so its threads must take turns.
 _TURN = threading.Lock()
@@ -71,15 +71,30 @@ def keep(data: Dataset) -> Dataset:
     return data
 
 
-def train(needs: Needs, pickled: bytes, data: Dataset) -> list[Trained]:
-    """The stack is unpickled only once the worker is known to have the same code."""
+def without_data(task: Task[Any]) -> bytes:
+    """Pickle a task for a worker that has its data already."""
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def persistent_id(self, value: object) -> str | None:
+            return "data" if isinstance(value, Dataset) else None
+
+    Pickler(file := io.BytesIO()).dump(task)
+    return file.getvalue()
+
+
+def run(needs: Needs, pickled: bytes, data: Dataset) -> object:
+    """The task is unpickled only once the worker is known to have the same code."""
+
+    class Unpickler(pickle.Unpickler):
+        def persistent_load(self, _: object) -> Dataset:
+            return data
+
     needs.check(get_worker())
     # This limits the libraries that a user's code is yet to load, and the block below the others.
     os.environ.update(ONE_THREAD)
     with _TURN, tempfile.TemporaryDirectory() as folder:
         write_files(needs.code.files, Path(folder))
         with importing_from(Path(folder)):
-            stack: Stack = pickle.loads(pickled)
+            task = Unpickler(io.BytesIO(pickled)).load()
             with threadpool_limits(1):
-                filled = replace(stack, setting=replace(stack.setting, data=data))
-                return train_stack(filled, lambda _: None)
+                return task.run(lambda _: None)

@@ -72,6 +72,11 @@ class Rule:
         return fingerprint(settings, repr(self.vote))
 
     @property
+    def scores_each(self) -> int:
+        """How many probabilities one member gives."""
+        return len(self.setting.data.labels) * len(self.setting.data.classes)
+
+    @property
     def last_decision(self) -> DecisionRule:
         """The rule behind a member's own decisions."""
         return TOP_CLASS if self.vote else self.decision
@@ -84,7 +89,7 @@ class Rule:
         if whole not in self._on_all_rows:
             self._on_all_rows[whole] = [v.ballot(whole.voter(n)) for n, v in enumerate(self.voters)]
         ballots = self._on_all_rows[whole].copy()
-        for n in self._touched(member):
+        for n in self.touched(member):
             ballots[n] = self.voters[n].ballot(member.voter(n))
         return ballots
 
@@ -95,7 +100,7 @@ class Rule:
                 setting, trained = ballot
                 yield from ((each, trained) for each in dict.fromkeys((setting.trained, setting)))
 
-    def _touched(self, member: Member) -> set[int]:
+    def touched(self, member: Member) -> set[int]:
         if self.voters[0].part is None:
             return set(range(len(self.voters)))
         return {self._part_of[row] for row in member.left_out}
@@ -127,12 +132,12 @@ class Decider:
     def of_model(self, fit: Fit) -> Prediction:
         return self._rule.decision.apply(self._load(*fit))
 
-
-def removal_stats(rule: Rule, load: Load, baseline: Entry, removals: Iterable[Entry]) -> FlipStats:
-    """Read some of an audit's removals. Their statistics merge with those of any others."""
-    decider = Decider(rule, load)
-    stats = FlipStats(decider(baseline.member), rule.last_decision)
-    for entry in removals:
-        assert entry.removal is not None
-        stats.update(entry.removal.loo_index, decider(entry.member), entry.removed_rows)
-    return stats
+    def read(
+        self, baseline: Member, entries: Iterable[Entry], stats: FlipStats | None = None
+    ) -> FlipStats:
+        """Add these members to the statistics, or else to new ones."""
+        stats = stats or FlipStats(self(baseline), self._rule.last_decision)
+        for entry in entries:
+            assert entry.removal is not None
+            stats.update(entry.removal.loo_index, self(entry.member), entry.removed_rows)
+        return stats

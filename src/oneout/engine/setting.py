@@ -1,7 +1,8 @@
 """A setting is all that the members of a stack share."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
 from oneout.data.dataset import Dataset
@@ -50,6 +51,11 @@ class Setting:
     def trained(self) -> "Setting":
         """The setting that holds this one's models."""
         return self.base or self
+
+    @cached_property
+    def models_only(self) -> "Setting":
+        """Where the cache has the models of members whose scores it does not keep."""
+        return replace(self.trained, key=fingerprint(self.trained.key, "models only"))
 
     @property
     def versions(self) -> dict[str, str]:

@@ -1,12 +1,13 @@
 """Cutting members into stacks, and training one."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oneout.engine.setting import Setting
+from oneout.engine.cache import Cache
+from oneout.engine.setting import Fit, Setting
 from oneout.engine.trained import Trained
 from oneout.errors import FitError
 from oneout.learners.protocol import Advance
@@ -22,22 +23,48 @@ class Stack:
     members: tuple[Member, ...]
     models: tuple[bytes, ...] = ()
 
+    @property
+    def size(self) -> int:
+        return len(self.members)
+
+    @property
+    def needs(self) -> set[Fit]:
+        return {(self.setting.base, member) for member in self.members if self.setting.base}
+
+    @property
+    def gives(self) -> Set[Fit]:
+        return {(self.setting, member): None for member in self.members}.keys()
+
+    def with_inputs(self, cache: Cache) -> "Stack":
+        scored = self.members if self.setting.base else ()
+        return replace(self, models=tuple(cache.load_model(self.setting, each) for each in scored))
+
+    def run(self, advance: Advance) -> list[Trained]:
+        return train_stack(self, advance)
+
+    def save(self, result: list[Trained], cache: Cache) -> None:
+        for member, trained in zip(self.members, result, strict=True):
+            cache.save(self.setting, member, trained)
+
 
 def cut_stacks(
     members: Mapping[Setting, Sequence[Member]], workers: int, stack_size: int | None
 ) -> list[Stack]:
-    """Cut each setting's members, in order. By default the workers get even shares."""
+    """Cut each setting's members, in order."""
     stacks = []
     for setting, waiting in members.items():
-        if not waiting:
-            continue
-        even = _even_size(len(waiting), setting.learner.stack_size, workers)
-        size = stack_size or padded(even, setting.learner.stack_step)
+        size = stack_size_for(setting, len(waiting), workers, stack_size)
         stacks += [
             Stack(setting, tuple(waiting[start : start + size]))
             for start in range(0, len(waiting), size)
         ]
     return stacks
+
+
+def stack_size_for(setting: Setting, members: int, workers: int, chosen: int | None) -> int:
+    """Unless the user has chosen a size, the workers get even shares."""
+    even = _even_size(max(members, 1), setting.learner.stack_size, workers)
+    return chosen or padded(even, setting.learner.stack_step)
 
 
 def _even_size(members: int, largest: int, workers: int) -> int:

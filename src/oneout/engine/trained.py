@@ -12,6 +12,7 @@ from oneout.measures.decisions import Prediction
 
 HEADER = struct.Struct("<4Q")
 """The number of people and of classes, and the sizes of the compressed part and of the model."""
+NOBODY = Prediction(np.zeros((0, 1), np.float32), np.zeros(0, np.int64))
 CHECKSUM = struct.Struct("<I")
 OFFSET = 128
 """With it, a small difference of either sign has three bytes of zeros."""
@@ -24,8 +25,8 @@ class Trained:
     content: bytes
 
     @classmethod
-    def of(cls, prediction: Prediction, model: bytes = b"") -> "Trained":
-        return cls(_packed(prediction, model))
+    def of(cls, prediction: Prediction | None, model: bytes = b"") -> "Trained":
+        return cls(_packed(prediction or NOBODY, model))
 
     @property
     def is_whole(self) -> bool:

@@ -1,7 +1,7 @@
 """Training the members that a cache lacks."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 
 from oneout.data.dataset import Dataset
@@ -9,7 +9,7 @@ from oneout.engine.cache import Cache, MemoryCache
 from oneout.engine.pool import Members, Workers
 from oneout.engine.progress import Progress
 from oneout.engine.setting import Fit, Setting, pooled
-from oneout.engine.stacks import Stack
+from oneout.engine.stacks import cut_stacks
 from oneout.formatting import duration
 
 # What saving and measuring one member, and each of its rows, add to the time that is announced.
@@ -21,17 +21,17 @@ LONG_SECONDS = 60
 
 @dataclass(frozen=True)
 class Training:
-    """The `missing` members reach the cache as `stacks` is read."""
+    """The `missing` members reach the cache as `stacks`, the fits of each, is read."""
 
     missing: Members
-    stacks: Iterator[Stack]
+    stacks: Iterator[Set[Fit]]
 
     def still_missing(self) -> Iterator[set[Fit]]:
         """Yield the fits that the cache lacks: at once, and again as each stack reaches it."""
         missing = {(setting, member) for setting, each in self.missing.items() for member in each}
         yield missing
         for stack in self.stacks:
-            missing -= {(stack.setting, member) for member in stack.members}
+            missing -= stack
             yield missing
 
 
@@ -64,21 +64,44 @@ class Trainer:
         announces_from: float = float("inf"),
         meanwhile: Callable[[], object] = lambda: None,
     ) -> Iterator[Training]:
-        """Start the workers. Work of so many seconds or more first says how long it should take."""
-        cache, say = self.cache, self.progress.say
-        with cache.reserved(wanted, lambda: say("Waiting for another run of the same model.")):
+        """Start the workers on those that the cache lacks."""
+        cache, workers = self.cache, self.workers
+        with self.reserved(wanted):
             missing = {
                 setting: [member for member in members if not cache.has(setting, member)]
                 for setting, members in wanted.items()
             }
-            self._met = dict.fromkeys(_fits(wanted), False) | self._met
-            self._met |= (new := dict.fromkeys(_fits(missing), True))
-            if seconds := self.workers.seconds(missing, meanwhile):
-                if (expected := _expected(missing, seconds, self.workers.count)) >= announces_from:
-                    doing = f"Training {len(new):,} models" if new else "Scoring"
-                    say(f"{doing} should take about {duration(expected)}.")
-                self.progress.start()
-            yield Training(missing, self.workers.train(missing, cache, seconds))
+            self.count(wanted, missing)
+            shares = self.begin(missing, announces_from, meanwhile)
+            done = workers.run(
+                cut_stacks(missing, workers.count, workers.stack_size), cache, shares
+            )
+            yield Training(missing, (stack.gives for stack, _ in done))
+
+    def reserved(self, settings: Iterable[Setting]) -> AbstractContextManager[None]:
+        return self.cache.reserved(
+            settings, lambda: self.progress.say("Waiting for another run of the same model.")
+        )
+
+    def count(self, wanted: Members, missing: Members) -> None:
+        self._met = dict.fromkeys(_fits(wanted), False) | self._met
+        self._met |= dict.fromkeys(_fits(missing), True)
+
+    def begin(
+        self,
+        missing: Members,
+        announces_from: float,
+        meanwhile: Callable[[], object] = lambda: None,
+    ) -> dict[Setting, float]:
+        """Return a member's share of the work. From so many seconds on, say how long it takes."""
+        if seconds := self.workers.seconds(missing, meanwhile):
+            if (expected := _expected(missing, seconds, self.workers.count)) >= announces_from:
+                new = sum(1 for _ in _fits(missing))
+                doing = f"Training {new:,} models" if new else "Scoring"
+                self.progress.say(f"{doing} should take about {duration(expected)}.")
+            self.progress.start()
+        work = sum(seconds[setting] * len(missing[setting]) for setting in seconds)
+        return {setting: each / work for setting, each in seconds.items()}
 
 
 def _handling_seconds(data: Dataset) -> float:

@@ -7,15 +7,12 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from multiprocessing.connection import Connection
-from typing import TypeVar
 
-from oneout.engine.stacks import Stack, train_stack
-from oneout.engine.trained import Trained
+from oneout.engine.task import Result, Task
 from oneout.errors import InputError
 from oneout.learners.user_code import place_in_users_code
 
 REPORT_SECONDS = 0.2
-Result = TypeVar("Result")
 
 _progress: Connection
 
@@ -32,8 +29,8 @@ def start(parent: int, progress: Connection, preload: Sequence[str]) -> None:
         importlib.import_module(module)
 
 
-def train(stack: Stack, share: float) -> list[Trained]:
-    """Train a stack, each of whose members is this `share` of the command's work."""
+def run(task: Task[Result], share: float) -> Result:
+    """Run a task, each of whose members is this `share` of the command's work."""
     unsent, last = 0.0, time.monotonic()
 
     def advance(members: float) -> None:
@@ -43,9 +40,9 @@ def train(stack: Stack, share: float) -> list[Trained]:
             _progress.send(unsent * share)
             unsent, last = 0, time.monotonic()
 
-    trained = train_stack(stack, advance)
+    result = task.run(advance)
     _progress.send(unsent * share)
-    return trained
+    return result
 
 
 def try_out(preflight: Callable[[], Result], name: str) -> Result:

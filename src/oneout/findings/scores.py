@@ -14,6 +14,10 @@ DENSE_REMOVALS, DENSE_SCORES = 100, 25_000_000
 """Past both of these, only the changed decisions are kept."""
 
 
+def keeps_scores(removals: int, scores_each: int) -> bool:
+    return removals <= DENSE_REMOVALS or removals * scores_each <= DENSE_SCORES
+
+
 @dataclass(frozen=True, eq=False)
 class MemberScores:
     """The baseline's prediction, and what each removal changes.
@@ -30,8 +34,7 @@ class MemberScores:
 
     @classmethod
     def of(cls, trials: Trials, held: Changes | None) -> "MemberScores":
-        count = len(trials.removals)
-        is_dense = count <= DENSE_REMOVALS or count * trials.baseline.scores.size <= DENSE_SCORES
+        is_dense = keeps_scores(len(trials.removals), trials.baseline.scores.size)
         pairs = [(n, row) for n, removal in enumerate(trials.removals) for row in removal.rows]
         removed = np.array(pairs, np.int64).reshape(-1, 2)
         dense = trials.dense_scores if is_dense else None

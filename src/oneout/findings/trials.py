@@ -1,6 +1,6 @@
 """The members of one audit, each read once, wherever they come from."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from oneout.data.dataset import Dataset
 from oneout.data.people import People, Removal
-from oneout.engine.plan import Entry, Plan
+from oneout.engine.plan import Plan
 from oneout.engine.rule import Decider, Load, Rule
 from oneout.measures.changes import Changes, FlipStats
 from oneout.measures.decisions import Prediction, Scores
@@ -63,27 +63,20 @@ class Trials:
 def trials_of(
     data: Dataset, plan: Plan, rule: Rule, load: Load, stats: FlipStats | None = None
 ) -> Trials:
-    """Read a plan's members. `stats` has the removals, where they are read already."""
-    decider, removals = Decider(rule, load), plan.removals
-    baseline = decider(plan.baseline.member)
+    """Read a plan's members. `stats` has any removals that are read already."""
+    decider, removals, baseline = Decider(rule, load), plan.removals, plan.baseline.member
     perturbation = removals.perturbation
-
-    def read(entries: Iterable[Entry]) -> FlipStats:
-        return FlipStats.of(
-            baseline, ((decider(e.member), e.removed_rows) for e in entries), rule.last_decision
-        )
-
     return Trials(
         people=data.people,
         removals=[perturbation.removal(data, index) for index in removals.indices],
-        stats=stats or read(plan.removals),
+        stats=decider.read(baseline, removals.besides(stats.keys if stats else ()), stats),
         scores_without=lambda position: (
             decider(removals.entry(removals.indices[position]).member).scores
         ),
         possible_removals=perturbation.possible(data),
         perturbation=perturbation.name,
-        controls={name: read(each) for name, each in plan.controls.items()},
+        controls={name: decider.read(baseline, each) for name, each in plan.controls.items()},
         unused=plan.baseline.removed_rows,
-        radius=decider.radius(plan.baseline.member),
+        radius=decider.radius(baseline),
         refers=rule.vote is not None and rule.vote.alpha is not None,
     )

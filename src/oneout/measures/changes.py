@@ -1,9 +1,10 @@
 """What an audit keeps of its members: the decisions that they change, and the range of scores."""
 
+import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,6 +58,42 @@ class Changes:
         return np.asarray(cells * 2**16 + self.decision, np.int64)
 
 
+class Reduced(NamedTuple):
+    """The statistics of the members with these `keys`, as flat arrays.
+
+    `changes` has the columns of `Changes`, with a member's key in the place of its number.
+    """
+
+    keys: NDArray[np.int64]
+    changes: tuple[NDArray[Any], ...]
+    low: Scores
+    high: Scores
+
+    @classmethod
+    def joined(cls, parts: Sequence["Reduced"]) -> "Reduced":
+        keys, changes, low, high = zip(*parts, strict=True)
+        return cls(*_joined(keys, changes), reduce(np.minimum, low), reduce(np.maximum, high))
+
+    @property
+    def packed(self) -> bytes:
+        np.savez(file := io.BytesIO(), self.keys, *self.changes, self.low, self.high)
+        return file.getvalue()
+
+    @classmethod
+    def unpacked(cls, content: bytes) -> "Reduced":
+        keys, *changes, low, high = np.load(io.BytesIO(content)).values()
+        return cls(keys, tuple(changes), low, high)
+
+
+def _joined(
+    keys: Sequence[NDArray[np.int64]], changes: Sequence[Sequence[NDArray[Any]]]
+) -> tuple[NDArray[np.int64], tuple[NDArray[Any], ...]]:
+    """Sort by member and person. A member that was read twice counts once."""
+    key, person, *_ = columns = list(map(np.concatenate, zip(*changes, strict=True)))
+    _, rows = np.unique(key.astype(np.int64) << 32 | person, return_index=True)
+    return np.unique(np.concatenate(keys)), tuple(column[rows] for column in columns)
+
+
 class FlipStats:
     """Running statistics of members against a baseline, which read each member once.
 
@@ -74,7 +111,9 @@ class FlipStats:
         self.baseline, self.rule = baseline, rule
         self.low, self.high = baseline.scores.copy(), baseline.scores.copy()
         self._outcomes = baseline.outcomes
-        self._changed: dict[int, tuple[NDArray[Any], ...]] = {}
+        kinds = (np.int32, np.int32, np.int16, self.low.dtype, bool)
+        self._keys: list[NDArray[np.int64]] = [np.empty(0, np.int64)]
+        self._changes: list[tuple[NDArray[Any], ...]] = [tuple(np.empty(0, each) for each in kinds)]
 
     @classmethod
     def of(
@@ -95,28 +134,35 @@ class FlipStats:
         is_removed[list(removed)] = True
         rows = np.flatnonzero(self.rule.changed(self.baseline, prediction)).astype(np.int32)
         shown = scores[rows, self._outcomes[rows]]
-        self._changed[key] = rows, decisions[rows].astype(np.int16), shown, is_removed[rows]
+        member = np.full(len(rows), key, np.int32)
+        changes = member, rows, decisions[rows].astype(np.int16), shown, is_removed[rows]
         scores = scores.copy()
         scores[list(removed)] = self.baseline.scores[list(removed)]
-        self._widen(scores, scores)
+        self.merge(Reduced(np.array([key]), changes, scores, scores))
 
-    def merge(self, other: "FlipStats") -> None:
-        """Add the members of other statistics with the same baseline."""
-        self._changed |= other._changed
-        self._widen(other.low, other.high)
-
-    def _widen(self, low: Scores, high: Scores) -> None:
-        np.minimum(self.low, low, out=self.low)
-        np.maximum(self.high, high, out=self.high)
+    def merge(self, other: Reduced) -> None:
+        """Add members with the same baseline."""
+        self._keys.append(other.keys)
+        self._changes.append(other.changes)
+        np.minimum(self.low, other.low, out=self.low)
+        np.maximum(self.high, other.high, out=self.high)
         vars(self).pop("changes", None)
+
+    @property
+    def reduced(self) -> Reduced:
+        keys, changes = _joined(self._keys, self._changes)
+        self._keys, self._changes = [keys], [changes]
+        return Reduced(keys, changes, self.low, self.high)
+
+    @property
+    def keys(self) -> NDArray[np.int64]:
+        return np.unique(np.concatenate(self._keys))
 
     @cached_property
     def changes(self) -> Changes:
-        members = [self._changed[key] for key in sorted(self._changed)]
-        member = np.repeat(np.arange(len(members), dtype=np.int32), [len(m[0]) for m in members])
-        empty = [np.empty(0, kind) for kind in (np.int32, np.int16, self.low.dtype, bool)]
-        columns = map(np.concatenate, zip(empty, *members, strict=True))
-        return Changes(self.baseline.decisions, len(members), member, *columns)
+        keys, (key, *columns), *_ = self.reduced
+        member = np.searchsorted(keys, key).astype(np.int32)
+        return Changes(self.baseline.decisions, len(keys), member, *columns)
 
     @property
     def largest_change(self) -> Scores:

@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneout.data.dataset import Dataset
-from oneout.engine.plan import Plan
-from oneout.engine.rule import Decider, Rule, removal_stats
+from oneout.engine.plan import Plan, Series
+from oneout.engine.rule import Decider, Rule
+from oneout.engine.tally import tallied
 from oneout.engine.trainer import Trainer
 from oneout.findings.gate import random_sample
+from oneout.findings.scores import keeps_scores
 from oneout.formatting import duration
 from oneout.measures.changes import FlipStats
 from oneout.measures.decisions import Prediction, is_nearly_constant
@@ -55,17 +57,22 @@ class GateRounds:
         check_room(len(order))
         stats = FlipStats(baseline, self.rule.last_decision)
         for batch in self._rounds(order):
-            plan, load = self._plan(batch), self.trainer.cache.load
-            self.trainer.train(fit for each in plan.removals for fit in self.rule.fits(each.member))
-            found = removal_stats(self.rule, load, plan.baseline, plan.removals)
+            found = self._read(self._plan(batch).removals)
             changes = found.changes.where(found.changes.person >= data.train_rows)
             flipped[changes.person - data.train_rows] = True
             counts = np.bincount(changes.member, minlength=len(batch)).tolist()
             self._test_flips.update(zip(sorted(batch), counts, strict=True))
-            stats.merge(found)
+            stats.merge(found.reduced)
             if Verdict.worst(self._verdicts(flipped, certified).values()) != Verdict.UNDECIDED:
                 break
         return sorted(self._test_flips), stats
+
+    def _read(self, removals: Series) -> FlipStats:
+        rule, trainer = self.rule, self.trainer
+        if not keeps_scores(len(self._test_flips) + len(removals), rule.scores_each):
+            return tallied(rule, removals, trainer)
+        trainer.train(fit for entry in removals for fit in rule.fits(entry.member))
+        return Decider(rule, trainer.cache.load).read(removals.baseline, removals)
 
     @property
     def _possible(self) -> int | None:

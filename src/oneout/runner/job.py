@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import cast
 
 from oneout.data.dataset import Dataset
-from oneout.engine.cache import DiskCache
-from oneout.engine.plan import Plan
-from oneout.engine.rule import Decider, Load, Rule, removal_stats
+from oneout.engine.plan import Plan, Series
+from oneout.engine.rule import Decider, Load, Rule
 from oneout.engine.setting import Fit
+from oneout.engine.tally import tallied
 from oneout.engine.trainer import Trainer
 from oneout.findings.exhibits import exhibits_of
 from oneout.findings.findings import Findings, findings_of
 from oneout.findings.gate import Gate
+from oneout.findings.scores import keeps_scores
 from oneout.findings.trials import Trials, trials_of
 from oneout.fingerprints import fingerprint
 from oneout.measures.changes import FlipStats
@@ -24,31 +25,41 @@ from oneout.spec.audit import AuditSpec
 from oneout.storage.index import folder_name
 from oneout.summary import About, Settings, UnderAttack
 
-MANY_REMOVALS = 500
-"""With fewer, sending the data to the workers again would take longer than it saves."""
+LOGGED_REMOVALS = 100
+"""The first so many removals keep their scores in any audit, for their runs in MLflow."""
 
 
 @dataclass(frozen=True)
 class Retrainings:
-    """The members of one learning rule. `stats` has the removals, once they are read."""
+    """The members of one learning rule. `stats` has any removals that are read already."""
 
     rule: Rule
     plan: Plan
     stats: FlipStats | None = None
 
     @property
-    def fits(self) -> Iterator[Fit]:
-        return (fit for entry in self.plan.entries for fit in self.rule.fits(entry.member))
+    def logged(self) -> Series:
+        return self.plan.removals.only(self.plan.removals.indices[:LOGGED_REMOVALS])
 
-    def read_by(self, trainer: Trainer) -> "Retrainings":
-        """Have the workers reduce many removals to their statistics, where they share the cache."""
-        cache, plan = trainer.cache, self.plan
-        if self.stats or len(plan.removals) < MANY_REMOVALS or not isinstance(cache, DiskCache):
+    @property
+    def unread(self) -> Series:
+        return self.plan.removals.besides(self.stats.keys if self.stats else ())
+
+    @property
+    def fits(self) -> Iterator[Fit]:
+        """Those whose scores have to be in the cache."""
+        plan, rest = self.plan, self.unread.besides(self.logged.indices)
+        entries = chain([plan.baseline], self.logged, rest, *plan.controls.values())
+        return (fit for entry in entries for fit in self.rule.fits(entry.member))
+
+    def tallied(self, trainer: Trainer, announces_from: float) -> "Retrainings":
+        """Have the workers reduce the removals, if they are too many to keep their scores."""
+        rule, rest = self.rule, self.unread.besides(self.logged.indices)
+        if not rest or keeps_scores(len(self.plan.removals), rule.scores_each):
             return self
-        read = partial(removal_stats, self.rule, cache.load, plan.baseline)
-        stats, *others = trainer.workers.shared_out(read, list(plan.removals))
-        for other in others:
-            stats.merge(other)
+        stats = tallied(rule, rest, trainer, announces_from)
+        if self.stats:
+            stats.merge(self.stats.reduced)
         return replace(self, stats=stats)
 
     def trials(self, data: Dataset, load: Load) -> Trials:
@@ -99,6 +110,15 @@ class Job:
             yield from each.fits
         if self.attacked is not None:
             yield self.attacked.setting, self.main.plan.baseline.member
+
+    def tallied(self, trainer: Trainer, announces_from: float) -> "Job":
+        if self.output.logs_every_member:
+            return self
+        main = self.main.tallied(trainer, announces_from)
+        others = {
+            name: each.tallied(trainer, announces_from) for name, each in self.references.items()
+        }
+        return replace(self, main=main, references=others)
 
     @property
     def folder(self) -> Path | None:

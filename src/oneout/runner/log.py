@@ -2,7 +2,6 @@
 
 from collections import deque
 from functools import cached_property, partial
-from itertools import islice
 
 from oneout.engine.cache import Cache
 from oneout.engine.plan import Entry
@@ -15,8 +14,6 @@ from oneout.runner.job import Job
 from oneout.runner.records import MemberRecords, audit_record
 from oneout.tracking.tracker import Tracker
 
-LOGGED_REMOVALS = 100
-
 
 class AuditLog:
     """In a sweep every member has a child, and otherwise the baseline and the first removals."""
@@ -24,7 +21,7 @@ class AuditLog:
     def __init__(self, job: Job, cache: Cache, tracker: Tracker) -> None:
         self._job, self._cache, self._tracker = job, cache, tracker
         plan, rule = job.main.plan, job.main.rule
-        some = [plan.baseline, *islice(plan.removals, LOGGED_REMOVALS)]
+        some = [plan.baseline, *job.main.logged]
         self._unlogged = deque(plan.entries if job.output.logs_every_member else some)
         # A model trained alone joins the parent run of the audit with the same settings.
         self._settings = {key: value for key, value in job.settings.items() if key != "loo_index"}

@@ -2,11 +2,10 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
+from oneout.engine.cache import Cache
 from oneout.engine.setting import Fit, pooled
-from oneout.engine.trainer import Trainer
 from oneout.result import Audit
 from oneout.runner.data import AuditData
 from oneout.runner.job import Job, Output
@@ -33,8 +32,8 @@ def run(spec: AuditSpec, data: AuditData, runner: Runner, output: Output | None 
 
 def run_jobs(
     jobs: Sequence[Job], runner: Runner, announces: bool = False
-) -> Iterator[tuple[Job, Audit]]:
-    """Train the jobs in shared stacks, and yield each audit once it is saved.
+) -> Iterator[tuple[int, Audit]]:
+    """Train the jobs in shared stacks, and yield each one's position and audit once it is saved.
 
     MLflow is waited for only after the last.
     """
@@ -44,20 +43,21 @@ def run_jobs(
     for parent in indexed:
         check_index(parent)
     cache, tracker = runner.trainer.cache, runner.tracker
+    jobs = [job.tallied(runner.trainer, runner.announces_from(announces)) for job in jobs]
     waiting = [(job, deque(job.fits), tracker and AuditLog(job, cache, tracker)) for job in jobs]
     wanted = pooled(fit for _, fits, _ in waiting for fit in fits)
-    with runner.training(wanted, announces) as training:
+    with runner.training(wanted, announces and not jobs[0].main.stats) as training:
         try:
             for missing in training.still_missing():
-                for job, fits, log in waiting:
+                for position, (job, fits, log) in enumerate(waiting):
                     if log:
                         log.catch_up(missing)
                     if _completes(fits, missing):
-                        audit = _saved(job, runner.trainer)
+                        audit = _saved(job, cache)
                         if log:
                             log.finish(audit)
                         # A Python call's audit outlives the cache.
-                        yield job, audit if tracker else audit.in_memory()
+                        yield position, audit if tracker else audit.in_memory()
         finally:
             for parent in filter(Path.exists, indexed):
                 write_index(parent)
@@ -72,10 +72,8 @@ def _completes(fits: deque[Fit], missing: set[Fit]) -> bool:
     return False
 
 
-def _saved(job: Job, trainer: Trainer) -> Audit:
-    references = {name: each.read_by(trainer) for name, each in job.references.items()}
-    cache, read = trainer.cache, replace(job, main=job.main.read_by(trainer), references=references)
-    findings = read.findings(cache.load)
+def _saved(job: Job, cache: Cache) -> Audit:
+    findings = job.findings(cache.load)
     audit = Audit(**vars(findings), spec=job.spec, models=models_of(job, findings.summary, cache))
     if job.folder is not None:
         audit.save(job.folder)

@@ -57,14 +57,16 @@ class Runner:
         if said := "\n".join(filter(None, lines)):
             self.trainer.progress.say(said)
 
+    def announces_from(self, announces: bool) -> float:
+        """Long work first says how long it should take, and a command's does if it `announces`."""
+        return 0 if announces and self.tracker else LONG_SECONDS
+
     @contextmanager
     def training(self, wanted: Members, announces: bool) -> Iterator[Training]:
-        """Long work first says how long it should take, and a command's does if it `announces`.
-
-        The members stay reserved until they are logged, so that no other process logs them too.
-        """
-        least = 0 if announces and self.tracker else LONG_SECONDS
-        with self.trainer.training(wanted, least, self._import_for_later) as run:
+        """The members stay reserved until they are logged, so that no other run logs them too."""
+        with self.trainer.training(
+            wanted, self.announces_from(announces), self._import_for_later
+        ) as run:
             yield run
             if self.tracker and not self.tracker.wait(QUIET_SECONDS):
                 self.say("Waiting for MLflow.")

@@ -8,12 +8,13 @@ import cloudpickle
 
 from oneout.engine.cache import Cache
 from oneout.engine.rule import Ballot, Voter
-from oneout.engine.setting import Fit
+from oneout.engine.setting import Fit, Setting
 from oneout.files import json_bytes
 from oneout.learners.network import NetworkLearner
 from oneout.learners.protocol import Delegating, Learner
 from oneout.learners.scoring import Smoothed
 from oneout.learners.user_code import Factory
+from oneout.members import Member
 from oneout.reports.wording import differs_from_fitted
 from oneout.runner.job import Job
 from oneout.serving.manifest import FORMAT, Manifest, StoredBallot, StoredVoter
@@ -70,10 +71,15 @@ def models_of(job: Job, summary: Summary, cache: Cache) -> SavedModels | None:
         "libraries": rule.setting.versions,
     }
     files = {f"{CODE}/{path}": read for path, read in learner.code.files.items()}
-    files |= {name: partial(cache.load_model, *fit) for fit, name in names.items()}
+    files |= {name: partial(_model, cache, *fit) for fit, name in names.items()}
     if isinstance(learner, NetworkLearner) and _factory_name(learner) == FACTORY:
         files[FACTORY] = partial(bytes, cloudpickle.dumps(learner.factory))
     return SavedModels(files | {MANIFEST: partial(json_bytes, manifest)})
+
+
+def _model(cache: Cache, setting: Setting, member: Member) -> bytes:
+    is_tallied = cache.has(setting.models_only, member)
+    return cache.load_model(setting.models_only if is_tallied else setting, member)
 
 
 def _assumptions(summary: Summary) -> list[str]:

@@ -64,11 +64,11 @@ def run_sweep(jobs: Sequence[Job], runner: Runner) -> Swept:
     compared = comparison_folder(folders) if len(folders) > 1 else None
     runner.start((job.main.rule.setting.learner.device for job in jobs), Network.preload)
     summaries, comparison = {}, None
-    for job, audit in run_jobs(jobs, runner):
-        summaries[job.folder] = audit.summary
+    for position, audit in run_jobs(jobs, runner):
+        summaries[position] = audit.summary
         if compared and len(summaries) == len(jobs):
             comparison = write_comparison(folders, compared)
-    return Swept([summaries[job.folder] for job in jobs], comparison)
+    return Swept([summaries[n] for n in range(len(jobs))], comparison)
 
 
 def _plan(spec: AuditSpec, rows: Dataset) -> Plan:

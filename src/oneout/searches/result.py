@@ -65,10 +65,10 @@ def concluded(
 ) -> Search:
     """Audit the `typical` and any `selected` model, and save the search without awaiting MLflow."""
     audits: dict[int, Audit] = {}
-    for job, audit in run_jobs(list(jobs.values()), runner):
-        audits[id(job)] = audit
+    for position, audit in run_jobs(list(jobs.values()), runner):
+        audits[position] = audit
         if len(audits) == len(jobs):
-            search = result_of({role: audits[id(each)] for role, each in jobs.items()})
+            search = result_of({role: audits[n] for n, role in enumerate(jobs)})
             if folder is not None:
                 search.save(folder)
     return search

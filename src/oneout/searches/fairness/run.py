@@ -164,7 +164,7 @@ class FairnessSearch:
         with self._runner.training(wanted, announces=True) as run:
             self._log.look_again()
             for stack in run.stacks:
-                self._record(waiting.pop((stack.setting, member), None) for member in stack.members)
+                self._record(waiting.pop(fit, None) for fit in stack)
             self._record(waiting.values())
 
     def _record(self, candidates: Iterable[Candidate | None]) -> None:
