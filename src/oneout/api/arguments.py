@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -66,4 +67,4 @@ class Arrays:
         if absent := set(kept) - set(map(str, pd.DataFrame(rows.features[:1]))):
             raise InputError(f"keep names {min(absent)!r}, which is no column of X.")
         leaks = list(leaking_columns(rows, kept)) if spec.limits else ()
-        return replace(data, inputs=python_inputs(rows), leaks=leaks, targets=targets)
+        return replace(data, inputs=partial(python_inputs, rows), leaks=leaks, targets=targets)

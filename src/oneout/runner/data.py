@@ -1,8 +1,9 @@
 """Loading the rows that a spec names, with what an audit says and stores about them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -38,7 +39,7 @@ class AuditData:
     """
 
     rows: Dataset
-    inputs: Inputs | None = None
+    inputs: Callable[[], Inputs] | None = None
     lines: Sequence[str] = ()
     settings: Settings = field(default_factory=Settings)
     about: About = field(default_factory=About)
@@ -102,7 +103,9 @@ def _data_set(source: DataSet, folder: Path) -> AuditData:
     }
     if rows.image_shape is not None:
         return replace(_images(rows), settings=settings)
-    return AuditData(rows, built_in_inputs(rows), [_sizes(rows, "rows", "the class")], settings)
+    return AuditData(
+        rows, partial(built_in_inputs, rows), [_sizes(rows, "rows", "the class")], settings
+    )
 
 
 def _group_features(source: DataSet) -> Settings:
@@ -161,7 +164,7 @@ def _table(table: Table, split: AuditData) -> AuditData:
     named = {"target": roles.target, "id": roles.id, "groups": list(roles.groups) or None}
     return replace(
         split,
-        inputs=table_inputs(rows, roles.id, table.columns.features, table.precedent),
+        inputs=partial(table_inputs, rows, roles.id, table.columns.features, table.precedent),
         lines=lines,
         settings=named | split.settings,
         about={"columns": columns},
@@ -176,7 +179,7 @@ def _images(rows: Dataset) -> AuditData:
     lines = [_sizes(rows, "images", "the class"), form]
     if copies := len(rows.ids) - len(set(rows.ids)):
         lines.append(f"Copies of another image: {copies:,}. Each shares its id, side and removal.")
-    return AuditData(rows, {"kind": "images"}, lines, {"dataset.image_size": side})
+    return AuditData(rows, lambda: {"kind": "images"}, lines, {"dataset.image_size": side})
 
 
 def _sizes(rows: Dataset, noun: str, target: str) -> str:

@@ -85,7 +85,7 @@ def plan_job(spec: AuditSpec, data: AuditData, model: Model, runner: Runner, out
         references=references,
         attacked=robustness.attacked(rule.setting) if robustness else None,
         gate=gate,
-        inputs=data.inputs if keeps else None,
+        inputs=data.inputs() if keeps and data.inputs else None,
         spec=spec,
         output=output,
     )
