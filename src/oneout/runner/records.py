@@ -20,7 +20,7 @@ from oneout.reports.wording import headline
 from oneout.storage.folder import REPORT, SUMMARY
 from oneout.storage.spreadsheets import compressed_csv_bytes, csv_bytes
 from oneout.summary import Settings, picked
-from oneout.tracking.tracker import Record
+from oneout.tracking.record import Record
 
 PLAIN_PREDICTION_ROWS = 20_000
 MEASURES = (

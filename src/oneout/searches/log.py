@@ -7,7 +7,8 @@ from oneout.data.people import People
 from oneout.measures.decisions import Prediction
 from oneout.runner.records import fairness_metrics, prediction_files, prediction_table
 from oneout.searches.result import Search
-from oneout.tracking.tracker import Record, Tracker
+from oneout.tracking.record import Record
+from oneout.tracking.tracker import Tracker
 
 if TYPE_CHECKING:
     from oneout.tracking.runs import ParentRun

@@ -16,7 +16,7 @@ from oneout.files import Files
 from oneout.fingerprints import fingerprint
 from oneout.tracking.backend import Backend
 from oneout.tracking.model import model_key, packaged_model
-from oneout.tracking.tracker import Record
+from oneout.tracking.record import Record
 
 FORMAT = 1
 KEY = "oneout.key"

@@ -2,14 +2,13 @@
 
 import os
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from queue import SimpleQueue
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 from oneout.errors import TrackingError
 
@@ -19,16 +18,6 @@ if TYPE_CHECKING:
 
 PARTING_SECONDS = 20
 """How long a command that has failed or was stopped waits for its runs to be marked so."""
-
-
-@dataclass(frozen=True)
-class Record:
-    """What one run holds. `files` maps each artifact's name to its content."""
-
-    params: Mapping[str, Any]
-    metrics: Mapping[str, float]
-    tags: Mapping[str, str]
-    files: Mapping[str, bytes]
 
 
 class Tracker:
