@@ -17,6 +17,7 @@ from oneout.engine.setting import Setting
 from oneout.engine.stacks import cut_stacks
 from oneout.engine.trained import Trained
 from oneout.learners.network import NetworkLearner
+from oneout.learners.network_preflight import PRELOAD
 from oneout.members import Member
 from oneout.training.arithmetic import fixed_arithmetic
 from oneout.training.devices import CPU, Device, device_for
@@ -151,7 +152,7 @@ def on_workers(load: Workload, members: int, resources: Resources, device: Devic
     """Return the seconds to train and score so many removals, once the workers have started."""
     learner = NetworkLearner(load.recipe, load.data.shape, len(load.data.classes), device=device)
     setting = Setting.here(load.data, learner)
-    with Workers(resources, lambda _: None, ["oneout.learners.network_preflight"]) as workers:
+    with Workers(resources, lambda _: None, PRELOAD) as workers:
         for count in (STACK * workers.count, members):
             start = time.perf_counter()
             stacks = cut_stacks({setting: load.removals(count)}, workers.count, workers.stack_size)

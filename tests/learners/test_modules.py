@@ -9,6 +9,7 @@ from torch import nn
 
 from oneout.errors import InputError
 from oneout.learners.network import Method, NetworkLearner
+from oneout.learners.network_preflight import preflight_network
 from oneout.members import Member
 from oneout.models.stack import Step
 from oneout.perturbations.controls import CONTROLS
@@ -92,7 +93,7 @@ def test_a_stored_network_scores_the_same_and_is_no_pickle(factory):
 def test_a_factory_that_returns_one_module_every_time_is_refused():
     shared = plain(3, 2)
     with pytest.raises(TypeError, match="share a layer"):
-        NetworkLearner(RECIPE, (3,), 2, lambda *_: shared).preflight(make_data(), 0)
+        preflight_network(NetworkLearner(RECIPE, (3,), 2, lambda *_: shared), make_data(), 0)
 
 
 @pytest.mark.parametrize(
@@ -126,4 +127,4 @@ def leaky():
 
 def test_an_objective_that_reads_other_members_is_refused():
     with pytest.raises(InputError, match="Two trainings"):
-        NetworkLearner(RECIPE, (3,), 2, method=Method(leaky, {})).preflight(make_data(), 0)
+        preflight_network(NetworkLearner(RECIPE, (3,), 2, method=Method(leaky, {})), make_data(), 0)

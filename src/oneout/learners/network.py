@@ -2,13 +2,17 @@
 
 import json
 import math
+import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from oneout.data.dataset import Dataset, Features
 from oneout.fingerprints import code_fingerprint
-from oneout.learners.protocol import SHARED_CODE, Advance, Preflight
+from oneout.learners.protocol import SHARED_CODE, Advance
 from oneout.learners.scoring import Plain, Scoring
 from oneout.learners.user_code import Factory, UserCode
 from oneout.measures.decisions import Prediction, decide
@@ -24,6 +28,8 @@ if TYPE_CHECKING:
 CODE = ("data/images/pairs", "models", "training", "learners/network", "learners/scoring")
 LARGEST_STACK = 4_000_000
 """The most numbers in a stack's batch, and in its weights."""
+TIMED_SECONDS = 0.15
+TIMED_PASSES, PERCEPTRON_PASSES = 20_000, 2_000_000
 
 
 @dataclass(frozen=True)
@@ -159,14 +165,7 @@ class NetworkLearner:
         return repr((recipe, methods, self.scoring, sizes))
 
     def seconds(self, data: Dataset, stack: int) -> float:
-        from oneout.learners.network_preflight import scoring_seconds, training_seconds
-
-        return (training_seconds(self, data, stack) if stack else 0) + scoring_seconds(self, data)
-
-    def preflight(self, data: Dataset, seed: int) -> Preflight:
-        from oneout.learners.network_preflight import preflight_network
-
-        return preflight_network(self, data, seed)
+        return (_training_seconds(self, data, stack) if stack else 0) + _scoring_seconds(self, data)
 
     def untrained(self) -> "StackedNetwork":
         from oneout.training.networks import new_stack
@@ -192,3 +191,41 @@ def notes_of(stored: bytes) -> dict[str, str]:
     """Return the notes that `dump` got. safetensors itself reads them only from a file."""
     header = json.loads(stored[8 : 8 + int.from_bytes(stored[:8], "little")])
     return dict(header.get("__metadata__", {}))
+
+
+class _TimedError(Exception):
+    """Ends a fit that has run for long enough to be timed."""
+
+
+def _training_seconds(learner: NetworkLearner, data: Dataset, stack: int) -> float:
+    """Estimate one member's share of a whole stack's training."""
+    times: list[float] = []
+    steps: list[int] = []
+
+    def advance(taken: int) -> None:
+        times.append(time.perf_counter())
+        steps.append(taken)
+        if times[-1] - times[0] > TIMED_SECONDS:
+            raise _TimedError
+
+    # The penalty starts at once, and without the adversary's warm-up epochs.
+    penalty = learner.penalty and replace(learner.penalty, plain_epochs=0, adversary_epochs=0)
+    with suppress(_TimedError):
+        replace(learner, penalty=penalty).fit_steps(data, [Member(0)] * stack, advance)
+    step = float(np.median(np.diff(times) / steps[1:])) if len(times) > 1 else 0
+    return step * learner.recipe.steps(data.train_rows)
+
+
+def _scoring_seconds(learner: NetworkLearner, data: Dataset) -> float:
+    from oneout.training.scoring import chunk_rows
+
+    network, passes = learner.untrained(), TIMED_PASSES
+    if learner.is_perceptron:
+        # Its passes are so quick that compiling them, or drawing their noise, would swamp a few.
+        learner.predict(network, data.features[:1])
+        passes = PERCEPTRON_PASSES
+    rows = max(passes // learner.scoring.passes, 1)
+    sample = data.features[: min(rows, chunk_rows(data.features))]
+    start = time.perf_counter()
+    learner.predict(network, sample)
+    return (time.perf_counter() - start) * len(data.labels) / len(sample)

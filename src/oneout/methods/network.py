@@ -14,6 +14,7 @@ from oneout.engine.rule import Voter
 from oneout.engine.setting import Keeping
 from oneout.learners.automatic import Automatic
 from oneout.learners.network import NetworkLearner
+from oneout.learners.network_preflight import PRELOAD, preflight_network
 from oneout.learners.protocol import Preflight
 from oneout.learners.refitting import RefittingLearner
 from oneout.learners.user_code import UserCode
@@ -51,7 +52,7 @@ class Network:
     probe: str = ""
 
     controls = CONTROLS
-    preload = ("oneout.learners.network_preflight",)
+    preload = PRELOAD
     """The slow imports, which a worker can make before it has a task."""
 
     def fed(self, data: Dataset) -> tuple[Dataset, Encoding | None]:
@@ -109,7 +110,7 @@ class Network:
         return "all but controls" if keeps_models or self.robustness.radius else "no models"
 
     def preflight(self, data: Dataset, seed: int) -> Callable[[], Preflight]:
-        return partial(self.learner(data).preflight, self.fed(data)[0].bare, seed)
+        return partial(preflight_network, self.learner(data), self.fed(data)[0].bare, seed)
 
     def after(self, preflight: Preflight) -> "Network":
         assert isinstance(preflight.learner, NetworkLearner)
