@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import cast
 
 from oneout.reports.fairness_wording import is_fairer, is_free
+from oneout.selection import FairnessSelection
 
 from claims import Claim, Finding
 from summaries import NotRunError, Summary, search
@@ -40,7 +42,8 @@ def _lasts(stage: str, data: str) -> Finding:
         return NONE_SELECTED
     before, after = (found[name]["test"]["epsilon"] for name in ("typical", "selected"))
     ends = " to ".join(f"{end:+.2f}" for end in found["intervals"]["selected - typical"]["epsilon"])
-    lasts = is_fairer(found, "typical") and is_fairer(found, "control") and is_free(found)
+    typed = cast(FairnessSelection, found)
+    lasts = is_fairer(typed, "typical") and is_fairer(typed, "control") and is_free(typed)
     return Finding(f"ε {after - before:+.2f} ({ends})".replace("-", "−"), "paper", lasts)
 
 

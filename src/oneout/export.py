@@ -9,6 +9,7 @@ from oneout.errors import InputError
 from oneout.files import ignore_in_git, read_json, replacing, write_json
 from oneout.reports.page import render_report
 from oneout.reports.series import confidence_bands, removal_curve
+from oneout.selection import Selection
 from oneout.storage.folder import (
     REPORT,
     SCORES,
@@ -18,9 +19,9 @@ from oneout.storage.folder import (
     stored_summary,
 )
 from oneout.storage.index import audits_in
-from oneout.storage.search_folder import CANDIDATES, stored_selection
+from oneout.storage.search_folder import CANDIDATES, FORMAT, KIND, stored_selection
 from oneout.storage.spreadsheets import csv_bytes
-from oneout.summary import Selection, Summary, picked
+from oneout.summary import Summary, picked
 
 METRICS = "metrics.json"
 SUMMARIES = "summaries"
@@ -71,7 +72,7 @@ def _export_audit(folder: Path, out: Path) -> Path:
 def _export_search(selection: Selection, source: Path, out: Path) -> Path:
     files = {name: (source / name).read_bytes() for name in (CANDIDATES, REPORT)}
     taken = [name for name in (SUMMARY, *files) if (out / name).exists()]
-    if taken and read_json(out / SUMMARY, selection["kind"], selection["format"]) is None:
+    if taken and read_json(out / SUMMARY, KIND, FORMAT) is None:
         _refuse(out / taken[0])
     write_json(out / SUMMARY, selection)
     return _write(files, out)

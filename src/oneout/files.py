@@ -7,7 +7,6 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
 
@@ -89,10 +88,10 @@ def unchanged_check(path: Path) -> Callable[[], None]:
     return check
 
 
-def read_json(path: Path, kind: str, version: int) -> dict[str, Any] | None:
+def read_json(path: Path, kind: str, version: int) -> Mapping[str, object] | None:
     """Return a JSON file's content if it is of this kind and format, and otherwise None."""
     try:
-        content: dict[str, Any] = json.loads(path.read_bytes())
+        content: dict[str, object] = json.loads(path.read_bytes())
         return content if (content["kind"], content["format"]) == (kind, version) else None
     except (OSError, ValueError, KeyError, TypeError):
         return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from oneout.data.people import People
 from oneout.errors import InputError
 from oneout.measures.decisions import Decisions
 from oneout.measures.fairness import FEWEST_ROWS, MARGINALISED, Intersections, group_measures
-from oneout.summary import GroupFairness
+from oneout.summary import ComparedGroups, Extremes, GroupFairness, GroupMeasures, GroupRate
 
 
 @dataclass(frozen=True)
@@ -49,14 +49,14 @@ class Grouping:
 
     def measures(
         self, decisions: Decisions, rows: NDArray[Any], large: NDArray[np.bool_]
-    ) -> dict[str, float | None]:
+    ) -> GroupMeasures:
         counts = self.intersections.counts
         found = group_measures(
             counts(rows, decisions == self.favourable), counts(rows), self.splits, large
         )
-        return {name: None if np.isnan(value) else float(value) for name, value in found.items()}
+        return cast(GroupMeasures, {k: None if np.isnan(v) else float(v) for k, v in found.items()})
 
-    def described(self, sizes: Mapping[str, int], part: str) -> dict[str, Any]:
+    def described(self, sizes: Mapping[str, int], part: str) -> ComparedGroups:
         """Say who is on the inner side of each split, and which groups are small in the part."""
         sides = self.marginalised | {MARGINALISED: ", ".join(self.marginalised.values())}
         return {
@@ -79,30 +79,30 @@ def required_grouping(people: People, purpose: str) -> Grouping:
     return groups
 
 
-def group_fairness(people: People, decisions: Decisions) -> GroupFairness:
+def group_fairness(people: People, decisions: Decisions) -> GroupFairness | None:
     """Return the summary's `fairness` of the test rows, given groups and a favourable class."""
     if (groups := Grouping.of(people, decisions)) is None:
-        return {}
+        return None
     unseen = ~people.is_train
     sizes = people.dev_sizes or groups.sizes(unseen)
-    figures = groups.measures(decisions, unseen, large := groups.large(sizes))
-    favoured = decisions == groups.favourable
-    described = groups.described(sizes, "dev" if people.dev_sizes else "test")
-    ends = {
+    large, favoured = groups.large(sizes), decisions == groups.favourable
+    return {
+        "favourable": people.classes[groups.favourable],
+        **groups.measures(decisions, unseen, large),
+        **groups.described(sizes, "dev" if people.dev_sizes else "test"),
         "extremes": _extremes(people, favoured),
         "epsilon_between": groups.intersections.epsilon_between(unseen, favoured, large),
     }
-    favourable = people.classes[groups.favourable]
-    return {"favourable": favourable, **figures, **described, **ends}
 
 
-def _extremes(people: People, favoured: NDArray[np.bool_]) -> dict[str, Any]:
+def _extremes(people: People, favoured: NDArray[np.bool_]) -> dict[str, Extremes]:
     """Return the large groups with the lowest and the highest rate, by each column and by all."""
-    found, unseen = {}, ~people.is_train
+    found: dict[str, Extremes] = {}
+    unseen = ~people.is_train
     for names in dict.fromkeys([*((name,) for name in people.groups), tuple(people.groups)]):
         groups = Intersections.of({name: people.groups[name] for name in names})
         sizes, hits = groups.counts(unseen).tolist(), groups.counts(unseen, favoured).tolist()
-        ends = [
+        ends: list[GroupRate] = [
             {"group": group, "size": size, "rate": count / size}
             for group, size, count in zip(groups.names, sizes, hits, strict=True)
             if size >= FEWEST_ROWS

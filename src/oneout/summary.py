@@ -4,14 +4,12 @@ They are dictionaries, so that a summary is the same in Python as in summary.jso
 """
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict, cast
 
 Settings = dict[str, Any]
 """The keys that can change a result, with their values, as on the command line."""
 Counts = dict[str, int]
 """By part: `all`, `train` and `test`."""
-Intervals = dict[str, Any]
-"""By part: the two ends, or None where the part has no rows."""
 
 
 class Shares(TypedDict):
@@ -20,6 +18,14 @@ class Shares(TypedDict):
     all: float
     train: float | None
     test: float
+
+
+class Intervals(TypedDict):
+    """The two ends for each of the `Shares`."""
+
+    all: list[float]
+    train: list[float] | None
+    test: list[float]
 
 
 CommonestDecision = TypedDict("CommonestDecision", {"class": str, "share": float})
@@ -177,8 +183,36 @@ class About(TypedDict, total=False):
     environment: dict[str, str]
 
 
-GroupFairness = dict[str, Any]
-"""Its keys are made of the user's column names, as in `delta.sex`."""
+class GroupRate(TypedDict):
+    group: str
+    size: int
+    rate: float
+
+
+class Extremes(TypedDict):
+    lowest: GroupRate
+    highest: GroupRate
+    ratio: float
+    leaves_out_small: bool
+
+
+class ComparedGroups(TypedDict):
+    splits: dict[str, str]
+    small_groups: dict[str, int]
+    sized_on: str
+    epsilon_between: NotRequired[dict[str, list[str]]]
+
+
+class GroupMeasures(TypedDict):
+    """It also has `delta.SPLIT` and `p_rule.SPLIT` for each split, which `measured` reads."""
+
+    epsilon: float | None
+    epsilon_all: float | None
+
+
+class GroupFairness(GroupMeasures, ComparedGroups):
+    favourable: str
+    extremes: NotRequired[dict[str, Extremes]]
 
 
 class Context(TypedDict, total=False):
@@ -197,8 +231,6 @@ class Summary(Scope, Quality, Unfairness, Context, About):
     wording: Wording
 
 
-Selection = dict[str, Any]
-"""The content of selection.json, or a part of it."""
 Comparison = dict[str, Any]
 """The content of comparison.json, or a part of it."""
 
@@ -206,3 +238,8 @@ Comparison = dict[str, Any]
 def picked(summary: Mapping[str, object], keys: Iterable[str]) -> dict[str, object]:
     """Return those of the keys that the summary has, with their values."""
     return {key: summary[key] for key in keys if key in summary}
+
+
+def measured(metrics: Mapping[str, object], name: str) -> float | None:
+    """Return a measure whose name is known only at run time."""
+    return cast(float | None, metrics[name])

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneout.measures.bootstrap import RESAMPLES
-from oneout.summary import Shares
+from oneout.summary import Intervals, Shares
 
 Z_95 = 1.959963984540054
 Marks = NDArray[np.bool_]
@@ -45,11 +45,12 @@ class Population:
         found = {p: float(values[r].mean()) if len(r) else None for p, r in self.parts.items()}
         return cast(Shares, found)
 
-    def intervals(self, marked: Marks) -> dict[str, list[float] | None]:
-        return {
+    def intervals(self, marked: Marks) -> Intervals:
+        found = {
             part: interval(marked[rows], self.person[rows]) if len(rows) else None
             for part, rows in self.parts.items()
         }
+        return cast(Intervals, found)
 
 
 def interval(marked: Marks, person: NDArray[np.intp]) -> list[float]:

@@ -4,10 +4,10 @@ import pandas as pd
 
 from oneout.reports.columns import column_lines, leak_sentence
 from oneout.reports.html import render
-from oneout.summary import Selection
+from oneout.selection import FairnessSelection
 
 
-def render_fairness(selection: Selection, candidates: pd.DataFrame) -> bytes:
+def render_fairness(selection: FairnessSelection, candidates: pd.DataFrame) -> bytes:
     from oneout.reports import fairness_figures as figures
 
     measures = [

@@ -6,7 +6,7 @@ from oneout.formatting import percent
 from oneout.measures.fairness import FEWEST_ROWS
 from oneout.reports.remedies import guarantees
 from oneout.reports.wording import attack, cut_off, fitted_sentence
-from oneout.summary import Group, GroupFairness, Summary
+from oneout.summary import ComparedGroups, Group, Summary
 
 
 def readings(summary: Summary) -> list[str]:
@@ -128,7 +128,7 @@ def extremes(summary: Summary) -> list[str]:
     return sentences
 
 
-def sides(described: GroupFairness, measure: str) -> str:
+def sides(described: ComparedGroups, measure: str) -> str:
     """Name the groups that a measure of fairness compares."""
     if side := described["splits"].get(measure.partition(".")[2]):
         return f"“{side}” against everyone else"

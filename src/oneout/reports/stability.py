@@ -4,10 +4,10 @@ import pandas as pd
 
 from oneout.reports.columns import column_lines, leak_sentence
 from oneout.reports.html import render
-from oneout.summary import Selection
+from oneout.selection import StabilitySelection
 
 
-def render_stability(selection: Selection, candidates: pd.DataFrame) -> bytes:
+def render_stability(selection: StabilitySelection, candidates: pd.DataFrame) -> bytes:
     from oneout.reports.stability_figures import trade_off_figure
 
     return render(

@@ -8,14 +8,14 @@ from matplotlib.ticker import PercentFormatter
 
 from oneout.remedies import REMEDIES
 from oneout.reports.svg import ACCENT, COLOURS, FREE, as_svg
-from oneout.summary import Selection
+from oneout.selection import StabilitySelection
 
 PANELS = {"changed": "Changed by some removal", "certified": "Certified", "referred": "Referred"}
 MARKERS = "oD^v<>"
 
 
 @as_svg
-def trade_off_figure(selection: Selection, candidates: pd.DataFrame) -> Figure:
+def trade_off_figure(selection: StabilitySelection, candidates: pd.DataFrame) -> Figure:
     """Draw each candidate's dev accuracy against its three shares. Hollow ones do not qualify."""
     figure = Figure(figsize=(7.6, 3.6))
     panels = figure.subplots(1, 3, sharey=True, width_ratios=[2, 1, 1])

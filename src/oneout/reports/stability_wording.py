@@ -5,7 +5,7 @@ from collections import defaultdict
 from oneout.formatting import percent
 from oneout.reports.remedies import guarantees
 from oneout.reports.wording import evidence, headline
-from oneout.summary import Selection
+from oneout.selection import StabilityModel, StabilitySelection
 
 OBJECTIONS = {
     "accuracy": "accuracy",
@@ -25,11 +25,11 @@ COLUMNS = {
 }
 
 
-def findings(selection: Selection) -> list[str]:
+def findings(selection: StabilitySelection) -> list[str]:
     return [verdict(selection), *details(selection)]
 
 
-def verdict(selection: Selection) -> str:
+def verdict(selection: StabilitySelection) -> str:
     if (selected := selection["selected"]) is None:
         return (
             f"No candidate qualified: none of {selection['candidates']:,} was both more stable "
@@ -46,7 +46,7 @@ def verdict(selection: Selection) -> str:
     )
 
 
-def details(selection: Selection) -> list[str]:
+def details(selection: StabilitySelection) -> list[str]:
     audits, selected = selection["audits"], selection["selected"]
     constant = [f"The {n} model: {headline(a)}" for n, a in audits.items() if a["nearly_constant"]]
     if selected is None:
@@ -62,13 +62,13 @@ def details(selection: Selection) -> list[str]:
         f"Selected: {selected['name']}",
         evidence(audits["selected"]),
         _on_test(selected),
-        *_between_groups(selection),
+        *_between_groups(selection["typical"], selected),
         *guarantees(audits["selected"]),
         *_nearest(selection),
     ]
 
 
-def reasons(selection: Selection) -> dict[str, list[str]]:
+def reasons(selection: StabilitySelection) -> dict[str, list[str]]:
     """Sort the candidates that could not be tried by the reason."""
     names = defaultdict(list)
     for name, reason in selection["refused"].items():
@@ -80,15 +80,15 @@ def objections(words: str) -> str:
     return ", ".join(OBJECTIONS[word] for word in words.split())
 
 
-def _nearest(selection: Selection) -> list[str]:
+def _nearest(selection: StabilitySelection) -> list[str]:
     if (nearest := selection["nearest"]) is None:
         return []
     keys = ", ".join(f"tolerance.{name}" for name in nearest["objections"])
     return [f"{nearest['name']} is more stable on the dev rows, but outside {keys}."]
 
 
-def _between_groups(selection: Selection) -> list[str]:
-    before, after = (selection[name]["test"]["epsilon"] for name in ("typical", "selected"))
+def _between_groups(typical: StabilityModel, selected: StabilityModel) -> list[str]:
+    before, after = typical["test"]["epsilon"], selected["test"]["epsilon"]
     if before is None or after is None:
         return []
     return [
@@ -97,7 +97,7 @@ def _between_groups(selection: Selection) -> list[str]:
     ]
 
 
-def _on_test(selected: Selection) -> str:
+def _on_test(selected: StabilityModel) -> str:
     if outside := objections(" ".join(selected["outside_tolerance"])):
         return f"On the test rows, which had no say, it is outside the tolerance in {outside}."
     return "On the test rows, which had no say, it is within every tolerance."

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import pandas as pd
 
@@ -105,7 +104,7 @@ def audit_record(findings: Findings, settings: Settings, has_every_member: bool)
     return Record(settings, {str(k): float(v) for k, v in metrics.iloc[0].items()}, tags, files)
 
 
-def fairness_metrics(measures: Mapping[str, Any], prefix: str = "fairness") -> dict[str, float]:
+def fairness_metrics(measures: Mapping[str, object], prefix: str = "fairness") -> dict[str, float]:
     """MLflow refuses most signs in a metric's name, and a split is named by a user's column."""
     numbers = {key: value for key, value in measures.items() if isinstance(value, float)}
     return {

@@ -1,19 +1,20 @@
 """A search in MLflow: a parent run, and a child with its predictions for each candidate."""
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from oneout.data.people import People
 from oneout.measures.decisions import Prediction
 from oneout.runner.records import fairness_metrics, prediction_files, prediction_table
 from oneout.searches.result import Search
+from oneout.selection import FairnessMetrics, StabilityMetrics
 from oneout.tracking.record import Record
 from oneout.tracking.tracker import Tracker
 
 if TYPE_CHECKING:
     from oneout.tracking.runs import ParentRun
 
-Metrics = Mapping[str, Mapping[str, Any]]
+Metrics = Mapping[str, FairnessMetrics | StabilityMetrics]
 """By the part that they were measured on."""
 
 
@@ -34,7 +35,7 @@ class SearchLog:
         self,
         key: str,
         name: str,
-        params: Mapping[str, Any],
+        params: Mapping[str, object],
         metrics: Metrics,
         people: People,
         predict: Callable[[], Prediction],
@@ -51,17 +52,16 @@ class SearchLog:
 
         self._submit(log)
 
-    def conclude(self, search: Search, verdict: str) -> None:
-        selection, files = search.selection, search.files
+    def conclude(self, search: Search) -> None:
+        selection, tags = search.selection, {"mlflow.note.content": search.findings[0]}
+        models = {name: selection[name] for name in ("typical", "selected")}
         metrics = {
-            f"{name}.{part}": selection[name][part]
-            for name in ("typical", "selected", "control")
-            if selection.get(name)
+            f"{name}.{part}": model[part]
+            for name, model in (models | {"control": selection.get("control")}).items()
+            if model
             for part in ("dev", "test")
         }
-        record = Record(
-            selection["settings"], _metrics(metrics), {"mlflow.note.content": verdict}, files
-        )
+        record = Record(selection["settings"], _metrics(metrics), tags, search.files)
         self._submit(lambda run: run.finish(record, 0))
 
 

@@ -11,8 +11,8 @@ from oneout.result import Audit
 from oneout.runner.job import Job
 from oneout.runner.run import run_jobs
 from oneout.runner.runner import Runner
+from oneout.selection import Selection
 from oneout.storage.search_folder import search_files, write_folder
-from oneout.summary import Selection
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import cast
 
 import pandas as pd
 
 from oneout.files import check_replaceable, json_bytes, read_json
+from oneout.selection import Selection
 from oneout.storage import folder as audit_folder
 from oneout.storage.spreadsheets import check_columns, csv_bytes
 from oneout.storage.swap import finish_swap, staged_for, swap
-from oneout.summary import Selection
 
 FORMAT = 1
 KIND = "oneout search"
@@ -26,7 +27,7 @@ AUDITED = ("typical", "selected")
 def stored_selection(folder: Path) -> Selection | None:
     """Return the folder's selection, or None if it has none that this release can read."""
     finish_swap(folder)
-    return read_json(folder / SELECTION, KIND, FORMAT)
+    return cast(Selection | None, read_json(folder / SELECTION, KIND, FORMAT))
 
 
 def chosen_folder(folder: Path) -> Path:

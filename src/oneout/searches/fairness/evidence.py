@@ -1,14 +1,17 @@
 """What the chosen models do: on the test rows, for each group, and from epoch to epoch."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from oneout.measures.bootstrap import resampled_counts
 from oneout.measures.decisions import Decisions, Prediction
 from oneout.measures.fairness import group_measures
 from oneout.searches.fairness.selection import Evaluator
+from oneout.selection import Curve, GroupErrors
+from oneout.summary import measured
 
 DIFFERENCES = (("selected", "typical"), ("selected", "control"))
 
@@ -32,7 +35,7 @@ def intervals(
     }
 
 
-def _resampled(evaluator: Evaluator, decisions: Decisions) -> dict[str, Any]:
+def _resampled(evaluator: Evaluator, decisions: Decisions) -> dict[str, NDArray[np.float64]]:
     rows, groups = evaluator.parts["test"], evaluator.groups
     shape = (len(evaluator.large), 2, 2)
     marks = (
@@ -51,7 +54,7 @@ def _resampled(evaluator: Evaluator, decisions: Decisions) -> dict[str, Any]:
     }
 
 
-def group_errors(evaluator: Evaluator, decisions: Mapping[str, Decisions]) -> list[dict[str, Any]]:
+def group_errors(evaluator: Evaluator, decisions: Mapping[str, Decisions]) -> list[GroupErrors]:
     """Count who in each group's test rows gets the favourable decision, and who a wrong one."""
     groups, rows, labels = (
         evaluator.groups.intersections,
@@ -69,7 +72,7 @@ def group_errors(evaluator: Evaluator, decisions: Mapping[str, Decisions]) -> li
             "wrongly_favoured": favoured & ~deserving,
         }
         counted[name] = {key: groups.counts(rows, marked) for key, marked in marks.items()}
-    return [
+    errors = [
         {"group": group, "size": int(size)}
         | {
             name: {key: int(counts[n]) for key, counts in found.items()}
@@ -77,19 +80,21 @@ def group_errors(evaluator: Evaluator, decisions: Mapping[str, Decisions]) -> li
         }
         for n, (group, size) in enumerate(zip(groups.names, groups.counts(rows), strict=True))
     ]
+    return cast(list[GroupErrors], errors)
 
 
-def curves(
-    evaluator: Evaluator, by_epoch: Sequence[Prediction]
-) -> dict[str, dict[str, list[float]]]:
+def curves(evaluator: Evaluator, name: str, by_epoch: Sequence[Prediction]) -> Curve:
     """Return the cross-entropy, accuracy and measure after each epoch, for `train` and `dev`."""
-    found = {}
+    found: dict[str, dict[str, list[float | None]]] = {}
     for part in ("train", "dev"):
         rows = evaluator.parts[part]
         metrics = [evaluator.metrics(each.decisions, part) for each in by_epoch]
         of_label = [each.scores[rows, evaluator.data.labels[rows]] for each in by_epoch]
         found[part] = {
             "loss": [float(-np.log(scores.clip(min=1e-7)).mean()) for scores in of_label],
-            **{key: [each[key] for each in metrics] for key in ("accuracy", evaluator.measure)},
+            **{
+                key: [measured(each, key) for each in metrics]
+                for key in ("accuracy", evaluator.measure)
+            },
         }
-    return found
+    return {"name": name, "train": found["train"], "dev": found["dev"]}

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import cast
 
 import pandas as pd
 
 from oneout.measures.decisions import Decisions
 from oneout.searches.fairness import evidence
 from oneout.searches.fairness.candidates import Candidate, Space
-from oneout.searches.fairness.selection import Evaluator, Metrics, free
+from oneout.searches.fairness.selection import Evaluator, free
+from oneout.selection import ChosenModels, FairnessChoice, FairnessMetrics, FairnessModel
 
-Evaluated = Mapping[Candidate, Mapping[str, Metrics]]
+Evaluated = Mapping[Candidate, Mapping[str, FairnessMetrics]]
 """Each candidate's metrics on `dev` and on `test`."""
 Chosen = Mapping[str, Candidate | None]
 
@@ -32,7 +33,7 @@ def candidate_table(
             "stagewise": c.typical == typical,
             "qualifies": c in qualified,
             "chosen": " ".join(name for name, each in chosen.items() if each == c),
-            **{f"{part}_{key}": each[key] for part, each in metrics.items() for key in each},
+            **{f"{part}_{key}": v for part, each in metrics.items() for key, v in each.items()},
         }
         for c, metrics in evaluated.items()
     ]
@@ -46,12 +47,13 @@ def described(
     chosen: Chosen,
     table: pd.DataFrame,
     decide: Callable[[Candidate], Decisions],
-) -> dict[str, Any]:
+) -> FairnessChoice:
     # Where no control qualifies, the rule keeps the typical model.
     compared = {name: chosen[name] for name in ("typical", "selected")}
     compared["control"] = chosen["control"] or chosen["typical"]
     decisions = {name: decide(each) for name, each in compared.items() if each}
     roles = {role: table[table["role"] == role] for role in ("typical", "fair", "control")}
+    models = {n: c and {"name": c.name, **asdict(c), **evaluated[c]} for n, c in chosen.items()}
     return {
         "measure": evaluator.measure,
         "favourable": evaluator.data.classes[evaluator.groups.favourable],
@@ -59,7 +61,7 @@ def described(
         **evaluator.described,
         "candidates": {role: len(rows) for role, rows in roles.items()},
         "qualified": {role: int(rows["qualifies"].sum()) for role, rows in roles.items()},
-        **{name: c and {"name": c.name, **asdict(c), **evaluated[c]} for name, c in chosen.items()},
+        **cast(ChosenModels[FairnessModel], models),
         "intervals": evidence.intervals(evaluator, decisions),
         "groups": evidence.group_errors(evaluator, decisions),
     }

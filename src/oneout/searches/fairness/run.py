@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from oneout.config import Keys
 from oneout.data.tables.spelling import spelling_key
@@ -15,7 +14,7 @@ from oneout.grouping import required_grouping
 from oneout.measures.decisions import Prediction
 from oneout.methods.network import Network
 from oneout.reports.fairness import render_fairness
-from oneout.reports.fairness_wording import findings, small_groups, verdict
+from oneout.reports.fairness_wording import findings, small_groups
 from oneout.result import Audit
 from oneout.runner.data import AuditData, load_data
 from oneout.runner.job import Job, Output
@@ -26,9 +25,10 @@ from oneout.searches.fairness import evidence
 from oneout.searches.fairness.candidates import Candidate, Space, grid_of, rivals_of
 from oneout.searches.fairness.options import fairness_spec
 from oneout.searches.fairness.results import candidate_table, described
-from oneout.searches.fairness.selection import Evaluator, Metrics, best_typical, free
+from oneout.searches.fairness.selection import Evaluator, best_typical, free
 from oneout.searches.log import SearchLog
 from oneout.searches.result import Search, concluded
+from oneout.selection import Curves, FairnessMetrics, FairnessSelection
 from oneout.spec.audit import AuditSpec
 from oneout.spec.keys import refuse_idle
 from oneout.storage.index import folder_name
@@ -67,7 +67,7 @@ class FairnessSearch:
         refuse_idle(keys, self.settings)
         self._network = network = network.checked(data.rows)
         self.space = Space(encoded, network.learner(data.rows), network.robustness, spec.seed)
-        self.metrics: dict[Candidate, dict[str, Metrics]] = {}
+        self.metrics: dict[Candidate, dict[str, FairnessMetrics]] = {}
 
     @property
     def folder_name(self) -> str:
@@ -89,10 +89,11 @@ class FairnessSearch:
         self._runner, self._log = runner, SearchLog(runner.tracker, name, key, label)
         chosen = self._choose()
         table = candidate_table(self.metrics, chosen, space, evaluator.measure)
-        selection = {
+        selection: FairnessSelection = {
             "settings": self.settings,
             **described(evaluator, self.metrics, chosen, table, lambda c: self._load(c).decisions),
             "curves": self._curves(chosen),
+            "audits": {},
         }
         jobs = {role: self._job(each, output) for role in AUDITED if (each := chosen[role])}
 
@@ -102,7 +103,7 @@ class FairnessSearch:
             return Search(audits["typical"], audits.get("selected"), table, selection, *told)
 
         search = concluded(jobs, runner, result_of, folder)
-        self._log.conclude(search, verdict(selection))
+        self._log.conclude(search)
         return search
 
     def _settings(self, network: Network) -> Settings:
@@ -151,7 +152,7 @@ class FairnessSearch:
         return {"typical": typical, **picks}
 
     @property
-    def _dev(self) -> dict[Candidate, Metrics]:
+    def _dev(self) -> dict[Candidate, FairnessMetrics]:
         return {candidate: metrics["dev"] for candidate, metrics in self.metrics.items()}
 
     def _evaluate(self, candidates: Sequence[Candidate]) -> None:
@@ -195,7 +196,7 @@ class FairnessSearch:
             space.setting(candidate, epochs), space.member(candidate)
         )
 
-    def _curves(self, chosen: Mapping[str, Candidate | None]) -> dict[str, Any]:
+    def _curves(self, chosen: Mapping[str, Candidate | None]) -> Curves:
         """Follow a model with the penalty, and the same without.
 
         A fit of fewer epochs is the start of the longer one, so each point is a member of its own.
@@ -212,10 +213,8 @@ class FairnessSearch:
         # These fits are no candidates, so the search does not count them.
         with replace(self._runner.trainer).training(wanted) as run:
             list(run.stacks)
-        return {"epochs": shown} | {
-            name: {
-                "name": c.name,
-                **evidence.curves(self.evaluator, [self._load(c, n) for n in epochs]),
-            }
-            for name, c in (("without", fair.typical), ("with", fair))
-        }
+        without, penalised = (
+            evidence.curves(self.evaluator, c.name, [self._load(c, n) for n in epochs])
+            for c in (fair.typical, fair)
+        )
+        return {"epochs": shown, "without": without, "with": penalised}

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +13,8 @@ from oneout.grouping import Grouping
 from oneout.measures.decisions import Decisions, is_nearly_constant
 from oneout.measures.fairness import FEWEST_ROWS, as_cost
 from oneout.searches.fairness.candidates import Candidate
-
-Metrics = dict[str, Any]
-"""`accuracy`, each measure of fairness, `nearly_constant` and `beats_majority`, on one part."""
+from oneout.selection import FairnessMetrics as Metrics
+from oneout.summary import ComparedGroups, measured
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ class Evaluator:
         return self.groups.sizes(self.parts["dev"])
 
     @property
-    def described(self) -> dict[str, Any]:
+    def described(self) -> ComparedGroups:
         return self.groups.described(self.dev_sizes, "dev")
 
     @cached_property
@@ -81,7 +79,9 @@ class Evaluator:
 def best_typical(dev: Mapping[Candidate, Metrics], measure: str) -> Candidate:
     """Return the most accurate. Of those that tie it is the fairest, which is hardest to beat."""
     typical = (candidate for candidate in dev if candidate.role == "typical")
-    return min(typical, key=lambda c: (-dev[c]["accuracy"], as_cost(measure, dev[c][measure])))
+    return min(
+        typical, key=lambda c: (-dev[c]["accuracy"], as_cost(measure, measured(dev[c], measure)))
+    )
 
 
 def free(
@@ -93,7 +93,7 @@ def free(
     """
 
     def cost(candidate: Candidate) -> tuple[float, float]:
-        return as_cost(measure, dev[candidate][measure]), -dev[candidate]["accuracy"]
+        return as_cost(measure, measured(dev[candidate], measure)), -dev[candidate]["accuracy"]
 
     accurate = (c for c in among if dev[c]["accuracy"] >= dev[typical]["accuracy"])
     return sorted(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +16,8 @@ from oneout.findings.trials import Trials
 from oneout.grouping import group_fairness
 from oneout.measures.decisions import REFERRED, Decisions, Scores, is_nearly_constant
 from oneout.measures.groups import groups_of
+from oneout.selection import GroupOutcomes, OutcomeShares, StabilityMetrics
 
-Metrics = dict[str, Any]
 Marks = NDArray[np.bool_]
 
 
@@ -67,19 +67,20 @@ class Outcomes:
         return cls(people, *(joined(*each) for each in zip(*map(marks, audits), strict=True)))
 
     @cached_property
-    def metrics(self) -> Metrics:
+    def metrics(self) -> StabilityMetrics:
         """Referrals count as errors."""
         people, labels = self.people, self.people.labels
         assert labels is not None
         recalls = [np.mean(self.decisions[labels == k] == k) for k in np.unique(labels)]
+        fairness = group_fairness(people, self.decisions)
         return {
             **self._shares(slice(None)),
             "balanced_accuracy": float(np.mean(recalls)),
-            "epsilon": group_fairness(people, self.decisions).get("epsilon"),
+            "epsilon": fairness["epsilon"] if fairness else None,
             "nearly_constant": is_nearly_constant(self.decisions, labels),
         }
 
-    def by_group(self) -> list[Metrics]:
+    def by_group(self) -> list[GroupOutcomes]:
         """Return the metrics for each group of each column."""
         return [
             {"group": group, "size": len(rows), **self._shares(rows)}
@@ -87,7 +88,7 @@ class Outcomes:
             for group, rows in groups_of({name: column})
         ]
 
-    def _shares(self, rows: slice | NDArray[np.intp]) -> Metrics:
+    def _shares(self, rows: slice | NDArray[np.intp]) -> OutcomeShares:
         outcome = self.people.wanted
         marks: Mapping[str, Any] = {
             "accuracy": self.decisions == self.people.labels,
@@ -97,4 +98,5 @@ class Outcomes:
             "certified": self.certified,
             "referred": self.decisions == REFERRED,
         }
-        return {name: m if m is None else float(m[rows].mean()) for name, m in marks.items()}
+        shares = {name: m if m is None else float(m[rows].mean()) for name, m in marks.items()}
+        return cast(OutcomeShares, shares)

@@ -1,12 +1,13 @@
 """The content of candidates.csv and selection.json."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import pandas as pd
 
-from oneout.searches.stability.outcomes import Metrics, Outcomes
+from oneout.searches.stability.outcomes import Outcomes
 from oneout.searches.stability.selection import TYPICAL, Tolerance, objections
+from oneout.selection import ChosenModels, StabilityModel
+from oneout.selection import StabilityMetrics as Metrics
 
 Chosen = Mapping[str, str | None]
 """The name of the `typical` and of the `selected` candidate."""
@@ -33,14 +34,16 @@ def candidate_table(
 
 def described(
     chosen: Chosen, dev: Mapping[str, Metrics], test: Mapping[str, Outcomes], tolerance: Tolerance
-) -> dict[str, Any]:
+) -> ChosenModels[StabilityModel]:
     """Describe the chosen models. `test` has their outcomes, by role."""
-    models: dict[str, Any] = dict.fromkeys(chosen)
-    for role, name in chosen.items():
-        if name is not None:
-            metrics = {"dev": dev[name], "test": test[role].metrics}
-            models[role] = {"name": name, **metrics, "test_groups": test[role].by_group()}
-    if selected := models["selected"]:
-        typical = models["typical"]["test"]
-        selected["outside_tolerance"] = tolerance.exceeded(selected["test"], typical)
-    return models
+    models = {
+        role: StabilityModel(
+            name=name, dev=dev[name], test=test[role].metrics, test_groups=test[role].by_group()
+        )
+        for role, name in chosen.items()
+        if name is not None
+    }
+    typical, selected = models["typical"], models.get("selected")
+    if selected:
+        selected["outside_tolerance"] = tolerance.exceeded(selected["test"], typical["test"])
+    return {"typical": typical, "selected": selected}

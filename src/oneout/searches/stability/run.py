@@ -15,7 +15,7 @@ from oneout.measures.decisions import Prediction
 from oneout.methods.model import Model
 from oneout.remedies.base import TrialFit
 from oneout.reports.stability import render_stability
-from oneout.reports.stability_wording import findings, verdict
+from oneout.reports.stability_wording import findings
 from oneout.result import Audit
 from oneout.runner.data import AuditData, load_data
 from oneout.runner.job import Job, Output, Retrainings
@@ -28,11 +28,12 @@ from oneout.searches.stability.options import StabilityOptions, split_keys
 from oneout.searches.stability.outcomes import Outcomes, dev_folds
 from oneout.searches.stability.results import Chosen, candidate_table, described
 from oneout.searches.stability.selection import TYPICAL, nearest, select
+from oneout.selection import StabilitySelection
 from oneout.spec.audit import AuditSpec
 from oneout.spec.keys import Specified
 from oneout.storage.index import folder_name
 from oneout.storage.search_folder import check_free
-from oneout.summary import Selection, Settings
+from oneout.summary import Settings
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,7 @@ class StabilitySearch:
             return Search(audits["typical"], audits.get("selected"), table, selection, *told)
 
         search = concluded(jobs, runner, result_of, folder)
-        log.conclude(search, verdict(search.selection))
+        log.conclude(search)
         return search
 
     def _candidate(self, spec: AuditSpec) -> Candidate:
@@ -183,7 +184,7 @@ class StabilitySearch:
         chosen: Chosen,
         jobs: Mapping[str, Job],
         runner: Runner,
-    ) -> Selection:
+    ) -> StabilitySelection:
         rows, tolerance, load = self.data.rows, self.options.tolerance, runner.trainer.cache.load
         dev = {name: each.metrics for name, each in outcomes.items()}
         test = {role: Outcomes.of([job.main.trials(rows, load)]) for role, job in jobs.items()}
@@ -201,6 +202,7 @@ class StabilitySearch:
             "refused": self.refused,
             **described(chosen, dev, test, tolerance),
             "dev_groups": {name: each.by_group() for name, each in outcomes.items()},
+            "audits": {},
         }
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Any
 
 from oneout.options import Share
-from oneout.searches.stability.outcomes import Metrics
+from oneout.selection import Nearest
+from oneout.selection import StabilityMetrics as Metrics
+from oneout.summary import measured
 
 TYPICAL = "typical"
 ROUNDING = 1e-9
@@ -29,7 +30,8 @@ class Tolerance:
         """
         names = []
         for name, allowed in asdict(self).items():
-            loss = 0 if typical[name] is None else typical[name] - metrics[name]
+            before, after = measured(typical, name), measured(metrics, name)
+            loss = 0 if before is None or after is None else before - after
             if (abs(loss) if name == "favourable_rate" else loss) > allowed + ROUNDING:
                 names.append(name)
         return names
@@ -54,7 +56,7 @@ def select(dev: Mapping[str, Metrics], tolerance: Tolerance) -> str | None:
     return min(qualified, key=lambda name: _instability(dev[name]), default=None)
 
 
-def nearest(dev: Mapping[str, Metrics], tolerance: Tolerance) -> dict[str, Any] | None:
+def nearest(dev: Mapping[str, Metrics], tolerance: Tolerance) -> Nearest | None:
     """Return the candidate that came nearest to winning, of those that a tolerance kept out."""
     best = _instability(dev[select(dev, tolerance) or TYPICAL])[:2]
     failed = {name: objections(dev[name], dev[TYPICAL], tolerance) for name in dev}
