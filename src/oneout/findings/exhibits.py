@@ -2,7 +2,6 @@
 
 import base64
 import io
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +12,12 @@ from oneout.data.dataset import Dataset
 from oneout.data.people import Removal
 from oneout.findings.trials import Trials
 from oneout.measures.decisions import is_flip
+from oneout.reports.exhibits import Boundary, Example, Exhibits, Portraits
 
 PICTURED = 24
 
 
-def exhibits_of(data: Dataset, trials: Trials) -> dict[str, Any]:
+def exhibits_of(data: Dataset, trials: Trials) -> Exhibits:
     """Return `examples` of flipped people, or the `boundary` in the plane, or nothing."""
     if not trials.removals:
         return {}
@@ -33,9 +33,10 @@ def exhibits_of(data: Dataset, trials: Trials) -> dict[str, Any]:
     return {"examples": _examples(data, trials, rows)} if len(rows) else {}
 
 
-def _examples(data: Dataset, trials: Trials, rows: NDArray[np.intp]) -> list[dict[str, Any]]:
+def _examples(data: Dataset, trials: Trials, rows: NDArray[np.intp]) -> list[Example]:
     """Pair each row with the removal that flips it furthest. Scores are for the first decision."""
-    (scores, decisions), changes, examples = trials.baseline, trials.stats.changes, []
+    (scores, decisions), changes = trials.baseline, trials.stats.changes
+    examples: list[Example] = []
     flips = is_flip(decisions[changes.person], changes.decision) & ~changes.is_removed
     for row in rows.tolist():
         found = changes.where(flips & (changes.person == row))
@@ -55,7 +56,7 @@ def _examples(data: Dataset, trials: Trials, rows: NDArray[np.intp]) -> list[dic
     return examples
 
 
-def _portraits(data: Dataset, row: int, removal: Removal) -> dict[str, Any]:
+def _portraits(data: Dataset, row: int, removal: Removal) -> Portraits:
     if data.image_shape is not None:
         images = (data.features[row], data.picture_of(removal.loo_index))
         return {"pictures": [_png(image, data.image_shape) for image in images]}
@@ -76,7 +77,7 @@ def _png(pixels: NDArray[np.uint8], shape: tuple[int, int, int]) -> str:
     return base64.b64encode(file.getvalue()).decode()
 
 
-def _boundary(data: Dataset, trials: Trials) -> dict[str, Any]:
+def _boundary(data: Dataset, trials: Trials) -> Boundary:
     """Return the points, and the grid's scores with and without the one that flips most of it."""
     chosen, points = int(trials.flips.of_test.argmax()), data.train_rows
     both = trials.baseline.scores, trials.scores_without(chosen)

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.metadata import version
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +17,7 @@ from oneout.measures.changes import Changes
 from oneout.measures.decisions import Decisions, decision_words
 from oneout.measures.effects import caused
 from oneout.measures.flips import NEVER, Flips
+from oneout.reports.exhibits import Exhibits
 from oneout.reports.page import render_report
 from oneout.summary import About, Context, Settings, Summary
 
@@ -38,7 +38,7 @@ class Findings:
     people: pd.DataFrame
     removals: pd.DataFrame
     scores: MemberScores
-    exhibits: Mapping[str, Any] = field(default_factory=dict)
+    exhibits: Exhibits = field(default_factory=Exhibits)
     references: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
 
     @cached_property

@@ -1,13 +1,14 @@
 """An audit's report: one HTML file that needs nothing else."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import pandas as pd
 
 from oneout.reports import reading
 from oneout.reports.columns import column_lines, leak_sentence
+from oneout.reports.exhibits import Example, Exhibits
 from oneout.reports.html import render
 from oneout.reports.series import confidence_bands, favourable_rates, removal_curve
 from oneout.summary import Group, Summary
@@ -24,7 +25,7 @@ def render_report(
     summary: Summary,
     people: pd.DataFrame,
     removals: pd.DataFrame,
-    exhibits: Mapping[str, Any] | None = None,
+    exhibits: Exhibits | None = None,
 ) -> bytes:
     """Return the page as UTF-8. The same audit gives the same bytes."""
     findings = _findings(summary, people, removals, exhibits or {}) if len(removals) else {}
@@ -32,13 +33,13 @@ def render_report(
     return render("audit.html", summary=summary, **summary["wording"], **sentences, **findings)
 
 
-def pictured(exhibits: Mapping[str, Any]) -> list[dict[str, Any]]:
+def pictured(exhibits: Exhibits) -> list[Example]:
     """Return the examples that hold images."""
     return [example for example in exhibits.get("examples", []) if "pictures" in example]
 
 
 def figures_of(
-    summary: Summary, people: pd.DataFrame, removals: pd.DataFrame, exhibits: Mapping[str, Any]
+    summary: Summary, people: pd.DataFrame, removals: pd.DataFrame, exhibits: Exhibits
 ) -> dict[FigureName, Callable[[], "Figure"]]:
     """Return a function that draws each figure that the audit has the data for."""
     # matplotlib is slow to import, and a sweep should not wait for it before it starts to train.
@@ -72,8 +73,8 @@ def _findings(
     summary: Summary,
     people: pd.DataFrame,
     removals: pd.DataFrame,
-    exhibits: Mapping[str, Any],
-) -> dict[str, Any]:
+    exhibits: Exhibits,
+) -> dict[str, object]:
     from oneout.reports.figures import groups_figure
     from oneout.reports.svg import as_svg
 

@@ -5,13 +5,14 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import pandas as pd
 
 from oneout.errors import InputError
 from oneout.files import check_replaceable, ignore_in_git, read_json, write_json
 from oneout.findings.findings import FORMAT, KIND, Findings
+from oneout.reports.exhibits import Exhibits
 from oneout.storage.score_arrays import write_scores
 from oneout.storage.spreadsheets import check_columns, csv_bytes, read_csv
 from oneout.storage.swap import entries, finish_swap, staged_for, swap
@@ -129,9 +130,9 @@ def read_folder(folder: Path) -> tuple[Summary, pd.DataFrame, pd.DataFrame]:
     return summary, people, removals
 
 
-def read_exhibits(folder: Path) -> dict[str, Any]:
+def read_exhibits(folder: Path) -> Exhibits:
     try:
-        exhibits: dict[str, Any] = json.loads((folder / EXHIBITS).read_bytes())
+        exhibits: Exhibits = json.loads((folder / EXHIBITS).read_bytes())
     except FileNotFoundError:
         return {}
     except (OSError, ValueError) as error:
