@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -114,7 +114,7 @@ class Penalty:
     groups: NDArray[np.intp]
     attributes: NDArray[np.float32]
 
-    def identity(self) -> dict[str, Any]:
+    def identity(self) -> dict[str, object]:
         return {
             k: table_fingerprint(v) if isinstance(v, np.ndarray) else v
             for k, v in vars(self).items()
