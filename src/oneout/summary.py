@@ -231,10 +231,6 @@ class Summary(Scope, Quality, Unfairness, Context, About):
     wording: Wording
 
 
-Comparison = dict[str, Any]
-"""The content of comparison.json, or a part of it."""
-
-
 def picked(summary: Mapping[str, object], keys: Iterable[str]) -> dict[str, object]:
     """Return those of the keys that the summary has, with their values."""
     return {key: summary[key] for key in keys if key in summary}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from oneout.compared import Comparison
 from oneout.comparison.summary import compare
 from oneout.errors import InputError
 from oneout.files import ignore_in_git, read_json, replacing, write_json
@@ -30,7 +31,7 @@ def check_free(folder: Path) -> None:
 
 def write_comparison(audits: Sequence[Path], folder: Path) -> Path:
     """Compare stored audits, and return the report's path."""
-    figures = {"format": FORMAT, "kind": KIND, "datasets": compare(audits)}
+    figures: Comparison = {"format": FORMAT, "kind": KIND, "datasets": compare(audits)}
     exhibits = {audit.name: read_exhibits(audit) for audit in audits}
     write_json(folder / FIGURES, figures)
     if any(exhibits.values()):

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from oneout.compared import Copied, Family, Randomised, Row, Section
 from oneout.comparison.audits import StoredAudit, families, grouped, label_of
 from oneout.measures.curves import flipped_above
 from oneout.measures.decisions import is_flip
@@ -14,38 +16,13 @@ from oneout.measures.shares import Population
 from oneout.reports.published import published_for
 from oneout.storage.folder import SCORES
 from oneout.storage.score_arrays import read_scores
-from oneout.summary import Comparison, picked
+from oneout.summary import picked
 
 LEVELS = 21
 BLOCK_DECISIONS = 20_000_000
-COPIED = (
-    "settings",
-    "removals",
-    "bound",
-    "nearly_constant",
-    "constant_removals",
-    "accuracy",
-    "generalisation_error",
-    "under_attack",
-    "luf",
-    "luf_paper",
-    "interval",
-    "largest_change",
-    "loo_stability",
-    "fairness",
-    "certified",
-    "referred",
-    "referral_moves",
-    "private",
-    "code",
-    "frozen",
-    "fitted",
-    "chosen_by_loss",
-    "encoded_once",
-)
 
 
-def compare(folders: Sequence[Path]) -> list[Comparison]:
+def compare(folders: Sequence[Path]) -> list[Section]:
     """Return one section for each data set and split."""
     audits = [StoredAudit.read(folder) for folder in folders]
     return [
@@ -53,7 +30,7 @@ def compare(folders: Sequence[Path]) -> list[Comparison]:
     ]
 
 
-def _section(audits: list[StoredAudit]) -> Comparison:
+def _section(audits: list[StoredAudit]) -> Section:
     summary = audits[0].summary
     levels = np.linspace(0, 0.5 if len(summary["classes"]) == 2 else 1, LEVELS).round(6)
     by_seed = [family for family in families(audits, "seed") if len(family) > 1]
@@ -63,7 +40,7 @@ def _section(audits: list[StoredAudit]) -> Comparison:
     )
     by_model = families([a for a in audits if a.settings["model"] != "linear"], "model", rate)
     lone = {a for family in by_seed for a in family[1:]} | set(_doubles(audits))
-    return {
+    section = {
         **{key: summary["settings"].get(key) for key in ("dataset", "dataset.pairs")},
         "scale": "small" if any(a.settings.get("scale") == "small" for a in audits) else "paper",
         **picked(summary, ("classes", "train_rows", "test_rows", "test_labels", "wording")),
@@ -72,6 +49,7 @@ def _section(audits: list[StoredAudit]) -> Comparison:
         "seeds": [_across(f, "seed", audits, levels) | _randomised(f) for f in by_seed],
         "architectures": [_across(f, "model", audits, levels) for f in by_model if len(f) > 1],
     }
+    return cast(Section, section)
 
 
 def _doubles(audits: list[StoredAudit]) -> list[StoredAudit]:
@@ -80,19 +58,19 @@ def _doubles(audits: list[StoredAudit]) -> list[StoredAudit]:
     return [audit for audit in audits if audit.settings in audited]
 
 
-def _row(audit: StoredAudit, audits: list[StoredAudit], levels: NDArray[np.float64]) -> Comparison:
-    row: Comparison = {"folder": audit.folder.name, "label": label_of(audit, audits)}
-    row |= picked(audit.summary, COPIED)
-    found = {
-        "curve": flipped_above(audit.confidence, audit.flipped, levels).tolist(),
-        "removal_flips": audit.removal_flips.tolist(),
-    }
-    return row | {"published": published_for(audit.settings)} | (found if audit.loo_indices else {})
+def _row(audit: StoredAudit, audits: list[StoredAudit], levels: NDArray[np.float64]) -> Row:
+    copied = picked(audit.summary, Copied.__annotations__)
+    row = {"folder": audit.folder.name, "label": label_of(audit, audits), **copied}
+    row["published"] = published_for(audit.settings)
+    if audit.loo_indices:
+        row["curve"] = flipped_above(audit.confidence, audit.flipped, levels).tolist()
+        row["removal_flips"] = audit.removal_flips.tolist()
+    return cast(Row, row)
 
 
 def _across(
     family: list[StoredAudit], key: str, audits: list[StoredAudit], levels: NDArray[np.float64]
-) -> Comparison:
+) -> Family:
     """Measure, with nothing removed, whom the others decide about differently from the first."""
     first, *others = sorted(
         family, key=lambda a: (a.settings["model"] != "deep", not a.loo_indices)
@@ -107,7 +85,7 @@ def _across(
     }
 
 
-def _randomised(family: list[StoredAudit]) -> Comparison:
+def _randomised(family: list[StoredAudit]) -> dict[str, Randomised]:
     """Measure LUF with shares of seeds as probabilities, over the seeds with the same removals."""
     removals = max((audit.loo_indices for audit in family), key=len)
     audited = [audit for audit in family if audit.loo_indices == removals]

@@ -1,20 +1,20 @@
 """The report that compares several audits."""
 
 from collections.abc import Mapping
-from typing import Any
 
+from oneout.compared import Comparison, Row, Section
+from oneout.reports.exhibits import Exhibits
 from oneout.reports.html import render
-from oneout.summary import Comparison
 
 
-def render_comparison(comparison: Comparison, exhibits: Mapping[str, Comparison]) -> bytes:
+def render_comparison(comparison: Comparison, exhibits: Mapping[str, Exhibits]) -> bytes:
     """`exhibits` holds each audit's, by the name of its folder."""
     return render(
         "comparison.html", sections=[_section(s, exhibits) for s in comparison["datasets"]]
     )
 
 
-def _section(section: Comparison, exhibits: Mapping[str, Comparison]) -> dict[str, Any]:
+def _section(section: Section, exhibits: Mapping[str, Exhibits]) -> dict[str, object]:
     from oneout.reports import comparison_figures as figures
 
     rows = sorted(section["audits"], key=_plain_first)
@@ -34,7 +34,7 @@ def _section(section: Comparison, exhibits: Mapping[str, Comparison]) -> dict[st
     }
 
 
-def _plain_first(row: Comparison) -> tuple[int, bool, str]:
+def _plain_first(row: Row) -> tuple[int, bool, str]:
     settings = row["settings"]
     methods = [settings.get(key, "none") for key in ("robustness", "fairness", "remedy")]
     return sum(name != "none" for name in methods), settings["model"] != "deep", row["label"]

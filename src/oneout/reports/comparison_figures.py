@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from oneout.compared import Family, Row, Section
 from oneout.reports.series import count_edges
 from oneout.reports.svg import COLOURS, as_svg, bar_width, wrapped
-from oneout.summary import Comparison
 
 MOST_LINES = 10
 LABEL_WIDTH = 100
@@ -21,7 +21,7 @@ Line = tuple[str, Sequence[float]]
 
 
 @as_svg
-def methods_figure(section: Comparison, rows: Sequence[Comparison]) -> Figure:
+def methods_figure(section: Section, rows: Sequence[Row]) -> Figure:
     figure = Figure(figsize=(7.6, 5.6))
     top, bottom = figure.subplots(2)
     _curves(figure, top, section, [(row["label"], row["curve"]) for row in rows])
@@ -38,7 +38,7 @@ def methods_figure(section: Comparison, rows: Sequence[Comparison]) -> Figure:
     return figure
 
 
-def consistency_figures(section: Comparison, audited: Mapping[str, Comparison]) -> list[Markup]:
+def consistency_figures(section: Section, audited: Mapping[str, Row]) -> list[Markup]:
     """Draw the audit under each seed, as a band, and under each architecture."""
     figures = []
     for first, (seeds, models) in _by_first(section).items():
@@ -52,7 +52,7 @@ def consistency_figures(section: Comparison, audited: Mapping[str, Comparison]) 
     return figures
 
 
-def sources_figures(section: Comparison, audited: Mapping[str, Comparison]) -> list[Markup]:
+def sources_figures(section: Section, audited: Mapping[str, Row]) -> list[Markup]:
     """Draw the flips from removals beside those from the seed or the architecture alone."""
     figures = []
     for first, families in _by_first(section).items():
@@ -67,7 +67,7 @@ def sources_figures(section: Comparison, audited: Mapping[str, Comparison]) -> l
     return figures
 
 
-def _by_first(section: Comparison) -> dict[str, tuple[Comparison | None, Comparison | None]]:
+def _by_first(section: Section) -> dict[str, tuple[Family | None, Family | None]]:
     """Return the families of seeds and of architectures around each audit that heads one."""
     seeds, models = ({f["folders"][0]: f for f in section[k]} for k in ("seeds", "architectures"))
     others = {
@@ -82,7 +82,7 @@ def _by_first(section: Comparison) -> dict[str, tuple[Comparison | None, Compari
 
 @as_svg
 def _lines_figure(
-    section: Comparison, lines: Sequence[Line], band: Sequence[Sequence[float]]
+    section: Section, lines: Sequence[Line], band: Sequence[Sequence[float]]
 ) -> Figure:
     figure = Figure()
     axes = figure.subplots()
@@ -96,7 +96,7 @@ def _lines_figure(
     return figure
 
 
-def _curves(figure: Figure, axes: Axes, section: Comparison, lines: Sequence[Line]) -> None:
+def _curves(figure: Figure, axes: Axes, section: Section, lines: Sequence[Line]) -> None:
     for n, (label, curve) in enumerate(lines):
         axes.plot(
             section["confidence"],

@@ -1,6 +1,7 @@
 """The figures of Black and Fredrikson (2021): their Table 2, and the LUF that their text gives."""
 
-from oneout.summary import Comparison, Settings
+from oneout.compared import Published
+from oneout.summary import Settings
 
 # Test accuracy and generalisation error, by the data set and the robustness, or `linear`.
 TABLE_2 = {
@@ -40,7 +41,7 @@ LUF = {
 }
 
 
-def published_for(settings: Settings) -> Comparison | None:
+def published_for(settings: Settings) -> Published | None:
     """Return what the paper gives for this data set, model and method, if anything."""
     data = settings["dataset"] + ("_static" if settings.get("dataset.pairs") == "static" else "")
     method = settings.get("robustness", "")
