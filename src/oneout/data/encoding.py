@@ -13,14 +13,13 @@ from pandas.api import types
 
 from oneout.data.dataset import Dataset, Rescaling, Scaling
 from oneout.data.moments import Moments
-from oneout.data.public_encoding import public_block, public_width
+from oneout.data.public_encoding import Learned, public_block, public_width
 from oneout.data.tables.words import word_key
 
 MOST_LEVELS = 100
 FURTHEST = 1e30
 CACHED_ROWS = 4096
 """How many rows of a matrix are filled at a time, so that they stay in the CPU cache."""
-Learned = dict[str, Any]
 
 
 def as_numbers(column: "pd.Series[Any]") -> NDArray[np.float64] | None:
@@ -216,7 +215,7 @@ def _learn_as_paper(column: "pd.Series[Any]", scaling: Scaling, drop_first: bool
         return _scales(numbers, scaling) | {"gaps": False}
     levels = list(column.cat.categories)
     marks = np.eye(len(levels))[column.cat.codes, drop_first:]
-    return {"levels": levels[drop_first:]} | _scales(marks, scaling)
+    return {"levels": levels[drop_first:], **_scales(marks, scaling)}
 
 
 def _scales(values: NDArray[np.float64], scaling: Scaling) -> Learned:

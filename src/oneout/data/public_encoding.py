@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,19 @@ EPOCH_YEARS = 50
 """Dates count from 2020."""
 
 
-def public_columns(table: Any, bounds: Mapping[str, tuple[float, float]]) -> list[dict[str, Any]]:
+class Learned(TypedDict, total=False):
+    """One column's encoding. Scaled levels have a list in `centre` and in `scale`."""
+
+    levels: list[str]
+    origin: float
+    centre: Any
+    scale: Any
+    gaps: bool
+    public: str
+    bounds: tuple[float, float] | None
+
+
+def public_columns(table: Any, bounds: Mapping[str, tuple[float, float]]) -> list[Learned]:
     """Describe each column by its type alone, and by any public bounds of its numbers."""
     kinds = {str(name): _kind(column) for name, column in pd.DataFrame(table).items()}
     if odd := [name for name in bounds if kinds.get(name) != "number"]:
@@ -28,13 +40,13 @@ def public_columns(table: Any, bounds: Mapping[str, tuple[float, float]]) -> lis
     return [{"public": kind, "bounds": bounds.get(name)} for name, kind in kinds.items()]
 
 
-def public_width(column: Mapping[str, Any]) -> int:
+def public_width(column: Learned) -> int:
     if column["public"] == "category":
         return CODE_BITS
     return 2 if column["bounds"] else 2 + 2 * len(FREQUENCIES)
 
 
-def public_block(column: Mapping[str, Any], values: Any) -> NDArray[np.float64]:
+def public_block(column: Learned, values: Any) -> NDArray[np.float64]:
     """Encode a category's levels, or numbers and days with NaN where one is missing.
 
     A level gets the signs of its name's hash, however that is spelled. A number within bounds runs
