@@ -4,9 +4,9 @@ They are dictionaries, so that a summary is the same in Python as in summary.jso
 """
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NotRequired, TypedDict, cast
+from typing import NotRequired, TypedDict, cast
 
-Settings = dict[str, Any]
+Settings = dict[str, object]
 """The keys that can change a result, with their values, as on the command line."""
 Counts = dict[str, int]
 """By part: `all`, `train` and `test`."""

@@ -60,5 +60,5 @@ def _label(group: JobGroup, job: Job) -> str:
     changes = [each for each in given if key_of(each) in keys or each.startswith(recipes)]
     named = ("dataset", "dataset.pairs", "model", "robustness", "fairness", "remedy", "scale")
     words = filter(None, map(job.settings.get, named))
-    told = [word for word in words if word not in ("redrawn", "none", "paper")]
+    told = [str(word) for word in words if word not in ("redrawn", "none", "paper")]
     return ", ".join([*told, f"seed {group.spec.seed}", *changes])

@@ -94,7 +94,9 @@ def label_of(
         a.settings for a in audits if all(a.settings.get(k) == settings.get(k) for k in KIND_KEYS)
     ]
     words = [
-        settings[k] for k in KIND_KEYS if settings.get(k, "none") != "none" and k not in omitted
+        str(settings[k])
+        for k in KIND_KEYS
+        if settings.get(k, "none") != "none" and k not in omitted
     ]
     seeds = {a.settings.get("seed") for a in audits if a.loo_indices or a is audit}
     if "seed" not in omitted and len(seeds) > 1:

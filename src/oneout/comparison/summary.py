@@ -78,7 +78,7 @@ def _across(
     flipped = np.any([is_flip(first.decisions, other.decisions) for other in others], axis=0)
     return {
         "label": label_of(first, audits, omitted=(key,)),
-        "values": [audit.settings[key] for audit in (first, *others)],
+        "values": [cast(int | str, audit.settings[key]) for audit in (first, *others)],
         "folders": [audit.folder.name for audit in (first, *others)],
         "flipped": _everyone(first).shares(flipped),
         "curve": flipped_above(first.confidence, flipped, levels).tolist(),

@@ -43,8 +43,10 @@ LUF = {
 
 def published_for(settings: Settings) -> Published | None:
     """Return what the paper gives for this data set, model and method, if anything."""
-    data = settings["dataset"] + ("_static" if settings.get("dataset.pairs") == "static" else "")
-    method = settings.get("robustness", "")
+    data = str(settings["dataset"]) + (
+        "_static" if settings.get("dataset.pairs") == "static" else ""
+    )
+    method = str(settings.get("robustness", ""))
     if (settings["model"], method) == ("linear", "none"):
         method = "linear"
     elif settings["model"] != "deep":

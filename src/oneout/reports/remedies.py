@@ -1,6 +1,7 @@
 """The sentences on what a remedy guarantees, and on what to try next."""
 
 from oneout.remedies import REMEDIES
+from oneout.remedies.base import Remedy
 from oneout.reports.columns import leak_flags
 from oneout.summary import Summary
 
@@ -17,8 +18,12 @@ def model_name(summary: Summary) -> str:
     return ", ".join(str(settings[key]) for key in ("model", "remedy") if key in settings)
 
 
+def remedy_of(summary: Summary) -> type[Remedy]:
+    return REMEDIES[str(summary["settings"].get("remedy", "none"))]
+
+
 def guarantees(summary: Summary) -> list[str]:
-    return REMEDIES[summary["settings"].get("remedy", "none")].guarantee(summary)
+    return remedy_of(summary).guarantee(summary)
 
 
 def next_step(summary: Summary) -> tuple[str, str]:
@@ -27,7 +32,7 @@ def next_step(summary: Summary) -> tuple[str, str]:
     commands = summary.get("commands", {"score": SCORE} if "columns" in summary else {})
     remedy = summary["settings"].get("remedy")
     if summary["nearly_constant"]:
-        cure = REMEDIES[remedy or "none"].if_constant
+        cure = remedy_of(summary).if_constant
         return f"First make the model tell people apart: try {cure}.", ""
     if summary.get("columns", {}).get("giveaways") and "audit" in commands:
         advice = "Unless what gives away the target is known in time, audit without it:"

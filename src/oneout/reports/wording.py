@@ -1,5 +1,7 @@
 """The sentences that state an audit's result, in the terminal, the report and MLflow alike."""
 
+from typing import cast
+
 from oneout.formatting import percent
 from oneout.perturbations import PERTURBATIONS
 from oneout.perturbations.base import Perturbation
@@ -92,7 +94,9 @@ def assumption(summary: Summary) -> str:
 def cut_off(summary: Summary) -> tuple[str, float] | None:
     """Return the class that a threshold or the model's own cut-off is for, and its probability."""
     if "threshold" in summary["settings"]:
-        return summary["favourable"] or summary["classes"][1], summary["settings"]["threshold"]
+        return summary["favourable"] or summary["classes"][1], cast(
+            float, summary["settings"]["threshold"]
+        )
     found = summary.get("cut_off")
     return None if found is None else (found["class"], found["probability"])
 

@@ -127,7 +127,9 @@ class Job:
     @property
     def label(self) -> str:
         told = [
-            self.settings[key] for key in ("dataset", "model", "remedy") if key in self.settings
+            str(self.settings[key])
+            for key in ("dataset", "model", "remedy")
+            if key in self.settings
         ]
         return self.output.label or ", ".join([*told, f"seed {self.settings['seed']}"])
 
