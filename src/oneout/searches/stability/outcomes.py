@@ -12,13 +12,14 @@ from oneout.data.dataset import Dataset
 from oneout.data.people import People
 from oneout.data.splits import draw_folds
 from oneout.errors import InputError
-from oneout.findings.trials import Trials
+from oneout.findings.findings import Findings
 from oneout.grouping import group_fairness
 from oneout.measures.decisions import REFERRED, Decisions, Scores, is_nearly_constant
 from oneout.measures.groups import groups_of
 from oneout.selection import GroupOutcomes, OutcomeShares, StabilityMetrics
 
 Marks = NDArray[np.bool_]
+COUNTS = ("flips", "referral_moves", "certified_radius")
 
 
 def dev_folds(data: Dataset, folds: int, every_fold: bool, seed: int) -> list[Dataset]:
@@ -44,17 +45,18 @@ class Outcomes:
     certified: Marks
 
     @classmethod
-    def of(cls, audits: Sequence[Trials]) -> "Outcomes":
+    def of(cls, audits: Sequence[tuple[People, Findings]]) -> "Outcomes":
         """Join the test rows of some audits."""
+        every = [people for people, _ in audits]
 
         def joined(*arrays: Any) -> NDArray[Any]:
-            pairs = zip(arrays, audits, strict=True)
-            return np.concatenate([np.asarray(a)[~trials.people.is_train] for a, trials in pairs])
+            pairs = zip(arrays, every, strict=True)
+            return np.concatenate([np.asarray(a)[~people.is_train] for a, people in pairs])
 
-        def marks(trials: Trials) -> tuple[Any, ...]:
-            return *trials.baseline, trials.flips.luf, trials.flips.moves > 0, trials.certified
+        def marks(found: Findings) -> tuple[Any, ...]:
+            counts = found.people.reindex(columns=list(COUNTS), fill_value=0)
+            return *found.scores.baseline, *(counts[name] > 0 for name in COUNTS)
 
-        every = [trials.people for trials in audits]
         labels, first = joined(*(people.labels for people in every)), every[0]
         people = People(
             ids=joined(*(np.array(people.ids, object) for people in every)).tolist(),
@@ -64,7 +66,8 @@ class Outcomes:
             groups={name: joined(*(p.groups[name] for p in every)) for name in first.groups},
             favourable=first.favourable,
         )
-        return cls(people, *(joined(*each) for each in zip(*map(marks, audits), strict=True)))
+        columns = zip(*(marks(found) for _, found in audits), strict=True)
+        return cls(people, *(joined(*each) for each in columns))
 
     @cached_property
     def metrics(self) -> StabilityMetrics:

@@ -9,6 +9,7 @@ from oneout.config import Keys, configured
 from oneout.data.images.pairs import PairDataset
 from oneout.engine.setting import pooled
 from oneout.errors import InputError
+from oneout.findings.findings import findings_of
 from oneout.fingerprints import fingerprint
 from oneout.learners.protocol import Preflight
 from oneout.measures.decisions import Prediction
@@ -18,7 +19,7 @@ from oneout.reports.stability import render_stability
 from oneout.reports.stability_wording import findings
 from oneout.result import Audit
 from oneout.runner.data import AuditData, load_data
-from oneout.runner.job import Job, Output, Retrainings
+from oneout.runner.job import Output, Retrainings
 from oneout.runner.models import model_of, settings_of
 from oneout.runner.planning import check_preflight, check_provable, plan_job
 from oneout.runner.runner import Runner
@@ -106,8 +107,7 @@ class StabilitySearch:
                 self.chosen_label = jobs[role].label
 
         def result_of(audits: Mapping[str, Audit]) -> Search:
-            selection = self._selection(outcomes, chosen, jobs, runner)
-            selection["audits"] = {role: audit.summary for role, audit in audits.items()}
+            selection = self._selection(outcomes, chosen, audits)
             told = findings(selection), render_stability(selection, table)
             return Search(audits["typical"], audits.get("selected"), table, selection, *told)
 
@@ -166,8 +166,12 @@ class StabilitySearch:
             list(training.stacks)
         outcomes, load = {}, runner.trainer.cache.load
         for name, folds in planned.items():
-            pairs = zip(folds, self._folds, strict=True)
-            outcomes[name] = found = Outcomes.of([each.trials(fold, load) for each, fold in pairs])
+            trials = [
+                each.trials(fold, load) for each, fold in zip(folds, self._folds, strict=True)
+            ]
+            outcomes[name] = found = Outcomes.of(
+                [(t.people, findings_of(t, {}, {})) for t in trials]
+            )
             log.candidate(
                 key=fingerprint(name),
                 name=name,
@@ -182,12 +186,11 @@ class StabilitySearch:
         self,
         outcomes: Mapping[str, Outcomes],
         chosen: Chosen,
-        jobs: Mapping[str, Job],
-        runner: Runner,
+        audits: Mapping[str, Audit],
     ) -> StabilitySelection:
-        rows, tolerance, load = self.data.rows, self.options.tolerance, runner.trainer.cache.load
+        rows, tolerance = self.data.rows, self.options.tolerance
         dev = {name: each.metrics for name, each in outcomes.items()}
-        test = {role: Outcomes.of([job.main.trials(rows, load)]) for role, job in jobs.items()}
+        test = {role: Outcomes.of([(rows.people, audit)]) for role, audit in audits.items()}
         return {
             "settings": self.settings,
             "tolerance": asdict(tolerance),
@@ -202,7 +205,7 @@ class StabilitySearch:
             "refused": self.refused,
             **described(chosen, dev, test, tolerance),
             "dev_groups": {name: each.by_group() for name, each in outcomes.items()},
-            "audits": {},
+            "audits": {role: audit.summary for role, audit in audits.items()},
         }
 
 
