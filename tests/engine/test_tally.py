@@ -62,16 +62,17 @@ def test_tallies_resume_grow_are_joined_and_never_serve_a_smaller_audit(audit, t
         "trained 40, reused 41",
     )
     parts = list(Path(".oneout").rglob("*.part"))
-    assert len(parts) == 75 % 32
+    assert len(parts) == 35 % 32 + 40 % 32
     parts[0].write_bytes(parts[0].read_bytes()[:-9])
     assert audit("out", *TREE, "--removals", "80") == (large, "trained 1, reused 80")
     assert audit("out", *TREE, "--removals", "10")[0] == small
 
 
-def test_a_gate_tallies_its_rounds(audit, tallying):
-    gate = [*TREE, "--max-luf", "0.99", "keep_models=false"]
+def test_a_gate_tallies_its_rounds_and_resumes_them(audit, tallying):
+    gate = [*TREE, "--max-luf", "0.99", "keep_models=false", "stack_size=1"]
     expected = audit("whole", *gate)[0]
     shutil.rmtree(".oneout")
     tallying()
     assert audit("tallied", *gate)[0] == expected
     assert len(list(Path(".oneout").rglob("*.member"))) == 4
+    assert audit("again", *gate) == (expected, "trained 0, reused 181")

@@ -39,7 +39,7 @@ class Cache(Protocol):
 
     def tallies(self, key: str) -> Iterator[Reduced]: ...
 
-    def save_tally(self, key: str, stats: Reduced) -> None: ...
+    def save_tally(self, key: str, batch: str, stats: Reduced) -> None: ...
 
 
 class MemoryCache:
@@ -68,7 +68,7 @@ class MemoryCache:
     def tallies(self, key: str) -> Iterator[Reduced]:
         return iter(())
 
-    def save_tally(self, key: str, stats: Reduced) -> None:
+    def save_tally(self, key: str, batch: str, stats: Reduced) -> None:
         """Nothing outlives the call, so there is nothing to resume."""
 
 
@@ -91,10 +91,6 @@ class DiskCache:
 
     def __exit__(self, *_: object) -> None:
         self._use.close()
-
-    def __reduce__(self) -> tuple[type, tuple[Path]]:
-        """A worker on this machine reads the same files."""
-        return DiskCache, (self.root,)
 
     def contents(self) -> tuple[int, int]:
         """Return the number of members, and of bytes."""
@@ -132,13 +128,13 @@ class DiskCache:
     def tallies(self, key: str) -> Iterator[Reduced]:
         return self._tallies(self._tally_folder(key).glob("*.*"))
 
-    def save_tally(self, key: str, stats: Reduced) -> None:
-        """Each file holds the range of everyone's scores, so every few are joined into one."""
+    def save_tally(self, key: str, batch: str, stats: Reduced) -> None:
+        """Each file holds the range of everyone's scores, so every few of a batch are joined."""
         folder = self._tally_folder(key)
-        if len(parts := list(folder.glob("*.part"))) + 1 < JOINED_TALLIES:
+        if len(parts := list(folder.glob(f"{batch}-*.part"))) + 1 < JOINED_TALLIES:
             parts = []
         stats = Reduced.joined([stats, *self._tallies(parts)])
-        name = f"{table_fingerprint(stats.keys)[:24]}.{'joined' if parts else 'part'}"
+        name = f"{batch}-{table_fingerprint(stats.keys)[:24]}.{'joined' if parts else 'part'}"
         self._write(folder / name, Trained.of(None, stats.packed))
         for part in parts:
             part.unlink()

@@ -115,28 +115,28 @@ class Decider:
     """Turns members into predictions. The decision rule applies only now, not in training."""
 
     def __init__(self, rule: Rule, load: Load) -> None:
-        self._rule, self._load, data = rule, load, rule.setting.data
+        self.rule, self._load, data = rule, load, rule.setting.data
         shape = (len(data.labels), len(data.classes))
         self._count: Count[Fit] = Count(lambda fit: self.of_model(fit).decisions, *shape)
 
     def __call__(self, member: Member) -> Prediction:
-        if self._rule.vote is None:
-            return self.of_model((self._rule.setting, member))
-        return self._rule.vote.decide(self._count(self._rule.ballots(member)))
+        if self.rule.vote is None:
+            return self.of_model((self.rule.setting, member))
+        return self.rule.vote.decide(self._count(self.rule.ballots(member)))
 
     def radius(self, member: Member) -> NDArray[np.int64] | None:
         """Return how many removals each decision provably survives, where there is a proof."""
-        vote = self._rule.vote
-        return None if vote is None else vote.radius(self._count(self._rule.ballots(member)))
+        vote = self.rule.vote
+        return None if vote is None else vote.radius(self._count(self.rule.ballots(member)))
 
     def of_model(self, fit: Fit) -> Prediction:
-        return self._rule.decision.apply(self._load(*fit))
+        return self.rule.decision.apply(self._load(*fit))
 
     def read(
         self, baseline: Member, entries: Iterable[Entry], stats: FlipStats | None = None
     ) -> FlipStats:
         """Add these members to the statistics, or else to new ones."""
-        stats = stats or FlipStats(self(baseline), self._rule.last_decision)
+        stats = stats or FlipStats(self(baseline), self.rule.last_decision)
         for entry in entries:
             assert entry.removal is not None
             stats.update(entry.removal.loo_index, self(entry.member), entry.removed_rows)

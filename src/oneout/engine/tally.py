@@ -27,12 +27,14 @@ class Tallied(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    """A task. `known` has the baseline's fits, and `key` is the statistics' in the cache."""
+    """A task. `known` has the baseline's fits. The cache files its result by `key` and `batch`."""
 
     rule: Rule
     baseline: Member
     known: Mapping[Fit, Trained]
     key: str
+    batch: str
+    keeps_models: bool
     stack_size: int | None
     removals: Series | tuple[Entry, ...] = ()
 
@@ -54,7 +56,11 @@ class Tally:
 
     @property
     def kept(self) -> list[Fit]:
-        return [(setting, member) for setting, member in self.fits if setting.keeps(member)]
+        return [
+            (setting, member)
+            for setting, member in self.fits
+            if self.keeps_models and setting.keeps(member)
+        ]
 
     def with_inputs(self, cache: Cache) -> "Tally":
         return replace(self, removals=tuple(self.removals))
@@ -69,11 +75,15 @@ class Tally:
     def save(self, result: Tallied, cache: Cache) -> None:
         for (setting, member), model in zip(self.kept, result.models, strict=True):
             cache.save(setting.models_only, member, Trained.of(None, model))
-        cache.save_tally(self.key, result.stats)
+        cache.save_tally(self.key, self.batch, result.stats)
 
 
 def tallied(
-    rule: Rule, removals: Series, trainer: Trainer, announces_from: float = float("inf")
+    rule: Rule,
+    removals: Series,
+    trainer: Trainer,
+    keeps_models: bool,
+    announces_from: float = float("inf"),
 ) -> FlipStats:
     """Return the removals' statistics, from the cache where it has them or the members' scores."""
     cache, baseline = trainer.cache, removals.baseline
@@ -82,7 +92,15 @@ def tallied(
     known = {fit: Trained.of(cache.load(*fit)) for fit in fits}
     identity = (rule.key, rule.decision.stored, repr(baseline), removals.perturbation.own_keys)
     key = fingerprint(*identity, code_fingerprint(*CODE))
-    empty = Tally(rule, baseline, known, key, trainer.workers.stack_size)
+    empty = Tally(
+        rule,
+        baseline,
+        known,
+        key,
+        fingerprint(list(removals.indices))[:8],
+        keeps_models,
+        trainer.workers.stack_size,
+    )
 
     def of(indices: list[int]) -> Tally:
         return replace(empty, removals=removals.only(indices))

@@ -10,8 +10,10 @@ from PIL import Image
 from oneout.data import plane
 from oneout.data.dataset import Dataset
 from oneout.data.people import Removal
+from oneout.findings.scores import DENSE_REMOVALS, keeps_scores
 from oneout.findings.trials import Trials
 from oneout.measures.decisions import is_flip
+from oneout.perturbations.one_out import ONE_OUT
 from oneout.reports.exhibits import Boundary, Example, Exhibits, Portraits
 
 PICTURED = 24
@@ -19,7 +21,7 @@ PICTURED = 24
 
 def exhibits_of(data: Dataset, trials: Trials) -> Exhibits:
     """Return `examples` of flipped people, or the `boundary` in the plane, or nothing."""
-    if not trials.removals:
+    if not trials.removals or trials.perturbation != ONE_OUT.name:
         return {}
     if isinstance(data, plane.Plane):
         return {"boundary": _boundary(data, trials)}
@@ -79,7 +81,9 @@ def _png(pixels: NDArray[np.uint8], shape: tuple[int, int, int]) -> str:
 
 def _boundary(data: Dataset, trials: Trials) -> Boundary:
     """Return the points, and the grid's scores with and without the one that flips most of it."""
-    chosen, points = int(trials.flips.of_test.argmax()), data.train_rows
+    is_dense = keeps_scores(len(trials.removals), trials.baseline.scores.size)
+    flips = trials.flips.of_test[: None if is_dense else DENSE_REMOVALS]
+    chosen, points = int(flips.argmax()), data.train_rows
     both = trials.baseline.scores, trials.scores_without(chosen)
     grids = [scores[points:, 1].reshape(plane.GRID, -1) for scores in both]
     return {

@@ -87,8 +87,12 @@ class CutOff(Threshold):
 
 
 def stored_rule(stored: Mapping[str, Any]) -> DecisionRule:
-    kinds = {kind.name: kind for kind in (DecisionRule, Threshold, CutOff)}
-    return kinds[stored["name"]](**{key: stored[key] for key in stored if key != "name"})
+    kinds = [DecisionRule]
+    for kind in kinds:
+        kinds += kind.__subclasses__()
+    return {kind.name: kind for kind in kinds}[stored["name"]](
+        **{key: stored[key] for key in stored if key != "name"}
+    )
 
 
 def chosen_rule(

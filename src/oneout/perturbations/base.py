@@ -10,7 +10,11 @@ from oneout.options import Choice
 
 
 class Perturbation(Choice):
-    """A numbered series of members, each of which differs from the baseline in one way."""
+    """A numbered series of members, each of which differs from the baseline in one way.
+
+    The members must follow from its fields and the data's fingerprint, which key the cache. They
+    must come in a random order, as the flip rate takes the first ones for a sample.
+    """
 
     group = "perturbation"
 

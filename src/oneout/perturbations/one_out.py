@@ -1,5 +1,7 @@
 """One training person is left out, with all their rows."""
 
+from dataclasses import replace
+
 from oneout.data.dataset import Dataset
 from oneout.data.people import Removal
 from oneout.members import Member
@@ -15,7 +17,7 @@ class OneOut(Perturbation):
         return data.possible_removals
 
     def member(self, data: Dataset, baseline: Member, index: int) -> Member:
-        return Member(baseline.seed, data.rows_of(index))
+        return replace(baseline, left_out=data.rows_of(index))
 
     def removal(self, data: Dataset, index: int) -> Removal:
         return data.removal(index)

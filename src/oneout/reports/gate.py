@@ -12,6 +12,7 @@ from oneout.reports.wording import (
     differs_from_fitted,
     keeps_removed_rows,
     leaks_of,
+    removals_tried,
 )
 from oneout.summary import Summary
 
@@ -81,7 +82,7 @@ def _luf(summary: Summary, limit: float) -> Finding:
     if result == Verdict.PASSED:
         rows = f"That is of these {summary['test_rows']:,} test rows."
         return result, f"{found}, and --max-luf is {limit:g}. {rows}"
-    tried = f"{summary['removals']:,} of {summary['possible_removals']:,} removals"
+    tried = removals_tried(summary)
     proof = (
         "" if "certified" in summary else "audit remedy=partitioned, whose proof covers them all; "
     )

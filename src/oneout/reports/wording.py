@@ -113,7 +113,7 @@ def _flips(summary: Summary) -> str:
     is_proved = certified_share(summary) == 1
     if flipped == 0 and not summary["exhaustive"] and not is_proved:
         return (
-            f"None of {people} got a different decision in the {_tried(summary)} that were tried; "
+            f"None of {people} got a different decision in the {removals_tried(summary)} that were tried; "
             "the rest may flip some."
         )
     count = f"{'Exactly' if summary['exhaustive'] else 'At least'} {flipped:,}"
@@ -130,7 +130,7 @@ def evidence(summary: Summary) -> str:
         filter(
             None,
             [
-                _removals_tried(summary),
+                _coverage(summary),
                 _encoded_once(summary),
                 assumption(summary),
                 SMALL_SCALE * is_small,
@@ -165,7 +165,7 @@ def attack(under_attack: UnderAttack) -> str:
     return f"{steps} steps of PGD within an {norm} radius of {radius:.3g}"
 
 
-def _removals_tried(summary: Summary) -> str:
+def _coverage(summary: Summary) -> str:
     if not summary["removals"]:
         return "No removals were compared with it, so this says nothing about its stability."
     if summary["exhaustive"]:
@@ -173,10 +173,10 @@ def _removals_tried(summary: Summary) -> str:
             f"All {summary['removals']:,} possible removals were tried, so the figures are exact."
         )
     which = ", chosen for their high loss" * ("chosen_by_loss" in summary)
-    return f"{_tried(summary)} were tried{which}, so the figures are lower bounds."
+    return f"{removals_tried(summary)} were tried{which}, so the figures are lower bounds."
 
 
-def _tried(summary: Summary) -> str:
+def removals_tried(summary: Summary) -> str:
     possible = summary["possible_removals"]
     out_of = "" if possible is None else f" of {possible:,} possible"
     return f"{summary['removals']:,}{out_of} removals"

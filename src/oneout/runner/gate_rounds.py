@@ -34,6 +34,7 @@ class GateRounds:
     rule: Rule
     data: Dataset
     trainer: Trainer
+    keeps_models: bool
     _test_flips: dict[int, int] = field(default_factory=dict)
 
     def removals(self, check_room: Callable[[int], None]) -> tuple[Sequence[int], FlipStats | None]:
@@ -70,7 +71,7 @@ class GateRounds:
     def _read(self, removals: Series) -> FlipStats:
         rule, trainer = self.rule, self.trainer
         if not keeps_scores(len(self._test_flips) + len(removals), rule.scores_each):
-            return tallied(rule, removals, trainer)
+            return tallied(rule, removals, trainer, self.keeps_models)
         trainer.train(fit for entry in removals for fit in rule.fits(entry.member))
         return Decider(rule, trainer.cache.load).read(removals.baseline, removals)
 

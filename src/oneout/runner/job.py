@@ -52,12 +52,12 @@ class Retrainings:
         entries = chain([plan.baseline], self.logged, rest, *plan.controls.values())
         return (fit for entry in entries for fit in self.rule.fits(entry.member))
 
-    def tallied(self, trainer: Trainer, announces_from: float) -> "Retrainings":
+    def tallied(self, trainer: Trainer, keeps_models: bool, announces_from: float) -> "Retrainings":
         """Have the workers reduce the removals, if they are too many to keep their scores."""
         rule, rest = self.rule, self.unread.besides(self.logged.indices)
         if not rest or keeps_scores(len(self.plan.removals), rule.scores_each):
             return self
-        stats = tallied(rule, rest, trainer, announces_from)
+        stats = tallied(rule, rest, trainer, keeps_models, announces_from)
         if self.stats:
             stats.merge(self.stats.reduced)
         return replace(self, stats=stats)
@@ -114,9 +114,10 @@ class Job:
     def tallied(self, trainer: Trainer, announces_from: float) -> "Job":
         if self.output.logs_every_member:
             return self
-        main = self.main.tallied(trainer, announces_from)
+        main = self.main.tallied(trainer, self.inputs is not None, announces_from)
         others = {
-            name: each.tallied(trainer, announces_from) for name, each in self.references.items()
+            name: each.tallied(trainer, False, announces_from)
+            for name, each in self.references.items()
         }
         return replace(self, main=main, references=others)
 

@@ -54,7 +54,9 @@ def plan_job(spec: AuditSpec, data: AuditData, model: Model, runner: Runner, out
     check_room = partial(_check_room, spec, checked.model_bytes * keeps, runner.workspace)
     asked, stats = spec.loo_indices(rows), None
     if gate and spec.gate_refits and not gate.is_blocked(about):
-        loo_indices, stats = GateRounds(spec, rule, rows, runner.trainer).removals(check_room)
+        loo_indices, stats = GateRounds(spec, rule, rows, runner.trainer, keeps).removals(
+            check_room
+        )
     else:
         check_room(len(loo_indices := asked))
     if list(loo_indices) != list(range(len(loo_indices))):

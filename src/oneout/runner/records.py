@@ -1,19 +1,19 @@
 """What MLflow gets of an audit and of each member: decisions and scores, never feature values."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import pandas as pd
 
 from oneout.data.people import People
 from oneout.engine.plan import Entry
+from oneout.engine.rule import Decider
 from oneout.files import json_bytes
 from oneout.findings.findings import Findings, decision_table
 from oneout.findings.summary import accuracy
 from oneout.measures.changes import FlipStats
 from oneout.measures.decisions import Decisions, Prediction, Scores
 from oneout.measures.flips import count_flips
-from oneout.members import Member
 from oneout.reports.page import pictured, render_report
 from oneout.reports.wording import headline
 from oneout.storage.folder import REPORT, SUMMARY
@@ -55,7 +55,7 @@ class MemberRecords:
         people: People,
         baseline: Entry,
         settings: Settings,
-        load: Callable[[Member], Prediction],
+        load: Decider,
         compresses: bool,
     ) -> None:
         self._compresses = compresses
@@ -70,7 +70,11 @@ class MemberRecords:
         shown = scores.round(6) if self._compresses else scores
         table = prediction_table(people, shown, decisions)
         if self._baseline is not None:
-            stats = FlipStats.of(self._baseline, [(Prediction(scores, decisions), left_out)])
+            stats = FlipStats.of(
+                self._baseline,
+                [(Prediction(scores, decisions), left_out)],
+                self._load.rule.last_decision,
+            )
             flips = count_flips(stats.changes, people.is_train, len(people.classes))
             metrics["flips"] = int(flips.by_others.sum())
             metrics["test_flips"] = int(flips.of_test.sum())

@@ -65,7 +65,7 @@ def models_of(job: Job, summary: Summary, cache: Cache) -> SavedModels | None:
         "decision": rule.decision.stored,
         "assumes": _assumptions(summary),
         "undecided": differs_from_fitted(summary) or bool(job.gate and job.gate.leaks),
-        "exhaustive": summary["exhaustive"],
+        "exhaustive": summary["exhaustive"] and plan.removals.perturbation.takes_one_person,
         "nearly_constant": summary["nearly_constant"],
         "code": sorted(learner.code.sources),
         "libraries": rule.setting.versions,

@@ -19,7 +19,7 @@ from oneout.measures.groups import groups_of
 from oneout.selection import GroupOutcomes, OutcomeShares, StabilityMetrics
 
 Marks = NDArray[np.bool_]
-COUNTS = ("flips", "referral_moves", "certified_radius")
+OF_VOTES = ("referral_moves", "certified_radius")
 
 
 def dev_folds(data: Dataset, folds: int, every_fold: bool, seed: int) -> list[Dataset]:
@@ -54,8 +54,12 @@ class Outcomes:
             return np.concatenate([np.asarray(a)[~people.is_train] for a, people in pairs])
 
         def marks(found: Findings) -> tuple[Any, ...]:
-            counts = found.people.reindex(columns=list(COUNTS), fill_value=0)
-            return *found.scores.baseline, *(counts[name] > 0 for name in COUNTS)
+            counts = found.people.reindex(columns=list(OF_VOTES), fill_value=0)
+            return (
+                *found.scores.baseline,
+                found.people["flips"] > 0,
+                *(counts[name] > 0 for name in OF_VOTES),
+            )
 
         labels, first = joined(*(people.labels for people in every)), every[0]
         people = People(
