@@ -17,6 +17,8 @@ dataset:
 # has randomness and the second always, except where a gate has chosen over 100 removals.
 controls: null
 reference: null
+# Decide a logistic model's removals by proof, where that is possible. false refits them.
+shortcut: true
 # With no number of removals given, a gate tries at most so many.
 max_refits: 10000
 # true states that the model's frozen or pretrained steps never saw these rows.

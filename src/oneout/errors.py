@@ -40,3 +40,7 @@ class TrackingError(OneoutError):
 
 def no_such_key(key: str) -> InputError:
     return InputError(f"There is no key {key}. The command's --help lists the keys.")
+
+
+class NoShortcutError(OneoutError):
+    """A model whose removals have to be refitted. The message completes "…, as", or is empty."""

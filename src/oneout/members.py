@@ -9,6 +9,7 @@ from enum import IntEnum
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 
 class Stream(IntEnum):
@@ -102,3 +103,10 @@ def seeded(seed: int) -> Iterator[None]:
         np.random.set_state(states[1])
         if torch:
             torch.set_rng_state(states[2])
+
+
+@contextmanager
+def as_on_a_worker() -> Iterator[None]:
+    """Compute with one thread, as more round differently, and leave the caller's draws alone."""
+    with threadpool_limits(1), seeded(0):
+        yield

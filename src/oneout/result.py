@@ -68,7 +68,8 @@ class Audit(Findings):
         Returns
         -------
         Explanation
-            It has `decision`, `flips`, `flipping_set` and `removals`, and shows itself as text.
+            It has `decision`, `flips`, `flipping_set`, `fewest_removals` and `removals`, and shows
+            itself as text.
 
         Examples
         --------
@@ -80,7 +81,24 @@ class Audit(Findings):
         found = explanations_of(self, str(id))
         if row not in range(1, len(found) + 1) and (row is not None or len(found) > 1):
             raise InputError(f"The id {id!r} has {len(found)} rows. Pass row=1 to {len(found)}.")
-        return found[(row or 1) - 1]
+        return self._with_sets(found[(row or 1) - 1])
+
+    def explanations(self, id: object) -> list[Explanation]:
+        """Return what `explain` gives for each of a person's rows."""
+        return list(map(self._with_sets, explanations_of(self, str(id))))
+
+    def _with_sets(self, found: Explanation) -> Explanation:
+        if found.flips or "shortcut" not in self.summary or self.models is None:
+            return found
+        try:
+            exact = self.models.exact
+            assert exact is not None
+            flipping, safe_size = exact.sets(found.row)
+        except InputError as error:
+            return replace(found, no_set=f"No set of them was looked for. {error}")
+        together = None if flipping is None else self.removals["id"].iloc[list(flipping)].tolist()
+        no_set = "A search found no set of them that does." * (flipping is None)
+        return replace(found, together=together, safe_size=safe_size, no_set=no_set)
 
     def score(self, people: Any) -> pd.DataFrame:
         """Decide about new people, and count the audited removals that flip each.

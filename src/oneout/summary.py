@@ -32,7 +32,18 @@ CommonestDecision = TypedDict("CommonestDecision", {"class": str, "share": float
 CutOff = TypedDict("CutOff", {"class": str, "probability": float})
 
 
-class Scope(TypedDict):
+class ShortcutAccount(TypedDict):
+    bounded: int
+    solved: int
+    refitted: int
+    uncounted: Counts
+
+
+class Covered(TypedDict, total=False):
+    shortcut: ShortcutAccount
+
+
+class Scope(Covered):
     classes: list[str]
     favourable: str | None
     train_rows: int
@@ -75,7 +86,7 @@ class Group(Flipped, Remedied):
     size: Counts
 
 
-class Reference(Quality, Flipped):
+class Reference(Quality, Flipped, Covered):
     mean_flips: dict[str, float]
 
 
@@ -131,6 +142,7 @@ class Agreement(TypedDict):
 class ModelFacts(TypedDict):
     has_randomness: bool
     encoded_by_oneout: bool
+    has_one_optimum: NotRequired[bool]
 
 
 class Columns(TypedDict):
@@ -174,6 +186,7 @@ class About(TypedDict, total=False):
     encoded_once: bool
     private: PrivacyAccount
     chosen_by_loss: bool
+    no_shortcut: str
     columns: Columns
     commands: dict[str, str]
     under_attack: UnderAttack

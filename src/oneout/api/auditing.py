@@ -29,6 +29,7 @@ def audit(
     max_flip_rate: float | None = None,
     max_refits: int | None = None,
     keep: str | Sequence[str] = (),
+    shortcut: bool | None = None,
     remedy: str | None = None,
     seed: int | None = None,
     controls: bool | None = None,
@@ -59,8 +60,8 @@ def audit(
     X_train, X_test : data frame or array of shape (rows, features)
     y_train, y_test : series or array of shape (rows,)
     removals : int or "all", optional
-        How many people to leave out, one at a time: 100, or as many as a gate needs. Only "all"
-        gives exact figures.
+        How many people to leave out, one at a time: by default all for a logistic model that the
+        shortcut knows, and otherwise 100, or as many as a gate needs. Only all give exact figures.
     ids : pair of series or arrays, optional
         The person of each training row, and of each test row. One person's rows leave together.
         By default the data frames' index, or else the position, with the training rows first.
@@ -77,6 +78,8 @@ def audit(
         The most removals that a gate tries by itself.
     keep : str or list of str
         Columns that are known at the time of the decision, and so no leak of the target.
+    shortcut : bool, optional
+        False refits a logistic model's removals, which by default a proof decides.
     remedy : {"annealed", "selective", "partitioned", "private"}, optional
         Audit a more stable version of the model.
     seed : int, optional
@@ -89,7 +92,8 @@ def audit(
     model, batches, robustness, fairness : str, optional
         For a network: the options of a sweep, such as `model="linear"` or `robustness="pgd"`.
     keep_models : bool, optional
-        Keep each removal's model, for `Audit.score`. By default, if all take at most 1 GB.
+        Keep each removal's model, or with the shortcut the rows, for `Audit.score` and flipping
+        sets. By default, if they take at most 1 GB.
     cache : str or Path, optional
         Keep each fit in `.oneout/` in this folder, so that a later call resumes or grows the audit.
     workers, stack_size, cluster : optional
@@ -115,6 +119,7 @@ def audit(
     keys = keys_of(
         {"keep_models": None, **(settings or {})},
         max_refits=max_refits,
+        shortcut=shortcut,
         remedy=remedy,
         seed=seed,
         controls=controls,

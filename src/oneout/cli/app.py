@@ -54,7 +54,7 @@ def audit(
     network: flags.Network = None,
     removals: Annotated[
         str | None,
-        typer.Option(metavar="N|all", help="People to leave out: 100, or as many as a gate needs."),
+        typer.Option(metavar="N|all", help="People to leave out: 100, or all of a logistic model."),
     ] = None,
     threshold: flags.Threshold = None,
     max_luf: Annotated[
@@ -76,8 +76,8 @@ def audit(
 
     A gate ends with status 0 if it is passed, 3 if it is failed and 4 if it is undecided.
 
-    Keys: seed, controls, reference, keep_models, max_refits, frozen_unseen, workers, stack_size,
-    cluster, output_dir, dataset.split_seed, dataset.test_share, dataset.image_size,
+    Keys: seed, controls, reference, keep_models, max_refits, shortcut, frozen_unseen, workers,
+    stack_size, cluster, output_dir, dataset.split_seed, dataset.test_share, dataset.image_size,
     dataset.natural_repeats, and remedy with remedy.n_parts, remedy.n_models, remedy.alpha or
     remedy.epsilon. For a network also batches, robustness, fairness, model.hidden,
     trainer.max_epochs, trainer.batch_size and trainer.learning_rate.
@@ -128,11 +128,13 @@ def search(
 
 
 @app.command()
-def explain(folder: flags.AuditFolder, person: flags.Person) -> None:
-    """Show one person's scores, and the removals that flip them."""
+def explain(
+    folder: flags.AuditFolder, person: flags.Person, trust_model: flags.TrustModel = False
+) -> None:
+    """Show one person's scores, the removals that flip them, and how many it would take."""
     from oneout.cli.explain import print_explanation
 
-    print_explanation(folder, person)
+    print_explanation(folder, person, trust_model)
 
 
 @app.command()

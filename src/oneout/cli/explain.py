@@ -6,15 +6,14 @@ from pathlib import Path
 
 from oneout.cli.stored_specs import needs_trust, spec_in
 from oneout.errors import InputError
-from oneout.findings.explain import explanations_of
 from oneout.reports.explanation import Explanation, with_evidence
 from oneout.result import Audit, load
 
 
-def print_explanation(folder: Path, person_id: str) -> None:
-    audit = load(folder)
+def print_explanation(folder: Path, person_id: str, trust_model: bool) -> None:
+    audit = load(folder, trust_model=trust_model)
     rows = [
-        [*each.lines(), *_replay(each, audit, folder)] for each in explanations_of(audit, person_id)
+        [*each.lines(), *_replay(each, audit, folder)] for each in audit.explanations(person_id)
     ]
     print(with_evidence(audit.summary, rows))
 

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from functools import partial
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from typing import Any
@@ -14,7 +15,7 @@ import loky
 from oneout.engine import worker
 from oneout.engine.task import Result, Task
 from oneout.errors import FitError
-from oneout.learners.protocol import Advance
+from oneout.learners.protocol import Advance, Here
 
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), "1"
@@ -48,10 +49,12 @@ class Processes:
         preflights: Iterable[tuple[str, Callable[[], Result]]],
         meanwhile: Callable[[], object],
     ) -> list[Result]:
-        futures = [self._submit(worker.try_out, fit, name) for name, fit in preflights]
+        tasks = [(partial(worker.try_out, fit, name), fit) for name, fit in preflights]
+        futures = {task: self._submit(task) for task, fit in tasks if not isinstance(fit, Here)}
+        done = {task: task() for task, _ in tasks if task not in futures}
         meanwhile()
         with deaths_named():
-            return [future.result() for future in futures]
+            return [done[task] if task in done else futures[task].result() for task, _ in tasks]
 
     def recovers_from(self, error: BaseException) -> bool:
         """One worker's death ends them all. The next task starts new ones."""

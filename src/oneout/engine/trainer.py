@@ -11,6 +11,7 @@ from oneout.engine.progress import Progress
 from oneout.engine.setting import Fit, Setting, pooled
 from oneout.engine.stacks import cut_stacks
 from oneout.formatting import duration
+from oneout.members import as_on_a_worker
 
 # What saving and measuring one member, and each of its rows, add to the time that is announced.
 MEMBER_SECONDS = 0.005
@@ -57,6 +58,20 @@ class Trainer:
             for _ in run.stacks:
                 pass
 
+    def train_here(self, fits: Iterable[Fit]) -> None:
+        """Train a few members in this process. They must run none of a user's code."""
+        with self.reserved(wanted := pooled(fits)), as_on_a_worker():
+            for stack in cut_stacks(self._missing(wanted), 1, None):
+                stack.save(stack.run(lambda _: None), self.cache)
+
+    def _missing(self, wanted: Members) -> Members:
+        missing = {
+            setting: [member for member in members if not self.cache.has(setting, member)]
+            for setting, members in wanted.items()
+        }
+        self.count(wanted, missing)
+        return missing
+
     @contextmanager
     def training(
         self,
@@ -67,11 +82,7 @@ class Trainer:
         """Start the workers on those that the cache lacks."""
         cache, workers = self.cache, self.workers
         with self.reserved(wanted):
-            missing = {
-                setting: [member for member in members if not cache.has(setting, member)]
-                for setting, members in wanted.items()
-            }
-            self.count(wanted, missing)
+            missing = self._missing(wanted)
             shares = self.begin(missing, announces_from, meanwhile)
             done = workers.run(
                 cut_stacks(missing, workers.count, workers.stack_size), cache, shares

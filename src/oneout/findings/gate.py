@@ -47,6 +47,8 @@ def _flip_rate(summary: Summary, trials: Trials) -> FlipRateBounds:
     by_index = dict(zip((each.loo_index for each in trials.removals), counts, strict=True))
     sample = random_sample(by_index) / summary["test_rows"]
     low, high = flip_rate_bounds(sample, trials.possible_removals, certified_share(summary))
+    if trials.shortcut:
+        high += trials.shortcut["uncounted"]["test"] / len(sample) / summary["test_rows"]
     return {"low": low, "high": high, "removals": len(sample)}
 
 

@@ -8,6 +8,7 @@ from oneout.findings.trials import Trials
 from oneout.measures.decisions import (
     REFERRED,
     Decisions,
+    are_nearly_constant,
     commonest_decision,
     decision_words,
     is_nearly_constant,
@@ -17,7 +18,17 @@ from oneout.measures.flips import Flips
 from oneout.measures.groups import groups_of
 from oneout.measures.multiplicity import disagreement, discrepancy
 from oneout.measures.shares import Population
-from oneout.summary import Controls, Flipped, Group, Quality, Reference, Remedied, Scope, Unfairness
+from oneout.summary import (
+    Controls,
+    Covered,
+    Flipped,
+    Group,
+    Quality,
+    Reference,
+    Remedied,
+    Scope,
+    Unfairness,
+)
 
 
 def everyone(people: People) -> Population:
@@ -40,6 +51,7 @@ def scope(trials: Trials) -> Scope:
         "possible_removals": trials.possible_removals,
         "exhaustive": exhaustive,
         "bound": "exact" if exhaustive else "lower bound",
+        **_covered(trials),
     }
 
 
@@ -132,20 +144,29 @@ def unfairness(trials: Trials, population: Population, is_random_sample: bool) -
 
 def reference(trials: Trials, population: Population) -> Reference:
     """The main figures of a reference model."""
-    return {**quality(trials), **flipped(trials, population), "mean_flips": _mean(trials.flips)}
+    return {
+        **quality(trials),
+        **flipped(trials, population),
+        "mean_flips": _mean(trials.flips),
+        **_covered(trials),
+    }
+
+
+def _covered(trials: Trials) -> Covered:
+    return {"shortcut": trials.shortcut} if trials.shortcut else {}
 
 
 def _constant_removals(trials: Trials) -> int:
-    unseen, labels = ~trials.people.is_train, trials.people.labels
-    labels = None if labels is None else labels[unseen]
-    changes = trials.stats.changes
-    changed = np.unique(changes.member[unseen[changes.person]]).tolist()
-    unchanged = (changes.members - len(changed)) * is_nearly_constant(
-        changes.baseline[unseen], labels
-    )
-    return unchanged + sum(
-        is_nearly_constant(changes.decisions_of(n)[unseen], labels) for n in changed
-    )
+    """Count from each removal's changes to the baseline's table of decisions against labels."""
+    people, changes = trials.people, trials.stats.changes
+    changes, count = changes.where(~people.is_train[changes.person]), len(people.classes)
+    labels = np.zeros_like(changes.baseline) if people.labels is None else people.labels
+    tables = np.zeros((changes.members, count + 1, count), np.int32)
+    np.add.at(tables[0], (changes.baseline[~people.is_train], labels[~people.is_train]), 1)
+    tables[1:] = tables[0]
+    for decisions, step in ((changes.baseline[changes.person], -1), (changes.decision, 1)):
+        np.add.at(tables, (changes.member, decisions, labels[changes.person]), step)
+    return int(are_nearly_constant(tables, people.labels is not None).sum())
 
 
 def _loo_stability(trials: Trials) -> float | None:

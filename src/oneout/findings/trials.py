@@ -15,6 +15,7 @@ from oneout.measures.changes import Changes, FlipStats
 from oneout.measures.decisions import Prediction, Scores
 from oneout.measures.flips import Flips, count_flips
 from oneout.perturbations.one_out import ONE_OUT
+from oneout.summary import ShortcutAccount
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,7 @@ class Trials:
     unused: tuple[int, ...] = ()
     radius: NDArray[np.int64] | None = None
     refers: bool = False
+    shortcut: ShortcutAccount | None = None
     perturbation: str = ONE_OUT.name
 
     @property

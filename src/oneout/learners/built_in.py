@@ -5,7 +5,9 @@ from typing import Any
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
-NEWTON_WEIGHTS = 500
+from oneout.learners.linear_recipe import TOLERANCE
+
+NEWTON_WEIGHTS, PROVED_WEIGHTS = 500, 2_000
 
 
 def built_in_estimator(name: str, features: int, classes: int) -> Any:
@@ -18,6 +20,8 @@ def built_in_estimator(name: str, features: int, classes: int) -> Any:
         return HistGradientBoostingClassifier(early_stopping=False)
     # A fit that stops short of the optimum would add flips of its own. Newton's method gets there
     # in a few steps, but each step grows with the square of the number of weights.
-    if features * (1 if classes == 2 else classes) <= NEWTON_WEIGHTS:
+    if classes == 2 and features <= PROVED_WEIGHTS:
+        return LogisticRegression(solver="newton-cholesky", tol=TOLERANCE)
+    if features * classes <= NEWTON_WEIGHTS:
         return LogisticRegression(solver="newton-cholesky", tol=1e-8)
     return LogisticRegression(tol=1e-7, max_iter=2_000)

@@ -37,6 +37,7 @@ CODE = (
     "learners/ensembles",
     "learners/estimator",
     "learners/labels",
+    "learners/linear_recipe",
     "learners/table_encoder",
     "measures/votes",
 )
@@ -59,7 +60,7 @@ class EstimatorLearner:
     `takes_pixels`, byte features are scaled from 0 to 1. With `takes_width`, `make` gets the number
     of features. Without `sets_seeds`, an unset seed stays unset. `description` identifies the
     estimator and its parameters in the cache key. `fit_seconds` is how long a trial fit on
-    `fit_rows` rows took, scoring included.
+    `fit_rows` rows took, scoring included. A model that the shortcut knows has its `recipe`.
     """
 
     make: Callable[..., Any]
@@ -72,6 +73,7 @@ class EstimatorLearner:
     code: UserCode = field(default_factory=UserCode)
     fit_seconds: float = STACK_SECONDS
     fit_rows: int = 1
+    recipe: dict[str, object] | None = None
 
     stack_step = 1
     device = CPU

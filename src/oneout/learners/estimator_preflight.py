@@ -5,7 +5,7 @@ import time
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -13,10 +13,13 @@ import joblib
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.linalg import LinAlgWarning
 from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
 
 from oneout.data.dataset import Dataset
-from oneout.errors import InputError
+from oneout.errors import InputError, NoShortcutError
 from oneout.fingerprints import fingerprint, table_fingerprint
 from oneout.learners.estimator import EstimatorLearner, Fitted
 from oneout.learners.frozen import (
@@ -27,6 +30,7 @@ from oneout.learners.frozen import (
     unmoved_steps,
 )
 from oneout.learners.labels import labels_for
+from oneout.learners.linear_recipe import built, linear_recipe
 from oneout.learners.protocol import Preflight
 from oneout.learners.user_code import code_loaded_since
 from oneout.measures.agreement import ROUNDING, Refits
@@ -52,7 +56,7 @@ class Given:
 def preflight_estimator(
     learner: EstimatorLearner, data: Dataset, seed: int, given: Given | None = None
 ) -> Preflight:
-    """Fit the baseline twice, and once with each control, to see what moves its scores.
+    """Fit the baseline, and unless the shortcut knows the model, see what moves its scores.
 
     An estimator that cannot take the columns as they are gets them encoded.
     """
@@ -63,13 +67,59 @@ def preflight_estimator(
     refuse_frozen(frozen, given.frozen_unseen)
     if given.chooses_labels:
         learner = replace(learner, targets=labels_for(template, data.classes))
-    with warnings.catch_warnings(record=True) as warned:
+    start = time.perf_counter()
+    with warnings.catch_warnings(record=True, action="always") as warned:
         tried, model, notes = _first_fit(learner, data, baseline)
+    first, seconds = tried.predict(model, data.features), time.perf_counter() - start
     gap_of = _gap_of(learner, data, baseline) if tried.encodes != learner.encodes else None
-    learner, first = tried, tried.predict(model, data.features)
-    notes += list(dict.fromkeys(f"The model warns: {_first_line(w.message)}" for w in warned))
+    told = (w for w in warned if not issubclass(w.category, DeprecationWarning | ResourceWarning))
+    notes += list(dict.fromkeys(f"The model warns: {_first_line(w.message)}" for w in told))
+    learner, is_seeded, is_random, no_shortcut = tried, False, False, None
+    try:
+        learner = _recognised(learner, data, model, warned)
+    except NoShortcutError as error:
+        no_shortcut = str(error)
+        seconds, is_seeded, is_random = _repeated(learner, data, baseline, first)
+        if not learner.takes_width:
+            _check_alone(learner, data, model, first)
+            frozen = sorted({*frozen, *_unmoved(learner, data, baseline, model)})
+            refuse_frozen(frozen, given.frozen_unseen)
+    ready = replace(
+        learner,
+        # Two functions of one module, or a file that the model reads, show only in its scores.
+        description=fingerprint(description, *map(table_fingerprint, first)),
+        code=code_loaded_since(loaded, learner.code, tried.make),
+        fit_seconds=seconds,
+        fit_rows=data.train_rows,
+    )
+    size, has_probabilities = len(learner.dump(model)), hasattr(model.estimator, "predict_proba")
+    decision = followed_rule(first, _declared_cut_offs(model)) if has_probabilities else TOP_CLASS
+    fitted = template if given.estimator is None else given.estimator
+    refits = _refits(learner, data, fitted, first, is_seeded)
+    found = (frozen, decision, gap_of, refits, no_shortcut)
+    return Preflight(ready, size, is_random, has_probabilities, notes, *found)
 
-    @cache
+
+def _recognised(
+    learner: EstimatorLearner, data: Dataset, model: Fitted, warned: list[warnings.WarningMessage]
+) -> EstimatorLearner:
+    """Return the learner with its `recipe`, by which it needs none of the user's code."""
+    if learner.takes_pixels:
+        raise NoShortcutError("")
+    if len(data.classes) > 2 and isinstance(final_step(model.estimator), LogisticRegression):
+        raise NoShortcutError("the proof covers two classes only")
+    recipe = linear_recipe(model.estimator[-1] if learner.encodes else model.estimator)
+    if any(issubclass(each.category, ConvergenceWarning | LinAlgWarning) for each in warned):
+        raise NoShortcutError("its solver did not converge")
+    make = learner.make if learner.takes_width else partial(built, recipe)
+    return replace(learner, make=make, recipe=recipe)
+
+
+def _repeated(
+    learner: EstimatorLearner, data: Dataset, baseline: Member, first: Prediction
+) -> tuple[float, bool, bool]:
+    """Return the time of a fit, whether the seed changes it, and whether that or the order does."""
+
     def predict(member: Member) -> Prediction:
         return learner.predict(learner.fit(data, [member], lambda _: None)[0], data.features)
 
@@ -82,28 +132,9 @@ def preflight_estimator(
             "be due to the removals. It has randomness that no random_state controls, uses "
             "threads of its own, or keeps state between fits."
         )
-    if not learner.takes_width:
-        _check_alone(learner, data, model, first)
-        frozen = sorted({*frozen, *_unmoved(learner, data, baseline, model)})
-        refuse_frozen(frozen, given.frozen_unseen)
-    is_seeded = not _same(first.scores, predict(baseline.with_other_seed(0)).scores)
-    is_random = is_seeded or (
-        not _same(first.decisions, predict(replace(baseline, order=1)).decisions)
-    )
-    ready = replace(
-        learner,
-        # Two functions of one module, or a file that the model reads, show only in its scores.
-        description=fingerprint(description, *map(table_fingerprint, first)),
-        code=code_loaded_since(loaded, learner.code, learner.make),
-        fit_seconds=seconds,
-        fit_rows=data.train_rows,
-    )
-    size, has_probabilities = len(learner.dump(model)), hasattr(model.estimator, "predict_proba")
-    decision = followed_rule(first, _declared_cut_offs(model)) if has_probabilities else TOP_CLASS
-    fitted = template if given.estimator is None else given.estimator
-    refits = _refits(learner, data, fitted, first, is_seeded)
-    found = (frozen, decision, gap_of, refits)
-    return Preflight(ready, size, is_random, has_probabilities, notes, *found)
+    if not _same(first.scores, predict(baseline.with_other_seed(0)).scores):
+        return seconds, True, True
+    return seconds, False, not _same(first.decisions, predict(replace(baseline, order=1)).decisions)
 
 
 def _unmoved(learner: EstimatorLearner, data: Dataset, member: Member, model: Fitted) -> list[str]:

@@ -9,7 +9,7 @@ from oneout.learners.user_code import UserCode
 from oneout.measures.agreement import Refits
 from oneout.measures.decisions import Prediction
 from oneout.measures.rules import TOP_CLASS, DecisionRule
-from oneout.members import Member
+from oneout.members import Member, as_on_a_worker
 from oneout.training.devices import Device
 
 SHARED_CODE = ("members", "data/dataset", "measures/decisions")
@@ -109,3 +109,16 @@ class Preflight:
     decision: DecisionRule = TOP_CLASS
     gap_of: str | None = None
     fitted: Refits | None = None
+    no_shortcut: str | None = ""
+    """None for a model that the shortcut knows. Otherwise any reason that is worth telling."""
+
+
+@dataclass(frozen=True)
+class Here:
+    """Trial fits that run none of a user's code, and so need no worker."""
+
+    fits: Callable[[], Preflight]
+
+    def __call__(self) -> Preflight:
+        with as_on_a_worker():
+            return self.fits()

@@ -73,10 +73,17 @@ def is_nearly_constant(decisions: Decisions, labels: Decisions | None) -> bool:
     >>> is_nearly_constant(rare, rare), is_nearly_constant(np.zeros(100, int), rare)
     (False, True)
     """
-    decided = decisions != REFERRED
-    if np.mean(~decided) >= NEARLY_EVERYONE:
-        return True
-    decisions, labels = decisions[decided], None if labels is None else labels[decided]
-    usual, share = commonest_decision(decisions)
-    explained = labels is not None and 2 * np.sum(decisions != usual) > np.sum(labels != usual)
-    return share >= NEARLY_EVERYONE and not explained
+    known = np.zeros_like(decisions) if labels is None else labels
+    table = np.zeros((count := max(decisions.max(), known.max()) + 2, count - 1), np.int64)
+    np.add.at(table, (decisions, known), 1)
+    return bool(are_nearly_constant(table[None], labels is not None)[0])
+
+
+def are_nearly_constant(tables: NDArray[np.integer[Any]], has_labels: bool) -> NDArray[np.bool_]:
+    """The same for counts of people as [model, decision, label], with the referred ones last."""
+    by_decision, by_label = tables[:, :-1].sum(axis=2), tables[:, :-1].sum(axis=1)
+    decided, usual = by_decision.sum(axis=1), (np.arange(len(tables)), by_decision.argmax(axis=1))
+    is_explained = has_labels & (2 * (decided - by_decision[usual]) > decided - by_label[usual])
+    is_usual = by_decision[usual] / np.maximum(decided, 1) >= NEARLY_EVERYONE
+    refers = tables[:, -1].sum(axis=1) / tables.sum(axis=(1, 2)) >= NEARLY_EVERYONE
+    return np.asarray(refers | (is_usual & ~is_explained))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 from oneout.data.dataset import Dataset
 from oneout.engine.rule import Voter
 from oneout.engine.setting import Keeping, Setting
-from oneout.learners.protocol import Preflight
+from oneout.learners.protocol import Here, Preflight
 from oneout.learners.user_code import UserCode
 from oneout.perturbations.controls import ORDER, SEED
 from oneout.summary import About, Settings
@@ -24,8 +24,8 @@ BUILT_IN = ("logistic", "forest", "boosting")
 class Estimator:
     """With no `factory`, the built-in one of that name. `targets` replace the labels 0, 1, ….
 
-    `given` is the user's object, which may be fitted. `tried` is set once the trial fits have shown
-    how the estimator takes its columns and labels.
+    `given` is the user's object, which may be fitted. With `is_known`, the factory runs none of
+    their code. `tried` is set once the trial fits have shown how it takes its columns and labels.
     """
 
     name: str
@@ -34,6 +34,7 @@ class Estimator:
     frozen_unseen: bool = False
     given: Any = None
     code: UserCode = field(default_factory=UserCode)
+    is_known: bool = False
     tried: "EstimatorLearner | None" = None
 
     device = CPU
@@ -72,7 +73,9 @@ class Estimator:
             code=self.tried.code if self.tried else self.code,
         )
         given = Given(self.given, self.frozen_unseen, chooses_labels=self.targets is None)
-        return partial(preflight_estimator, learner, data.bare, seed, given)
+        fits = partial(preflight_estimator, learner, data.bare, seed, given)
+        is_logistic = is_built_in and self.name == "logistic" and not are_pixels
+        return Here(fits) if len(data.classes) == 2 and (is_logistic or self.is_known) else fits
 
     def after(self, preflight: Preflight) -> "Estimator":
         return replace(self, tried=cast("EstimatorLearner", preflight.learner))

@@ -1,5 +1,6 @@
 """One person's decision across an audit's removals, in words."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +12,13 @@ from markupsafe import escape
 from oneout.formatting import percent
 from oneout.perturbations.controls import CONTROLS
 from oneout.reports.reading import decision_rule
-from oneout.reports.wording import evidence, headline, is_overshadowed
+from oneout.reports.wording import (
+    evidence,
+    headline,
+    is_overshadowed,
+    keeps_removed_rows,
+    perturbation_of,
+)
 from oneout.summary import Summary
 
 LISTED_REMOVALS = 10
@@ -36,6 +43,9 @@ class Explanation:
     person: "pd.Series[Any]"
     removals: pd.DataFrame
     which_row: str = ""
+    together: list[str] | None = None
+    safe_size: int = 0
+    no_set: str = ""
 
     @property
     def decision(self) -> str:
@@ -55,14 +65,27 @@ class Explanation:
     @property
     def flipping_set(self) -> list[str] | None:
         """The ids of the fewest people known to flip the decision by leaving, or None."""
-        return list(self.flipping["id"][:1]) or None
+        return list(self.flipping["id"][:1]) or self.together
+
+    @property
+    def fewest_removals(self) -> int:
+        """It is proved that no smaller set of other people flips the decision by leaving."""
+        summary = self.summary
+        is_exact = summary["exhaustive"] and perturbation_of(summary).takes_one_person
+        is_stable = is_exact and not self.flips and not keeps_removed_rows(summary)
+        return 1 + max(is_stable, self.safe_size, int(self.person.get("certified_radius", 0)))
 
     def lines(self) -> list[str]:
         person = self.person
         side = "a training row" if person["split"] == "train" else "new to the model"
         outcome = f" The true outcome is “{person['label']}”." if person["label"] else ""
         first = f"Id {person['id']}{self.which_row} ({side}) gets “{self.decision}”.{outcome}"
-        return [first, *(self._scores() if self.summary["probabilities"] else ()), *self._flips()]
+        return [
+            first,
+            *(self._scores() if self.summary["probabilities"] else ()),
+            *self._flips(),
+            *self._sets(),
+        ]
 
     def __repr__(self) -> str:
         return with_evidence(self.summary, [self.lines()])
@@ -89,6 +112,24 @@ class Explanation:
             for band in np.flatnonzero(counts)
         ]
         return [f"{said}:", *bars]
+
+    def _sets(self) -> list[str]:
+        if self.fewest_removals == 1 or "certified_radius" in self.person:
+            return []
+        safe = self.fewest_removals - 1
+        said = "No one other person’s absence changes this."
+        said += f" Nor does that of any {safe:,} together." * (safe > 1)
+        if self.together is None:
+            return [f"{said} {self.no_set}".strip()]
+        ids = textwrap.fill(
+            ", ".join(self.together),
+            100,
+            initial_indent="  ",
+            subsequent_indent="  ",
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+        return [f"{said} These {len(self.together):,} together would, as a refit confirms:", ids]
 
     def _flips(self) -> list[str]:
         person, flips, others = self.person, self.flipping, (~self.removals["own"]).sum()

@@ -96,13 +96,19 @@ def _flip_rate(summary: Summary, limit: float) -> Finding:
     rate = summary["gate"]["flip_rate"]
     result = Bounds(rate["low"], rate["high"]).against(limit)
     sure = f"with 95% confidence from {rate['removals']:,} random removals"
+    sure = "by proof" if summary["exhaustive"] else sure
     found = {
         Verdict.FAILED: f"at least {rate['low']:.4g}, {sure}",
         Verdict.PASSED: f"at most {rate['high']:.4g}, {sure}",
         Verdict.UNDECIDED: f"from {rate['low']:.4g} to {rate['high']:.4g}, each end {sure}",
     }[result]
-    found = f"the flip rate is {format(rate['high'], '.4g') if summary['exhaustive'] else found}"
+    found = (
+        f"the flip rate is {format(rate['high'], '.4g') if rate['low'] == rate['high'] else found}"
+    )
     if result == Verdict.FAILED:
         return result, f"{found}, which is over --max-flip-rate {limit:g}."
-    advice = " To decide, pass more --removals, or all." * (result == Verdict.UNDECIDED)
+    more = (
+        "shortcut=false and --removals all" if "shortcut" in summary else "more --removals, or all"
+    )
+    advice = f" To decide, pass {more}." * (result == Verdict.UNDECIDED)
     return result, f"{found}, and --max-flip-rate is {limit:g}.{advice}"

@@ -98,9 +98,11 @@ def reference(summary: Summary) -> str:
         return ""
     if logistic["nearly_constant"]:
         return "A logistic model gives nearly everyone one decision here, so it is no yardstick."
+    whole = summary["beside"].get("logistic_exact")
+    of_all = f"and exactly {whole['flipped']['test']:,} under all of them, " if whole else ""
     return (
         f"A plain logistic model flips {logistic['flipped']['test']:,} under the same removals, "
-        f"at an accuracy of {percent(logistic['accuracy']['test'])}."
+        f"{of_all}at an accuracy of {percent(logistic['accuracy']['test'])}."
     )
 
 

@@ -113,8 +113,8 @@ def _flips(summary: Summary) -> str:
     is_proved = certified_share(summary) == 1
     if flipped == 0 and not summary["exhaustive"] and not is_proved:
         return (
-            f"None of {people} got a different decision in the {removals_tried(summary)} that were tried; "
-            "the rest may flip some."
+            f"None of {people} got a different decision in the {removals_tried(summary)} that were "
+            "tried; the rest may flip some."
         )
     count = f"{'Exactly' if summary['exhaustive'] else 'At least'} {flipped:,}"
     return (
@@ -159,6 +159,11 @@ def _encoded_once(summary: Summary) -> str:
     return ""
 
 
+def no_shortcut(summary: About) -> str:
+    reason = summary.get("no_shortcut")
+    return f"Each removal is refitted, and none decided by proof, as {reason}." if reason else ""
+
+
 def attack(under_attack: UnderAttack) -> str:
     norm = {"l2": "ℓ2", "linf": "ℓ∞"}[under_attack["norm"]]
     steps, radius = under_attack["steps"], under_attack["radius"]
@@ -168,6 +173,17 @@ def attack(under_attack: UnderAttack) -> str:
 def _coverage(summary: Summary) -> str:
     if not summary["removals"]:
         return "No removals were compared with it, so this says nothing about its stability."
+    if found := summary.get("shortcut"):
+        said = (
+            f"All {summary['removals']:,} possible removals are covered, so the figures are exact: "
+            f"{found['bounded'] + found['solved']:,} by a proved bound, and {found['refitted']:,} "
+            "by a refit."
+        )
+        more = found["uncounted"]["all"]
+        return said + bool(more) * (
+            f" That holds for who flips. The counts of flips may lack up to {more:,} in all, which "
+            "lie too near the cut-off for the bound."
+        )
     if summary["exhaustive"]:
         return (
             f"All {summary['removals']:,} possible removals were tried, so the figures are exact."

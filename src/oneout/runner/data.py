@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -53,8 +53,18 @@ class AuditData:
         spec.decision_rule(self.rows)
         if (self.table or self.targets) and not spec.dataset.natural_repeats:
             check_copies(self.rows)
-        if self.table is not None and claims_proof:
-            check_reading(self.table, self.rows)
+        if claims_proof and self.misreading:
+            raise self.misreading
+
+    @cached_property
+    def misreading(self) -> InputError | None:
+        """The error if one person decides how the table is read, which rules out a proof."""
+        try:
+            if self.table is not None:
+                check_reading(self.table, self.rows)
+        except InputError as error:
+            return error
+        return None
 
     def without_dev_rows(self) -> "AuditData":
         if not self.dev_rows:

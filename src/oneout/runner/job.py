@@ -1,10 +1,10 @@
 """One planned audit: the fits that it needs, and how they become its result."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from itertools import chain
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
 from oneout.data.dataset import Dataset
 from oneout.engine.plan import Plan, Series
@@ -19,14 +19,23 @@ from oneout.findings.scores import keeps_scores
 from oneout.findings.trials import Trials, trials_of
 from oneout.fingerprints import fingerprint
 from oneout.measures.changes import FlipStats
+from oneout.measures.decisions import Scores
 from oneout.methods.robustness import AttackTest
 from oneout.serving.described import Inputs
 from oneout.spec.audit import AuditSpec
 from oneout.storage.index import folder_name
-from oneout.summary import About, Settings, UnderAttack
+from oneout.summary import About, Settings, ShortcutAccount, UnderAttack
 
 LOGGED_REMOVALS = 100
 """The first so many removals keep their scores in any audit, for their runs in MLflow."""
+
+
+class Shortcut(NamedTuple):
+    """How a proof decided all removals but the `refits`. In a small audit it has their `scores`."""
+
+    account: ShortcutAccount
+    refits: frozenset[int]
+    scores: Callable[[int], Scores] | None
 
 
 @dataclass(frozen=True)
@@ -36,10 +45,12 @@ class Retrainings:
     rule: Rule
     plan: Plan
     stats: FlipStats | None = None
+    shortcut: Shortcut | None = None
 
     @property
     def logged(self) -> Series:
-        return self.plan.removals.only(self.plan.removals.indices[:LOGGED_REMOVALS])
+        fitted = sorted(self.shortcut.refits) if self.shortcut else self.plan.removals.indices
+        return self.plan.removals.only(fitted[:LOGGED_REMOVALS])
 
     @property
     def unread(self) -> Series:
@@ -57,13 +68,23 @@ class Retrainings:
         rule, rest = self.rule, self.unread.besides(self.logged.indices)
         if not rest or keeps_scores(len(self.plan.removals), rule.scores_each):
             return self
-        stats = tallied(rule, rest, trainer, keeps_models, announces_from)
+        stats = tallied(rule, rest, trainer, keeps_models and not self.shortcut, announces_from)
         if self.stats:
             stats.merge(self.stats.reduced)
         return replace(self, stats=stats)
 
     def trials(self, data: Dataset, load: Load) -> Trials:
-        return trials_of(data, self.plan, self.rule, load, self.stats)
+        trials = trials_of(data, self.plan, self.rule, load, self.stats)
+        if self.shortcut is None:
+            return trials
+        (account, refits, scores), indices = self.shortcut, self.plan.removals.indices
+
+        def scores_without(position: int) -> Scores:
+            if scores is None or indices[position] in refits:
+                return trials.scores_without(position)
+            return scores(indices[position])
+
+        return replace(trials, scores_without=scores_without, shortcut=account)
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ class AuditLog:
             vars(self).pop("_records", None)
             if models is not None:
                 name = f"model, with {removals:,} removals"
-                self._tracker.models[job.label] = self._parent().log_model(models.files, name)
+                self._tracker.models[job.label] = self._parent().log_model(models.to_serve, name)
             self._parent().finish(record, removals)
 
         self._tracker.submit(log)

@@ -1,8 +1,9 @@
 """The model that a spec names, and the keys that describe it."""
 
+from contextlib import suppress
 from functools import partial
 
-from oneout.errors import InputError
+from oneout.errors import InputError, NoShortcutError
 from oneout.learners.user_code import Factory, UserCode, code_of_object
 from oneout.methods.estimator import BUILT_IN, Estimator
 from oneout.methods.model import Model
@@ -51,9 +52,13 @@ def _estimator(spec: AuditSpec, data: AuditData) -> Estimator:
     if not isinstance(given := spec.estimator, str):
         from sklearn.base import clone
 
+        from oneout.learners.linear_recipe import built, linear_recipe
+
+        named = partial(Estimator, name_of(given), targets=data.targets, given=given)
+        with suppress(NoShortcutError):
+            return named(partial(built, linear_recipe(given)), is_known=True)
         make = partial(clone, clone(given))
-        code = code_of_object(make)
-        return Estimator(name_of(given), make, data.targets, spec.frozen_unseen, given, code)
+        return named(make, frozen_unseen=spec.frozen_unseen, code=code_of_object(make))
     if ":" in given:
         factory = Factory.named(given, spec.base_folder)
         return Estimator(str(factory), factory, None, spec.frozen_unseen)

@@ -1,14 +1,16 @@
 """From a spec to a job: trial fits, the removals, the controls and the reference models."""
 
 import shutil
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from oneout.data.dataset import Dataset
 from oneout.engine.plan import Plan
 from oneout.engine.rule import Rule
-from oneout.errors import InputError
+from oneout.errors import InputError, NoShortcutError
 from oneout.findings.findings import HELD
 from oneout.findings.gate import Gate
 from oneout.learners.frozen import refuse_frozen
@@ -18,16 +20,22 @@ from oneout.methods.as_given import check_as_given
 from oneout.methods.estimator import Estimator
 from oneout.methods.model import Model
 from oneout.methods.network import Network
+from oneout.perturbations.one_out import ONE_OUT
 from oneout.reports.remedies import SCORE
+from oneout.reports.wording import no_shortcut
 from oneout.runner.data import AuditData
 from oneout.runner.gate_rounds import GateRounds
 from oneout.runner.job import Job, Output, Retrainings
 from oneout.runner.models import settings_of
 from oneout.runner.runner import Runner
-from oneout.spec.audit import AuditSpec
+from oneout.spec.audit import USUAL_REMOVALS, AuditSpec
 from oneout.summary import About
 
+if TYPE_CHECKING:
+    from oneout.runner.exact import Prover
+
 REFERENCE = "logistic"
+UNASKED_ROWS = 30_000_000
 SMALL_MODELS = 10**9
 """With `keep_models=None`, the models are kept if all take no more bytes than this."""
 
@@ -43,17 +51,28 @@ def plan_job(spec: AuditSpec, data: AuditData, model: Model, runner: Runner, out
     check_preflight(spec, model, checked, rows, runner)
     runner.say(remedy.objection(model, checked) or "")
 
-    keeps = runner.options.keep_models
-    if keeps is None:
-        keeps = _all_bytes(spec, checked.model_bytes, spec.most_removals(rows)) <= SMALL_MODELS
-    decision = spec.decision_rule(rows, checked.decision)
-    rule = remedy.rule(model, rows, model.keeping(keeps), decision)
-    workers.try_out(remedy.trial_fits(model, rule, rows))
+    decision, keeps = spec.decision_rule(rows, checked.decision), runner.options.keep_models
     about = _about(rows, model, checked, decision) | data.about
     gate = Gate(spec.limits, data.leaks) if spec.limits else None
+    asked, stats, exact = spec.loo_indices(rows), None, None
+    try:
+        if spec.takes_all(rows) and not remedy.is_vote:
+            prover = _prover(spec, data, model, checked, decision, runner)
+            everyone = spec.plan(rows, range(rows.possible_removals))
+            exact = prover.retrainings(everyone, _most_refits(spec, rows), has_scores=True)
+    except NoShortcutError as error:
+        about |= {"no_shortcut": str(error)} if str(error) else {}
+        runner.say(no_shortcut(about))
+
+    if keeps is None:
+        models_bytes = _all_bytes(spec, checked.model_bytes, spec.most_removals(rows))
+        keeps = (8 * rows.features.size if exact else models_bytes) <= SMALL_MODELS
+    rule = exact.rule if exact else remedy.rule(model, rows, model.keeping(keeps), decision)
+    workers.try_out(remedy.trial_fits(model, rule, rows))
     check_room = partial(_check_room, spec, checked.model_bytes * keeps, runner.workspace)
-    asked, stats = spec.loo_indices(rows), None
-    if gate and spec.gate_refits and not gate.is_blocked(about):
+    if exact:
+        loo_indices, stats = exact.plan.removals.indices, exact.stats
+    elif gate and spec.gate_refits and not gate.is_blocked(about):
         loo_indices, stats = GateRounds(spec, rule, rows, runner.trainer, keeps).removals(
             check_room
         )
@@ -70,18 +89,23 @@ def plan_job(spec: AuditSpec, data: AuditData, model: Model, runner: Runner, out
     references, plain = {}, Plan(plan.baseline, plan.removals)
     if controls and (held := _held(model)):
         references[HELD] = Retrainings(remedy.rule(held, rows, "no models", decision), plain)
-    for other in others if spec.reference or is_brief else ():
-        reference = Rule((other.voter(rows, "no models"),), None, decision.for_other_model)
-        references[REFERENCE] = Retrainings(reference, plain)
+    for other, its_checks in zip(others, checks[1:], strict=True):
+        try:
+            prover = _prover(spec, data, other, its_checks, decision.for_other_model, runner)
+            references |= _proved_references(prover, spec, plain, rows)
+        except NoShortcutError:
+            if spec.reference or is_brief:
+                reference = Rule((other.voter(rows, "no models"),), None, decision.for_other_model)
+                references[REFERENCE] = Retrainings(reference, plain)
 
     if keeps and output.commands is not None:
-        runs_code = isinstance(model, Estimator) or model.factory is not None
+        runs_code = not exact and (isinstance(model, Estimator) or model.factory is not None)
         score = {"score": SCORE + " --trust-model" * runs_code}
         output = replace(output, commands={**output.commands, **score})
     robustness = model.robustness if isinstance(model, Network) and not rule.vote else None
     return Job(
         data=rows,
-        main=Retrainings(rule, plan, stats),
+        main=Retrainings(rule, plan, stats, exact.shortcut if exact else None),
         settings=settings_of(spec, data, model),
         about=about,
         references=references,
@@ -91,6 +115,51 @@ def plan_job(spec: AuditSpec, data: AuditData, model: Model, runner: Runner, out
         spec=spec,
         output=output,
     )
+
+
+def _prover(
+    spec: AuditSpec,
+    data: AuditData,
+    model: Model,
+    preflight: Preflight,
+    decision: DecisionRule,
+    runner: Runner,
+) -> "Prover":
+    if not spec.shortcut or spec.perturbation != ONE_OUT:
+        raise NoShortcutError("")
+    if preflight.no_shortcut is not None:
+        raise NoShortcutError(preflight.no_shortcut)
+    if preflight.gap_of is not None or data.misreading:
+        raise NoShortcutError(
+            "one person decides how the columns are read. --removals all says how to settle that"
+        )
+    # A network's audit has no other use for these modules, which are slow to import.
+    from oneout.runner.exact import Prover
+
+    rule = Rule((model.voter(data.rows, "all but controls"),), None, decision)
+    return Prover(rule, spec.plan(data.rows, ()), runner.trainer)
+
+
+def _most_refits(spec: AuditSpec, rows: Dataset) -> int | None:
+    """The most removals that an audit refits for a proof that nobody asked for."""
+    if spec.removals is not None:
+        return None
+    return spec.gate_refits or max(USUAL_REMOVALS, UNASKED_ROWS // rows.train_rows)
+
+
+def _proved_references(
+    prover: "Prover", spec: AuditSpec, sample: Plan, rows: Dataset
+) -> dict[str, Retrainings]:
+    """Audit the logistic model under the same removals, and if few need a refit, under all."""
+    most = len(sample.removals) if spec.reference else USUAL_REMOVALS
+    found = {REFERENCE: prover.retrainings(sample, most, has_scores=False)}
+    if len(sample.removals) < rows.possible_removals:
+        with suppress(NoShortcutError):
+            everyone = spec.plan(rows, range(rows.possible_removals))
+            found[f"{REFERENCE}_exact"] = prover.retrainings(
+                everyone, USUAL_REMOVALS, has_scores=False
+            )
+    return found
 
 
 def check_preflight(
@@ -119,6 +188,8 @@ def check_provable(spec: AuditSpec, preflight: Preflight, rows: Dataset) -> None
 def _about(rows: Dataset, model: Model, preflight: Preflight, decision: DecisionRule) -> About:
     encodes = rows.image_shape is None and getattr(preflight.learner, "encodes", True)
     about: About = {"model": {"has_randomness": preflight.is_random, "encoded_by_oneout": encodes}}
+    if preflight.no_shortcut is None:
+        about["model"]["has_one_optimum"] = True
     if preflight.frozen:
         about["frozen"] = preflight.frozen
     if preflight.fitted is not None:

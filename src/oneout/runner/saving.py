@@ -1,15 +1,17 @@
 """An audit's models, with the manifest that says how to feed them."""
 
+import io
 from dataclasses import asdict
 from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
 import cloudpickle
+import numpy as np
 
 from oneout.engine.cache import Cache
 from oneout.engine.rule import Ballot, Voter
 from oneout.engine.setting import Fit, Setting
-from oneout.files import json_bytes
+from oneout.files import Files, json_bytes
 from oneout.learners.network import NetworkLearner
 from oneout.learners.protocol import Delegating, Learner
 from oneout.learners.scoring import Smoothed
@@ -25,6 +27,7 @@ from oneout.summary import Summary
 if TYPE_CHECKING:
     from oneout.learners.estimator import EstimatorLearner
 
+CHECKED_SCORES = 20
 ASSUMPTIONS = {
     "frozen": "the frozen steps never saw the training rows",
     "encoded_once": "no removal changes the encoding",
@@ -35,6 +38,30 @@ def models_of(job: Job, summary: Summary, cache: Cache) -> SavedModels | None:
     """Return the baseline's and each removal's models, which stay in the cache until used."""
     if job.inputs is None:
         return None
+    rule, inputs = job.main.rule, job.inputs.copy()
+    inputs["shape"] = job.data.shape
+    manifest: Manifest = {
+        "format": FORMAT,
+        "inputs": inputs,
+        "voters": [],
+        "vote": asdict(rule.vote) if rule.vote else None,
+        "baseline": [],
+        "removals": [],
+        "classes": summary["classes"],
+        "decision": rule.decision.stored,
+        "assumes": _assumptions(summary),
+        "undecided": differs_from_fitted(summary) or bool(job.gate and job.gate.leaks),
+        "exhaustive": summary["exhaustive"]
+        and job.main.plan.removals.perturbation.takes_one_person,
+        "nearly_constant": summary["nearly_constant"],
+        "code": [],
+        "libraries": rule.setting.versions,
+    }
+    files = (_add_rows if job.main.shortcut else _add_members)(manifest, job, cache)
+    return SavedModels({**files, MANIFEST: partial(json_bytes, manifest)})
+
+
+def _add_members(manifest: Manifest, job: Job, cache: Cache) -> Files:
     rule, plan = job.main.rule, job.main.plan
     learner, names = _whole(rule.setting.learner), dict[Fit, str]()
 
@@ -45,36 +72,52 @@ def models_of(job: Job, summary: Summary, cache: Cache) -> SavedModels | None:
         return names.setdefault(ballot, f"{name}.{learner.model_ending}")
 
     baseline = rule.ballots(plan.baseline.member)
-    inputs = job.inputs.copy()
-    inputs["shape"] = job.data.shape
-    manifest: Manifest = {
-        "format": FORMAT,
-        "inputs": inputs,
-        "voters": [_describe(voter) for voter in dict.fromkeys(rule.voters)],
-        "vote": asdict(rule.vote) if rule.vote else None,
-        "baseline": [stored(ballot, "baseline", n) for n, ballot in enumerate(baseline)],
-        "removals": [
-            {
-                str(n): stored(ballot, entry.name, n)
-                for n, ballot in enumerate(rule.ballots(entry.member))
-                if ballot != baseline[n]
-            }
-            for entry in plan.removals
-        ],
-        "classes": summary["classes"],
-        "decision": rule.decision.stored,
-        "assumes": _assumptions(summary),
-        "undecided": differs_from_fitted(summary) or bool(job.gate and job.gate.leaks),
-        "exhaustive": summary["exhaustive"] and plan.removals.perturbation.takes_one_person,
-        "nearly_constant": summary["nearly_constant"],
-        "code": sorted(learner.code.sources),
-        "libraries": rule.setting.versions,
-    }
+    manifest["voters"] = [_describe(voter) for voter in dict.fromkeys(rule.voters)]
+    manifest["baseline"] = [stored(ballot, "baseline", n) for n, ballot in enumerate(baseline)]
+    manifest["removals"] = [
+        {
+            str(n): stored(ballot, entry.name, n)
+            for n, ballot in enumerate(rule.ballots(entry.member))
+            if ballot != baseline[n]
+        }
+        for entry in plan.removals
+    ]
+    manifest["code"] = sorted(learner.code.sources)
     files = {f"{CODE}/{path}": read for path, read in learner.code.files.items()}
     files |= {name: partial(_model, cache, *fit) for fit, name in names.items()}
     if isinstance(learner, NetworkLearner) and _factory_name(learner) == FACTORY:
         files[FACTORY] = partial(bytes, cloudpickle.dumps(learner.factory))
-    return SavedModels(files | {MANIFEST: partial(json_bytes, manifest)})
+    return files
+
+
+def _add_rows(manifest: Manifest, job: Job, cache: Cache) -> Files:
+    """The shortcut stores no model: its recipe and the rows give every one."""
+    from oneout.learners.labels import renumbered
+    from oneout.learners.linear_recipe import built, linear_recipe
+    from oneout.serving.exact import rows_file
+
+    data, setting = job.data, job.main.rule.setting
+    learner, (train, test) = (
+        cast("EstimatorLearner", setting.learner),
+        np.split(np.arange(len(data.labels)), [data.train_rows]),
+    )
+    owner = train if data.loo_indices is None else data.loo_indices
+    np.savez_compressed(labels := io.BytesIO(), labels=data.labels[train], loo_index=owner)
+    files = {
+        "training": rows_file("training", data.take(train), manifest["inputs"]),
+        "test": rows_file("test", data.take(test), manifest["inputs"]),
+        "labels": ("labels.npz", labels.getvalue()),
+    }
+    baseline = cache.load(setting, job.main.plan.baseline.member)
+    manifest["shortcut"] = {
+        "recipe": linear_recipe(
+            renumbered(built(learner.recipe), learner.targets, learner.targets)
+        ),
+        "encodes": learner.encodes,
+        "files": {part: name for part, (name, _) in files.items()},
+        "first_scores": baseline.scores[train[:CHECKED_SCORES], 1].tolist(),
+    }
+    return {name: partial(bytes, content) for name, content in files.values()}
 
 
 def _model(cache: Cache, setting: Setting, member: Member) -> bytes:

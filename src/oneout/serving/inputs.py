@@ -44,7 +44,7 @@ def from_path(inputs: Inputs, path: Path, form: Form) -> NewPeople:
     if inputs["kind"] == "table":
         return people
     columns = (_typed(people.features[each["name"]], each) for each in inputs["features"])
-    return people._replace(features=_as_audited(inputs, pd.concat(columns, axis=1)))
+    return people._replace(features=as_audited(inputs, pd.concat(columns, axis=1)))
 
 
 def from_frame(inputs: Inputs, frame: pd.DataFrame) -> NewPeople:
@@ -93,7 +93,7 @@ def _from_python(inputs: Inputs, frame: pd.DataFrame) -> NewPeople:
             )
     frame = frame[names]
     return NewPeople(
-        list(map(str, frame.index)), _as_audited(inputs, frame), _unknown(inputs, frame, "values")
+        list(map(str, frame.index)), as_audited(inputs, frame), _unknown(inputs, frame, "values")
     )
 
 
@@ -112,7 +112,7 @@ def _typed(column: "pd.Series[Any]", feature: Feature) -> "pd.Series[Any]":
     return column
 
 
-def _as_audited(inputs: Inputs, frame: pd.DataFrame) -> Features:
+def as_audited(inputs: Inputs, frame: pd.DataFrame) -> Features:
     if inputs["kind"] == "array":
         return frame.to_numpy().reshape(-1, *inputs["shape"])
     coded = [each for each in inputs["features"] if each["dtype"].endswith("category")]

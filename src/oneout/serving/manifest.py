@@ -23,6 +23,17 @@ class StoredVoter(TypedDict):
     smoothing: NotRequired[Fields | None]
 
 
+class StoredShortcut(TypedDict):
+    """`files` has the `training` and the `test` rows, and the `labels`. A refit must give the
+    `first_scores` to the first training rows.
+    """
+
+    recipe: dict[str, object]
+    encodes: bool
+    files: dict[str, str]
+    first_scores: list[float]
+
+
 class Manifest(TypedDict):
     """Each of `removals` lists only the ballots that it changes, by the voter's number."""
 
@@ -40,9 +51,12 @@ class Manifest(TypedDict):
     nearly_constant: bool
     code: list[str]
     libraries: dict[str, str]
+    shortcut: NotRequired[StoredShortcut]
 
 
 def runs_code(manifest: Manifest) -> bool:
+    if "shortcut" in manifest:
+        return any(name.endswith(".pickle") for name in manifest["shortcut"]["files"].values())
     voters = filter(None, manifest["voters"])
     return any(each["kind"] != "network" or each["factory"] for each in voters)
 

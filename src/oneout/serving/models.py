@@ -1,25 +1,27 @@
 """The models in an audit's folder, and deciding about new people with them."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from oneout.data.dataset import Features
 from oneout.errors import InputError
 from oneout.files import Files, unchanged_check, write_files
 from oneout.learners.user_code import importing_from
-from oneout.measures.changes import FlipStats
+from oneout.measures.changes import Changes, FlipStats
 from oneout.measures.decisions import REFERRED, Prediction, decision_words
 from oneout.measures.flips import Flips, count_flips
-from oneout.measures.rules import TOP_CLASS
+from oneout.measures.rules import TOP_CLASS, DecisionRule, stored_rule
 from oneout.measures.votes import Count, Vote
 from oneout.serving.inputs import NewPeople, from_frame
 from oneout.serving.manifest import Manifest, StoredBallot, read_manifest, runs_code
@@ -27,6 +29,9 @@ from oneout.serving.voters import StoredVoters
 from oneout.storage.folder import CODE, MANIFEST, MODELS, SUMMARY, model_files
 from oneout.storage.search_folder import chosen_folder
 from oneout.storage.swap import finish_swap
+
+if TYPE_CHECKING:
+    from oneout.serving.exact import ExactModel
 
 UNPROVED = "no flip found"
 COLUMNS = ("id", "decision", "confidence", "flips", "stable", "status", "bound", "score", "unknown")
@@ -66,6 +71,11 @@ class SavedModels:
     def in_memory(self) -> "SavedModels":
         return replace(self, files={n: partial(bytes, read()) for n, read in self.files.items()})
 
+    @property
+    def to_serve(self) -> Files:
+        """The test rows serve only to explain the audit."""
+        return {name: read for name, read in self.files.items() if not name.startswith("test.")}
+
     def write(self, folder: Path) -> None:
         write_files(self.files, folder)
 
@@ -86,15 +96,24 @@ class SavedModels:
                 f"have one). {error}"
             ) from error
 
-    def _decide(self, people: NewPeople) -> pd.DataFrame:
-        manifest, size = self.manifest, len(people.ids)
-        voters = StoredVoters(self.files, manifest, people.features)
-        classes = len(manifest["classes"])
+    @cached_property
+    def exact(self) -> "ExactModel | None":
+        """The model, if it is stored for the shortcut."""
+        if "shortcut" not in json.loads(self.files[MANIFEST]()):
+            return None
+        from oneout.serving.exact import ExactModel
+
+        return ExactModel(self.files, self.manifest)
+
+    def _by_models(
+        self, features: Features
+    ) -> tuple[Prediction, Changes, NDArray[np.int64] | None]:
+        """Return the baseline's prediction, the removals' changes, and any certified radius."""
+        manifest = self.manifest
+        voters = StoredVoters(self.files, manifest, features)
         vote = Vote(**manifest["vote"]) if manifest["vote"] else None
-        rule = TOP_CLASS if vote else voters.rule
-        count: Count[StoredModel] = Count(
-            lambda ballot: voters.predict(*ballot).decisions, size, classes
-        )
+        shape = len(features), len(manifest["classes"])
+        count: Count[StoredModel] = Count(lambda ballot: voters.predict(*ballot).decisions, *shape)
 
         def predict(ballots: list[Any]) -> Prediction:
             return vote.decide(count(ballots)) if vote else voters.predict(*ballots[0])
@@ -106,14 +125,27 @@ class SavedModels:
             radius = vote.radius(count(first)) if vote else None
             # Where everyone is certified, the removals' models have nothing to add.
             asked = () if radius is not None and radius.min() > 0 else members
-            stats = FlipStats.of(baseline, ((predict(ballots), ()) for ballots in asked), rule)
-        flips = count_flips(stats.changes, np.zeros(size, bool), classes)
+            stats = FlipStats.of(baseline, ((predict(each), ()) for each in asked), self._rule)
+        return baseline, stats.changes, radius
+
+    @property
+    def _rule(self) -> DecisionRule:
+        return TOP_CLASS if self.manifest["vote"] else stored_rule(self.manifest["decision"])
+
+    def _decide(self, people: NewPeople) -> pd.DataFrame:
+        manifest, size = self.manifest, len(people.ids)
+        baseline, changes, radius = (
+            (*self.exact.decide(people.features), None)
+            if self.exact
+            else self._by_models(people.features)
+        )
+        flips = count_flips(changes, np.zeros(size, bool), len(manifest["classes"]))
         status = _status(baseline, flips, radius, manifest)
         stable = pd.Series(np.isin(status, ("certified", "stable")), dtype="boolean")
         columns = {
             "id": people.ids,
             "decision": decision_words(manifest["classes"])[baseline.decisions],
-            "confidence": rule.confidence(baseline.scores).round(6),
+            "confidence": self._rule.confidence(baseline.scores).round(6),
             "flips": flips.by_others,
             "stable": stable.mask(np.isin(status, (UNPROVED, "undecided"))),
             "status": status,
@@ -123,7 +155,7 @@ class SavedModels:
         }
         if radius is not None:
             columns["certified_radius"] = radius
-        elif vote:
+        elif manifest["vote"]:
             columns["referral_moves"] = flips.moves
         if manifest["assumes"]:
             columns["assumes"] = "; ".join(manifest["assumes"])

@@ -71,7 +71,8 @@ class AuditSpec(Options):
     """All that decides an audit's result, given its data. docs/commands.md explains each key.
 
     `estimator` and `network` are the user's model. With neither, it is the network of `model`.
-    `removals` is a number, "all", or the `loo_index` of each; None takes 100, or what a gate needs.
+    `removals` is a number, "all", or the `loo_index` of each; None takes all if the `shortcut`
+    knows the model, and otherwise 100 or what a gate needs.
     With no removals at all, one model is trained, without any `loo_index`. Relative paths and
     modules are looked for in `folder`, or else in the working folder.
     """
@@ -92,6 +93,7 @@ class AuditSpec(Options):
     frozen_unseen: bool = False
 
     removals: Removals = None
+    shortcut: bool = False
     loo_index: int | None = None
     controls: bool | None = False
     reference: bool | None = False
@@ -157,6 +159,12 @@ class AuditSpec(Options):
     def claims_proof(self, data: Dataset) -> bool:
         """Whether the audit may come out exact or certified."""
         return self.most_removals(data) == self.perturbation.possible(data) or self.remedy.has_proof
+
+    def takes_all(self, data: Dataset) -> bool:
+        """Whether it asks for every removal, or leaves their number open."""
+        if isinstance(self.removals, int):
+            return self.removals >= data.possible_removals
+        return not isinstance(self.removals, tuple)
 
     def decision_rule(self, data: Dataset, models_own: DecisionRule = TOP_CLASS) -> DecisionRule:
         return chosen_rule(self.threshold, data.classes, data.favourable, models_own)

@@ -101,6 +101,7 @@ def model_files(models: Path) -> list[str]:
             *manifest["baseline"],
             *(f for each in manifest["removals"] for f in each.values()),
         }
+        named |= set(manifest.get("shortcut", {}).get("files", {}).values())
         if manifest["format"] == 1:
             # It does not list its code.
             named |= {name for name in present if re.fullmatch(rf"{CODE}/.*\.(py|txt)", name)}

@@ -1,0 +1,143 @@
+"""A logistic model that is stored as its recipe and its rows, from which every removal follows."""
+
+import io
+import pickle
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from oneout.data.dataset import Dataset, Features
+from oneout.errors import InputError, NoShortcutError
+from oneout.files import Files
+from oneout.learners.estimator import EstimatorLearner, Fitted
+from oneout.learners.linear_recipe import built
+from oneout.measures.changes import Changes, FlipStats
+from oneout.measures.decisions import Prediction
+from oneout.measures.rules import stored_rule
+from oneout.members import Member, as_on_a_worker
+from oneout.serving.described import Inputs
+from oneout.serving.inputs import as_audited
+from oneout.serving.manifest import Manifest
+from oneout.shortcut.newton import Expansion
+from oneout.shortcut.screening import Screen, cut_off
+from oneout.shortcut.sets import Person
+
+
+class Sets(NamedTuple):
+    """The `loo_index` of some people who together flip a decision. No `safe_size` people do."""
+
+    flipping: Sequence[int] | None
+    safe_size: int
+
+
+def rows_file(name: str, features: Features, inputs: Inputs) -> tuple[str, bytes]:
+    """Return a file's name and content. It is a pickle only if Parquet would change a value."""
+    frame = pd.DataFrame(features).reset_index(drop=True)
+    try:
+        content = frame.set_axis([each["name"] for each in inputs["features"]], axis=1).to_parquet()
+        if pd.DataFrame(_read_rows(content, inputs)).equals(frame):
+            return f"{name}.parquet", content
+    except (ValueError, TypeError):
+        pass
+    return f"{name}.pickle", pickle.dumps(features)
+
+
+def _read_rows(content: bytes, inputs: Inputs) -> Features:
+    frame = pd.read_parquet(io.BytesIO(content))
+    if inputs["kind"] == "table":
+        return frame
+    objects = {each["name"]: object for each in inputs["features"] if each["dtype"] == "object"}
+    return as_audited(inputs, frame.astype(objects))
+
+
+class ExactModel:
+    def __init__(self, files: Files, manifest: Manifest) -> None:
+        self._files, self._manifest, self._stored = files, manifest, manifest["shortcut"]
+        self.rule = stored_rule(manifest["decision"])
+        make = partial(built, self._stored["recipe"])
+        self._learner = EstimatorLearner(make, (0, 1), self._stored["encodes"])
+        self._refit = cache(self._fit)
+
+    def decide(self, features: Features) -> tuple[Prediction, Changes]:
+        """Return the baseline's prediction for new people, and what the removals change."""
+        with as_on_a_worker():
+            baseline, training = self._predict(self._baseline, features), self._training
+            screen = Screen(self._expansion(features), baseline, self.rule, training.train_rows)
+            found = screen.run(np.arange(training.possible_removals), has_ranges=False)
+            stats = FlipStats(baseline, self.rule)
+            stats.merge(found.stats)
+            for index in found.refits:
+                stats.update(index, self._predict(self._refit((index,)), features))
+        return baseline, stats.changes
+
+    def sets(self, row: int) -> Sets:
+        """Look at the audited person in this row."""
+        with as_on_a_worker():
+            at = self._audited
+            features = at.data.take(np.array([row]))
+            (decision,) = self._predict(self._baseline, features).decisions
+            side = 1 if decision == at.positive else -1
+            person = Person(
+                at, row, side, side * (at.logits[row] - cut_off(self.rule, at.positive))
+            )
+            found = person.flipping_set(
+                lambda each: (
+                    self._predict(self._fit(each.tolist()), features).decisions[0] != decision
+                )
+            )
+            return Sets(None if found is None else found.tolist(), person.safe_size())
+
+    @cached_property
+    def _training(self) -> Dataset:
+        with np.load(io.BytesIO(self._read("labels"))) as arrays:
+            labels, loo_indices = (arrays[key].astype(np.int64) for key in ("labels", "loo_index"))
+        classes, features = tuple(self._manifest["classes"]), self._rows("training")
+        return Dataset("", features, labels, (), classes, len(labels), loo_indices=loo_indices)
+
+    @cached_property
+    def _baseline(self) -> Fitted:
+        fitted, expected = self._fit(()), self._stored["first_scores"]
+        first = self._learner.predict(fitted, self._training.take(np.arange(len(expected))))
+        if not np.allclose(first.scores[:, 1], expected, rtol=0, atol=1e-6):
+            versions = ", ".join(map(" ".join, self._manifest["libraries"].items()))
+            raise InputError(f"Refitted here, the model is not the audited one. It had {versions}.")
+        return fitted
+
+    @cached_property
+    def _audited(self) -> Expansion:
+        return self._expansion(self._rows("test"))
+
+    def _expansion(self, others: Features) -> Expansion:
+        first = self._training.features
+        both = pd.concat([first, others]) if hasattr(first, "iloc") else np.vstack([first, others])
+        try:
+            return Expansion(self._baseline, replace(self._training, features=both))
+        except NoShortcutError as error:
+            raise InputError(
+                f"The model cannot be proved stable on these rows, as {error}."
+            ) from error
+
+    def _fit(self, loo_indices: Sequence[int]) -> Fitted:
+        rows = sorted(row for index in loo_indices for row in self._training.rows_of(index))
+        return self._learner.fit(self._training, [Member(0, tuple(rows))], lambda _: None)[0]
+
+    def _predict(self, fitted: Fitted, features: Features) -> Prediction:
+        try:
+            return self.rule.apply(self._learner.predict(fitted, features))
+        except (ValueError, TypeError) as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise InputError(f"The model cannot score these rows. {cause}") from error
+
+    def _rows(self, part: str) -> Features:
+        if self._stored["files"][part].endswith(".pickle"):
+            return pickle.loads(self._read(part))
+        return _read_rows(self._read(part), self._manifest["inputs"])
+
+    def _read(self, part: str) -> bytes:
+        if (name := self._stored["files"][part]) not in self._files:
+            raise InputError(f"The models' file {name} is missing.")
+        return self._files[name]()

@@ -1,0 +1,1 @@
+"""Every removal of a logistic model, decided without refitting it. docs/exact.md has the proof."""

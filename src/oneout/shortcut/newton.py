@@ -1,0 +1,293 @@
+"""Each removal's optimum as a step from the baseline's, with a bound on the step's error."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg, sparse
+from scipy.special import expit
+from sklearn.utils.class_weight import compute_sample_weight
+
+from oneout.data.dataset import Dataset
+from oneout.errors import NoShortcutError
+from oneout.learners.estimator import Fitted
+from oneout.learners.frozen import final_step
+from oneout.shortcut.bounds import Curvature
+from oneout.shortcut.design import Drift, traced
+from oneout.shortcut.intervals import Floats
+from oneout.shortcut.removed import EachPerson
+
+Indices = NDArray[np.intp]
+BLOCK = 2_000_000
+"""The most numbers in a temporary matrix."""
+EPSILON = float(np.finfo(float).eps)
+ROUNDS = 40
+WORST_CONDITION = 1e11
+LOGIT_ROUNDING = 1e-9
+
+
+def in_blocks(count: int, width: int) -> list[slice]:
+    size = max(BLOCK // max(width, 1), 16)
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def hessian_of(rows: Floats, curvatures: Floats) -> Floats:
+    hessian = np.zeros((rows.shape[1],) * 2)
+    for block in in_blocks(len(curvatures), rows.shape[1]):
+        weighted = rows[block] * np.sqrt(curvatures[block, None])
+        hessian += weighted.T @ weighted
+    return hessian
+
+
+class Expansion:
+    """The baseline's problem, in coordinates where its Hessian is the identity.
+
+    `rows` has everyone's features in those coordinates, and `basis` each encoded column's unit
+    vector. Class 1 is the one that a positive logit favours: the data's class `positive`.
+    """
+
+    def __init__(self, fitted: Fitted, data: Dataset) -> None:
+        model, self.train = final_step(fitted.estimator), slice(data.train_rows)
+        if len(data.classes) != 2 or len(model.classes_) != 2:
+            raise NoShortcutError("the proof covers two classes only")
+        self.fitted, self.data, self.positive = fitted, data, fitted.class_of[model.classes_[1]]
+        self.labels = (data.labels[self.train] == self.positive).astype(np.int64)
+        self.owner = np.arange(data.train_rows) if data.loo_indices is None else data.loo_indices
+        self.removed = EachPerson(self.owner)
+        matrix, self.drift = traced(fitted.estimator, data.features, self.labels, self.removed)
+
+        self.weights = compute_sample_weight(model.class_weight, model.classes_[self.labels])
+        self.is_balanced = model.class_weight == "balanced"
+        self.coefficients = np.append(model.coef_[0], 0)
+        strength = 0 if getattr(model, "penalty", "l2") is None else 1 / model.C
+        self.penalty = np.append(np.full(matrix.shape[1], strength), 0)
+        self._whiten(np.asarray(matrix, float), model.intercept_[0])
+
+        residuals = self.weights * (expit(self.logits[self.train]) - self.labels)
+        self.residuals, by_class = residuals, np.eye(2)[self.labels]
+        self.class_gradients = (by_class * residuals[:, None]).T @ self.rows[self.train]
+        self.gradient = self.class_gradients.sum(axis=0) + self.pull(self.coefficients)
+        self.fill_gradients = np.array([self._fill_gradient(marks) for marks in by_class.T])
+        # The solver stops after a Newton step with ½ decrement² ≤ tol, on the mean loss.
+        self.decrement = float(np.sqrt(2 * model.tol * self.weights.sum()))
+        self._check_converged(model)
+
+    def _whiten(self, matrix: Floats, intercept: float) -> None:
+        weights = self.coefficients[:-1]
+        self.logits = matrix @ weights + intercept
+        self.curvatures = self.weights * expit(z := self.logits[self.train]) * expit(-z)
+        self.rows, self.rounding = np.ones((len(matrix), len(weights) + 1)), np.zeros(len(matrix))
+        centre = matrix[self.train].mean(axis=0)
+        for block in in_blocks(*matrix.shape):
+            self.rows[block, :-1] = matrix[block] - centre
+            self.rounding[block] = LOGIT_ROUNDING + 1e-13 * np.abs(matrix[block]) @ np.abs(weights)
+        hessian = hessian_of(self.rows, self.curvatures) + np.diag(self.penalty)
+        scale = np.sqrt(np.diag(hessian).clip(min=1e-300))
+        values, vectors = linalg.eigh(hessian / scale / scale[:, None])
+        if not values[0] * WORST_CONDITION > values[-1]:
+            raise NoShortcutError(
+                "its columns are collinear, with too weak a penalty to settle them"
+            )
+        self.condition, self.basis = (
+            values[-1] / values[0],
+            vectors / np.sqrt(values) / scale[:, None],
+        )
+        for block in in_blocks(*self.rows.shape):
+            self.rows[block] = self.rows[block] @ self.basis
+        self.lengths = np.sqrt(np.einsum("ij,ij->i", self.rows, self.rows))
+        self.longest, self.units = self.lengths[self.train].max(), linalg.norm(self.basis, axis=1)
+        self.mass = float(np.sqrt(self.curvatures.sum()))
+        """Every row has a 1 for the intercept, so none is shorter than 1 / `mass`."""
+
+    def _fill_gradient(self, of_class: Floats) -> Floats:
+        """Return the derivative of one class's gradient by each fill, as [fill, coordinate]."""
+        gaps, filled = self.drift.gaps[self.train].T * of_class, self.drift.filled
+        by_logit = self.coefficients[filled, None] * (
+            (gaps * self.curvatures) @ self.rows[self.train]
+        )
+        return np.asarray(by_logit + (gaps @ self.residuals)[:, None] * self.basis[filled])
+
+    def _check_converged(self, model: Any) -> None:
+        here = Curvature(np.ones(1), np.ones(1), np.full(1, self.longest))
+        gradient = linalg.norm(self.gradient, keepdims=True)
+        allowed = here.solver_error(gradient, self.decrement) + self.noise
+        is_near = here.swing(gradient) / self.longest <= allowed
+        if 2 * model.n_iter_.max() > model.max_iter:
+            raise NoShortcutError(
+                "its fit takes over half of max_iter, so a refit may not converge"
+            )
+        if not is_near.all():
+            raise NoShortcutError(
+                "its fit is not provably at an optimum, as happens with a very weak penalty on "
+                "separable data, or with columns of very different sizes"
+            )
+
+    @property
+    def noise(self) -> float:
+        """An allowance for rounding in a gradient."""
+        return float(10 * EPSILON * np.sqrt(self.condition * self.weights.sum()))
+
+    def pull(self, coefficients: Floats) -> Floats:
+        """Return the gradient of the baseline's penalty."""
+        return np.asarray((self.penalty * coefficients) @ self.basis)
+
+    def radius(
+        self,
+        drift: Drift,
+        chosen: Indices | slice,
+        leverage: Floats,
+        gradient: Floats,
+        swing: Floats | None = None,
+    ) -> tuple[Floats, Floats]:
+        """Bound a logit's error for each unit of a row's length: the step's, and the solver's.
+
+        The step starts where the `gradient` has that length, and no training row's logit is further
+        than `swing` from the baseline's. With no swing it starts at the baseline, and the gradient
+        is of first order in the fills. `leverage` is that of the removed rows.
+        """
+        shift, penalty, weight = (
+            np.abs(a[chosen]) for a in (drift.shift, drift.penalty, drift.weight)
+        )
+        bend, weight = shift @ self.units[drift.filled] * self.mass, weight.max(axis=1)
+        by_column = penalty @ (self.penalty * self.units**2)[drift.scaled]
+        penalty = (
+            np.minimum(by_column, penalty.max(axis=1, initial=0)) + 10 * EPSILON * self.condition
+        )
+        with np.errstate(all="ignore"):
+            unknown = np.full(len(gradient), self.noise)
+            if swing is None:
+                swing = shift @ np.abs(self.coefficients[drift.filled])
+                unknown += (1 + weight) * self.mass * (np.expm1(swing) * (1 + bend) - swing)
+            left = (np.sqrt(1 - leverage) - bend).clip(min=0) ** 2
+            found = Curvature(
+                (1 - weight) * np.exp(-swing) * left - penalty,
+                (1 + weight) * np.exp(swing) * (1 + bend) ** 2 + penalty,
+                self.longest * (1 + bend),
+            )
+            step = found.step_error(gradient + unknown) + unknown
+            solver = found.solver_error(gradient + unknown, self.decrement) + self.noise
+        is_valid = drift.is_covered[chosen] & np.isfinite(step + solver)
+        return np.where(is_valid, step * (1 + bend), np.inf), np.where(
+            is_valid, solver * (1 + bend), 0
+        )
+
+
+class Steps:
+    """Each removal's `moves` from the baseline's optimum, by its `loo_index`.
+
+    A real refit gives a person a logit within their row's length times `error` + `slack` of the one
+    that `logits` gives. `slack` is the solver's share, which no further step removes.
+    """
+
+    def __init__(self, expansion: Expansion) -> None:
+        self._at, drift, train = expansion, expansion.drift, expansion.train
+        at, people = expansion, expansion.removed.people
+        rows = np.arange(len(at.owner))
+        self._rows = sparse.csr_array((np.ones(len(rows)), (at.owner, rows)))
+        self._leverage = at.removed.total(at.curvatures * at.lengths[train] ** 2)
+        self.moves, self.was_solved = np.empty((people, at.rows.shape[1])), np.zeros(people, bool)
+        self.error, self.slack = np.empty((2, people))
+        for block in in_blocks(people, at.rows.shape[1]):
+            self.moves[block] = -self._first_gradients(block)
+            length = linalg.norm(self.moves[block], axis=1)
+            self.error[block], self.slack[block] = at.radius(
+                drift, block, self._leverage[block], length
+            )
+
+    def _first_gradients(self, block: slice) -> Floats:
+        """Return the gradients at the baseline's optimum, which take no pass over the rows."""
+        at, drift, own = self._at, self._at.drift, self._rows[block]
+        shift, factors, rows = drift.shift[block], 1 + drift.weight[block], own.indices
+        person, labels = at.owner[rows] - block.start, at.labels[rows]
+        shifted = drift.gaps[rows] * shift[person]
+        logits = at.logits[rows] + shifted @ at.coefficients[drift.filled]
+        residuals = factors[person, labels] * at.weights[rows] * (expit(logits) - labels)
+        summed = sparse.csr_array((residuals, np.arange(len(rows)), own.indptr))
+        pulls = (at.penalty * at.coefficients)[drift.scaled, None] * at.basis[drift.scaled]
+        return np.asarray(
+            at.gradient
+            - summed @ at.rows[rows]
+            - (summed @ shifted) @ at.basis[drift.filled]
+            + drift.penalty[block] @ pulls
+            + drift.weight[block] @ at.class_gradients
+            + sum((factors[:, k, None] * shift) @ at.fill_gradients[k] for k in (0, 1))
+        )
+
+    def fill_moves(self, removals: Indices) -> Floats:
+        """Return what each fill's shift adds to the logit of someone with that gap."""
+        at, filled = self._at, self._at.drift.filled
+        weights = at.coefficients[filled] + self.moves[removals] @ at.basis[filled].T
+        return np.asarray(at.drift.shift[removals] * weights)
+
+    def changes(self, removals: Indices, people: Indices | slice) -> Floats:
+        """Return the change in each logit, as [removal, person]."""
+        changes = self.moves[removals] @ self._at.rows[people].T
+        if len(self._at.drift.filled):
+            changes += self.fill_moves(removals) @ self._at.drift.gaps[people].T
+        return changes
+
+    def reach(self, removals: Indices) -> Floats:
+        """Bound the change in anyone's logit, for each unit of their row's length."""
+        found = self.error[removals] + self.slack[removals]
+        for block in in_blocks(len(removals), self.moves.shape[1]):
+            found[block] += linalg.norm(self.moves[removals[block]], axis=1, check_finite=False)
+            found[block] += np.abs(self.fill_moves(removals[block])).sum(axis=1) * self._at.mass
+        return found
+
+    def most_telling(self) -> list[int]:
+        """Return the removal that moves the encoding most, of any that have a bound."""
+        drift = self._at.drift
+        moved = sum(np.abs(each).sum(axis=1) for each in (drift.penalty, drift.shift, drift.weight))
+        bounded = np.flatnonzero(np.isfinite(self.error))
+        ranked = np.lexsort((self._leverage[bounded], np.asarray(moved)[bounded]))
+        return list(bounded[ranked[-1:]].tolist())
+
+    def check(self, removal: int, refit: Fitted) -> None:
+        """Solve one removal, and hold its bounds against its real refit."""
+        at, chosen = self._at, np.array([removal])
+        self.solve(chosen)
+        real = refit.estimator.decision_function(at.data.features)
+        allowed = (self.error[removal] + self.slack[removal]) * at.lengths + at.rounding
+        if not (np.abs(at.logits + self.changes(chosen, slice(None))[0] - real) <= allowed).all():
+            raise NoShortcutError("a real refit came out otherwise than the proof allows")
+
+    def solve(self, removals: Indices, until_bounded: bool = False) -> None:
+        """Step until no step can help, or until there is any bound at all."""
+        for _ in range(ROUNDS):
+            is_done = until_bounded & np.isfinite(self.error[removals])
+            self.improve(removals := removals[self.can_improve(removals) & ~is_done])
+
+    def is_rough(self, removals: Indices) -> NDArray[np.bool_]:
+        return self.error[removals] > self.slack[removals] + 2 * self._at.noise
+
+    def can_improve(self, removals: Indices) -> NDArray[np.bool_]:
+        is_possible = self._at.drift.is_covered[removals] & (self._leverage[removals] < 1)
+        return np.asarray(is_possible & self.is_rough(removals))
+
+    def improve(self, removals: Indices) -> None:
+        """Take one more step, from the true gradient. That is two passes over the rows."""
+        at, drift = self._at, self._at.drift
+        self.was_solved[removals] = True
+        for block in in_blocks(len(removals), len(at.labels)):
+            chosen = removals[block]
+            values = self.changes(chosen, at.train)
+            swing = np.maximum(values.max(axis=1), -values.min(axis=1))
+            values += at.logits[at.train]
+            values *= 0.5
+            # Twice the residuals. tanh is several times as fast as expit.
+            np.tanh(values, out=values)
+            values += 1 - 2 * at.labels
+            values *= at.weights
+            if drift.weight.any():
+                values *= (1 + drift.weight[chosen])[:, at.labels]
+            values[self._rows[chosen].nonzero()] = 0
+            weights = at.coefficients + self.moves[chosen] @ at.basis.T
+            weights[:, drift.scaled] *= 1 + drift.penalty[chosen]
+            by_fill = (values @ drift.gaps[at.train]) * drift.shift[chosen]
+            gradients = (values @ at.rows[at.train] + by_fill @ at.basis[drift.filled]) / 2
+            gradients += at.pull(weights)
+            length = linalg.norm(gradients, axis=1)
+            # A long step may overshoot, and is no proof anyway.
+            self.moves[chosen] -= gradients / np.maximum(length * at.longest / 4, 1)[:, None]
+            found = at.radius(drift, chosen, self._leverage[chosen], length, swing)
+            self.error[chosen], self.slack[chosen] = found
