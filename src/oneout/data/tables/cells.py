@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -71,9 +71,13 @@ def cells_of_rows(source: str, rows: Rows, wanted: Sequence[str], separator: str
         _check_widths(source, chunk, len(header))
         lines += [line for line, _ in chunk]
         limits.check_shape(source, len(lines), len(header))
-        columns = zip_longest(header, *(row for _, row in chunk), fillvalue="")
-        for piece, column in zip(pieces, columns, strict=False):
-            piece.append(pa.array(column[1:], pa.large_string()))
+        padded = [
+            row + [""] * (len(header) - len(row)) if len(row) < len(header) else row
+            for _, row in chunk
+        ]
+        block = pa.array(padded, pa.list_(pa.large_string()))
+        for position, piece in enumerate(pieces):
+            piece.append(pc.list_element(block, position))
     arrays = [pa.chunked_array(piece, pa.large_string()) for piece in pieces]
     if lines and lacks_header(header, top[start:], wanted, partial(_recurs, header, arrays)):
         raise InputError(
