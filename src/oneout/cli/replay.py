@@ -44,7 +44,9 @@ def run_replay(folder: Path, person_id: str, loo_index: int, trust_model: bool) 
         raise InputError(f"The data has changed since the audit in {folder} was made.")
     with _safe_imports(), Runner(RunOptions(workers=1, keep_models=False), None) as runner:
         # The audit has described and checked the table already.
-        afresh = explanations_of(run(spec, replace(data, lines=(), table=None), runner), person_id)
+        afresh = explanations_of(
+            run(spec, replace(data, lines=(), is_users_table=False), runner), person_id
+        )
     for explanation in afresh:
         _print_decisions(explanation)
     if [_decisions(each, loo_index) for each in afresh] != [

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +14,8 @@ from oneout.data.dataset import Dataset
 from oneout.data.fairness_tables import read_fairness_table
 from oneout.data.images.folders import load_folder
 from oneout.data.repeats import check_copies
-from oneout.data.tables.hinges import check_reading
-from oneout.data.tables.loading import Table, TableSource, read_table
+from oneout.data.tables.hinges import misreading
+from oneout.data.tables.loading import Table, read_table
 from oneout.data.tables.splitting import split_for_audit, split_for_search
 from oneout.errors import InputError
 from oneout.grouping import required_grouping
@@ -34,8 +34,8 @@ class AuditData:
 
     `inputs` tells the saved models how to read new people. `lines` are said before training, and
     `settings` and `about` go into the summary. `leaks` are columns that give away the target.
-    `targets` has a Python call's label for each class, and `table` a user's file. The first
-    `dev_rows` of those held out are a search's.
+    `targets` has a Python call's label for each class, and a `misreading` rules out a proof. The
+    first `dev_rows` of those held out are a search's.
     """
 
     rows: Dataset
@@ -45,26 +45,17 @@ class AuditData:
     about: About = field(default_factory=About)
     leaks: Sequence[str] = ()
     targets: tuple[object, ...] | None = None
-    table: TableSource | None = None
+    is_users_table: bool = False
+    misreading: str | None = None
     dev_rows: int = 0
 
     def check(self, spec: AuditSpec, claims_proof: bool) -> None:
         """Refuse a user's rows if their audit would miss flips, or they do not suit its rule."""
         spec.decision_rule(self.rows)
-        if (self.table or self.targets) and not spec.dataset.natural_repeats:
+        if (self.is_users_table or self.targets) and not spec.dataset.natural_repeats:
             check_copies(self.rows)
         if claims_proof and self.misreading:
-            raise self.misreading
-
-    @cached_property
-    def misreading(self) -> InputError | None:
-        """The error if one person decides how the table is read, which rules out a proof."""
-        try:
-            if self.table is not None:
-                check_reading(self.table, self.rows)
-        except InputError as error:
-            return error
-        return None
+            raise InputError(self.misreading)
 
     def without_dev_rows(self) -> "AuditData":
         if not self.dev_rows:
@@ -179,7 +170,8 @@ def _table(table: Table, split: AuditData) -> AuditData:
         settings=named | split.settings,
         about={"columns": columns},
         leaks=list(leaks),
-        table=table.source,
+        is_users_table=table.source is not None,
+        misreading=misreading(table, rows),
     )
 
 

@@ -16,7 +16,7 @@ from oneout.data.tables.cells import Cells
 from oneout.data.tables.census import Census
 from oneout.data.tables.features import evidence
 from oneout.data.tables.kinds import Column, kinds_of, reasons_to_leave_out
-from oneout.data.tables.loading import TableSource, cells_of, table_from, with_target
+from oneout.data.tables.loading import Table, TableSource, table_from, with_target
 from oneout.data.tables.roles import Roles
 from oneout.errors import InputError
 
@@ -33,21 +33,22 @@ class Hinge:
     flag: str
 
 
-def check_reading(source: TableSource, data: Dataset) -> None:
-    """Stop if one of the training people in `data` decides how the source is read."""
-    cells, test = cells_of(source)
-    cells, ids = with_target(cells, roles := source.roles.found_in(cells))
+def misreading(table: Table, data: Dataset) -> str | None:
+    """Say so if one of the training people in `data` decides how a user's table is read."""
+    if table.cells is None:
+        return None
+    cells, ids = with_target(table.cells[0], roles := table.roles)
     trained = pd.Index(pd.unique(np.array(data.ids[: data.train_rows], object)))
     census = Census(owners := trained.get_indexer(pd.Index(ids)), len(trained))
-    hinges = list(_of_kinds(cells, roles, census)) or list(_of_cells(source, cells, test, census))
+    hinges = list(_of_kinds(cells, roles, census)) or list(_of_cells(table, cells, census))
     if not hinges:
-        return
+        return None
     found = [
         f"row {cells.table.index[int(np.argmax(owners == each.person))]} decides {each.matter}"
         for each in hinges[:MOST_LISTED]
     ]
     flags = " ".join(dict.fromkeys(each.flag for each in hinges))
-    raise InputError(
+    return (
         f"In {cells.source}, one person alone at {'; '.join(found)}. An exact or certified audit "
         f"cannot leave that to one person. Settle it with {flags}, or correct the cell."
     )
@@ -71,11 +72,10 @@ def _of_kinds(cells: Cells, roles: Roles, census: Census) -> Iterator[Hinge]:
             yield Hinge(name, other - 1, matter, f"--category {quoted}")
 
 
-def _of_cells(
-    source: TableSource, cells: Cells, test: Cells | None, census: Census
-) -> Iterator[Hinge]:
+def _of_cells(whole: Table, cells: Cells, census: Census) -> Iterator[Hinge]:
     """Read the table again without each person who has all the evidence for some reading."""
-    whole = table_from(source, cells, test)
+    assert whole.source is not None and whole.cells is not None
+    source, test = whole.source, whole.cells[1]
     for column in whole.columns.features:
         marks = evidence(cells.table[column.name], column.kind)
         counts = [census.count(each) for each in marks]

@@ -37,7 +37,7 @@ class Table:
     """A data set whose features are a frame of raw values, and what was done to make it.
 
     When first read, its rows are in the file's order, and all are training rows except those from a
-    test file. `source` is set for a user's table.
+    test file. A user's table has its `source`, and the `cells` of that and of any test file.
     """
 
     data: Dataset
@@ -46,17 +46,13 @@ class Table:
     precedent: Precedent
     notes: list[str]
     source: TableSource | None = None
+    cells: tuple[Cells, Cells | None] | None = None
 
 
 def read_table(source: TableSource) -> Table:
-    return replace(table_from(source, *cells_of(source)), source=source)
-
-
-def cells_of(source: TableSource) -> tuple[Cells, Cells | None]:
-    """Return the file's cells, and any test file's."""
     cells = read_cells(source.path, source.roles.named, source.form)
     test = None if source.test is None else read_cells(source.test, source.roles.named, source.form)
-    return cells, test
+    return replace(table_from(source, cells, test), source=source, cells=(cells, test))
 
 
 def table_from(source: TableSource, cells: Cells, test: Cells | None) -> Table:
