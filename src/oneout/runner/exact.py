@@ -1,10 +1,12 @@
 """An audit's removals by the shortcut, with real refits for those that it leaves open."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import cast
 
 import numpy as np
 
+from oneout.data.dataset import Dataset
 from oneout.engine.plan import Plan
 from oneout.engine.rule import Decider, Rule
 from oneout.engine.trainer import Trainer
@@ -15,8 +17,11 @@ from oneout.measures.changes import FlipStats
 from oneout.members import Member, as_on_a_worker
 from oneout.runner.job import Retrainings, Shortcut
 from oneout.shortcut.newton import Expansion
-from oneout.shortcut.screening import Screen
+from oneout.shortcut.screening import Detail, Screen
+from oneout.spec.audit import USUAL_REMOVALS, AuditSpec
 
+UNASKED_ROWS = 30_000_000
+"""By default, an exact audit may refit on so many rows in all."""
 SECONDS_HERE = 3
 """Refits that take less than this are over before a worker has started."""
 
@@ -27,8 +32,9 @@ class Prover:
     It refits the removal that moves the encoding most, and holds its own bounds against that.
     """
 
-    def __init__(self, rule: Rule, plan: Plan, trainer: Trainer) -> None:
-        self._rule, self._plan, self._trainer = rule, plan, trainer
+    def __init__(self, spec: AuditSpec, rows: Dataset, rule: Rule, trainer: Trainer) -> None:
+        self._spec, self._rule, self._trainer = spec, rule, trainer
+        self._everyone = plan = spec.plan(rows, range(rows.possible_removals))
         self._learner = cast(EstimatorLearner, rule.setting.learner)
         fitted = self._fitted(baseline := plan.baseline.member)
         self._baseline = Decider(rule, trainer.cache.load)(baseline)
@@ -42,12 +48,30 @@ class Prover:
             with as_on_a_worker():
                 self._screen.steps.check(index, refit)
 
-    def retrainings(self, plan: Plan, most_refits: int | None, has_scores: bool) -> Retrainings:
-        """With `has_scores`, an audit that is small enough gets each removal's scores."""
+    def audited(self) -> Retrainings:
+        """Cover every removal, unless that takes many refits and nobody asked for it."""
+        spec, rows = self._spec, self._rule.setting.data.train_rows
+        most = spec.gate_refits or max(USUAL_REMOVALS, UNASKED_ROWS // rows)
+        return self._retrainings(self._everyone, None if spec.removals else most, Detail.SCORES)
+
+    def references(self, name: str, sample: Plan) -> dict[str, Retrainings]:
+        """Cover the audited removals, and under another name all of them, if few need a refit."""
+        most = None if self._spec.reference else USUAL_REMOVALS
+        found = {name: self._retrainings(sample, most, Detail.COUNTS)}
+        if len(sample.removals) < len(self._everyone.removals):
+            with suppress(NoShortcutError):
+                found[f"{name}_exact"] = self._retrainings(
+                    self._everyone, USUAL_REMOVALS, Detail.VERDICTS
+                )
+        return found
+
+    def _retrainings(self, plan: Plan, most_refits: int | None, wanted: Detail) -> Retrainings:
+        """An audit that is too large for each removal's scores gets their ranges."""
         rule, indices = self._rule, plan.removals.indices
-        is_dense = has_scores and keeps_scores(len(indices), rule.scores_each)
+        if not keeps_scores(len(indices), rule.scores_each):
+            wanted = min(wanted, Detail.RANGES)
         with as_on_a_worker():
-            found = self._screen.run(np.setdiff1d(indices, self._checked).astype(np.intp), is_dense)
+            found = self._screen.run(np.setdiff1d(indices, self._checked).astype(np.intp), wanted)
         refits = [*found.refits, *(index for index in self._checked if index in indices)]
         if most_refits is not None and len(refits) > most_refits:
             raise NoShortcutError(
@@ -59,7 +83,7 @@ class Prover:
         stats = FlipStats(self._baseline, rule.decision)
         stats.merge(found.stats)
         account = found.account(len(refits), rule.setting.data.train_rows)
-        scores = self._screen.scores if is_dense else None
+        scores = self._screen.scores if wanted == Detail.SCORES else None
         return Retrainings(rule, plan, stats, Shortcut(account, frozenset(refits), scores))
 
     def _train(self, members: Iterable[Member]) -> None:

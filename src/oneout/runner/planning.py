@@ -1,7 +1,6 @@
 """From a spec to a job: trial fits, the removals, the controls and the reference models."""
 
 import shutil
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -28,14 +27,13 @@ from oneout.runner.gate_rounds import GateRounds
 from oneout.runner.job import Job, Output, Retrainings
 from oneout.runner.models import settings_of
 from oneout.runner.runner import Runner
-from oneout.spec.audit import USUAL_REMOVALS, AuditSpec
+from oneout.spec.audit import AuditSpec
 from oneout.summary import About
 
 if TYPE_CHECKING:
     from oneout.runner.exact import Prover
 
 REFERENCE = "logistic"
-UNASKED_ROWS = 30_000_000
 SMALL_MODELS = 10**9
 """With `keep_models=None`, the models are kept if all take no more bytes than this."""
 
@@ -57,9 +55,7 @@ def plan_job(spec: AuditSpec, data: AuditData, model: Model, runner: Runner, out
     asked, stats, exact = spec.loo_indices(rows), None, None
     try:
         if spec.takes_all(rows) and not remedy.is_vote:
-            prover = _prover(spec, data, model, checked, decision, runner)
-            everyone = spec.plan(rows, range(rows.possible_removals))
-            exact = prover.retrainings(everyone, _most_refits(spec, rows), has_scores=True)
+            exact = _prover(spec, data, model, checked, decision, runner).audited()
     except NoShortcutError as error:
         about |= {"no_shortcut": str(error)} if str(error) else {}
         runner.say(no_shortcut(about))
@@ -92,7 +88,7 @@ def plan_job(spec: AuditSpec, data: AuditData, model: Model, runner: Runner, out
     for other, its_checks in zip(others, checks[1:], strict=True):
         try:
             prover = _prover(spec, data, other, its_checks, decision.for_other_model, runner)
-            references |= _proved_references(prover, spec, plain, rows)
+            references |= prover.references(REFERENCE, plain)
         except NoShortcutError:
             if spec.reference or is_brief:
                 reference = Rule((other.voter(rows, "no models"),), None, decision.for_other_model)
@@ -137,29 +133,7 @@ def _prover(
     from oneout.runner.exact import Prover
 
     rule = Rule((model.voter(data.rows, "all but controls"),), None, decision)
-    return Prover(rule, spec.plan(data.rows, ()), runner.trainer)
-
-
-def _most_refits(spec: AuditSpec, rows: Dataset) -> int | None:
-    """The most removals that an audit refits for a proof that nobody asked for."""
-    if spec.removals is not None:
-        return None
-    return spec.gate_refits or max(USUAL_REMOVALS, UNASKED_ROWS // rows.train_rows)
-
-
-def _proved_references(
-    prover: "Prover", spec: AuditSpec, sample: Plan, rows: Dataset
-) -> dict[str, Retrainings]:
-    """Audit the logistic model under the same removals, and if few need a refit, under all."""
-    most = len(sample.removals) if spec.reference else USUAL_REMOVALS
-    found = {REFERENCE: prover.retrainings(sample, most, has_scores=False)}
-    if len(sample.removals) < rows.possible_removals:
-        with suppress(NoShortcutError):
-            everyone = spec.plan(rows, range(rows.possible_removals))
-            found[f"{REFERENCE}_exact"] = prover.retrainings(
-                everyone, USUAL_REMOVALS, has_scores=False
-            )
-    return found
+    return Prover(spec, data.rows, rule, runner.trainer)
 
 
 def check_preflight(

@@ -67,7 +67,7 @@ class ExactModel:
         with as_on_a_worker():
             baseline, training = self._predict(self._baseline, features), self._training
             screen = Screen(self._expansion(features), baseline, self.rule, training.train_rows)
-            found = screen.run(np.arange(training.possible_removals), has_ranges=False)
+            found = screen.run(np.arange(training.possible_removals))
             stats = FlipStats(baseline, self.rule)
             stats.merge(found.stats)
             for index in found.refits:

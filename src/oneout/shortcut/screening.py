@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,12 @@ SOLVED_CELLS, REFITTED_ROWS = 3e10, 500_000
 """What counting every flip may cost: removals times the table's cells, or times its rows."""
 RANGE_PAIRS = 20_000_000
 """For the range of scores, so many pairs of a person and a removal get a bound of their own."""
+
+
+class Detail(IntEnum):
+    """Who flips; how often, within a budget; close ranges of the scores; or every score."""
+
+    VERDICTS, COUNTS, RANGES, SCORES = range(4)
 
 
 def cut_off(rule: DecisionRule, positive: int) -> float:
@@ -91,24 +98,25 @@ class Screen:
         self._owner = np.full(len(expansion.rows), -1)
         self._owner[expansion.train] = expansion.owner
 
-    def run(self, removals: Indices, solves_all: bool = False, has_ranges: bool = True) -> Screened:
-        """With `solves_all`, every removal is solved until its scores are a refit's."""
-        steps = self.steps
+    def run(self, removals: Indices, wanted: Detail = Detail.COUNTS) -> Screened:
+        steps, solves_all = self.steps, wanted == Detail.SCORES
+        budget = wanted >= Detail.COUNTS
         steps.solve(removals, until_bounded=not solves_all)
         unsolved = removals[
             np.isinf(steps.error[removals]) | (solves_all & steps.is_rough(removals))
         ]
-        self._solve_open(np.setdiff1d(removals, unsolved))
+        self._solve_open(np.setdiff1d(removals, unsolved), SOLVED_CELLS * budget)
 
         # The verdicts rest on this last look alone, as a further step can also loosen a bound.
         unsolved = np.union1d(unsolved, removals[np.isinf(steps.error[removals])])
         bounded, flipped = np.setdiff1d(removals, unsolved), np.zeros(len(self.margin), bool)
         doubtful = self._open(bounded, flipped)
-        if len(doubtful) * len(self.at.labels) > REFITTED_ROWS:
+        if len(doubtful) * len(self.at.labels) > REFITTED_ROWS * budget:
             doubtful = self._open(doubtful, flipped, for_verdicts=True)
         settled = np.setdiff1d(bounded, doubtful)
         stats, uncounted = self._reduced(
-            settled, len(settled) if solves_all else has_ranges * RANGE_PAIRS // len(flipped)
+            settled,
+            len(settled) if solves_all else (wanted == Detail.RANGES) * RANGE_PAIRS // len(flipped),
         )
         refits = np.union1d(unsolved, doubtful).tolist()
         return Screened(stats, refits, int(steps.was_solved[settled].sum()), uncounted)
@@ -117,10 +125,10 @@ class Screen:
         changes = self.steps.changes(np.array([removal]), slice(self._first, None))[0]
         return self._as_scores(*[self.at.logits[self._first :] + changes] * 2)
 
-    def _solve_open(self, removals: Indices) -> None:
+    def _solve_open(self, removals: Indices, most_cells: float) -> None:
         steps, flipped = self.steps, np.zeros(len(self.margin), bool)
         removals = self._open(removals, flipped)
-        for_verdicts = len(removals) * self.at.rows[self.at.train].size > SOLVED_CELLS
+        for_verdicts = len(removals) * self.at.rows[self.at.train].size > most_cells
         removals = self._open(removals, flipped, True) if for_verdicts else removals
         for _ in range(ROUNDS):
             steps.improve(removals := removals[steps.can_improve(removals)])
