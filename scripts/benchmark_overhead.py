@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from benchmark_table import FLAGS, made_up
+from benchmark_exact import FLAGS, made_up
 
 from cost import measure
 
