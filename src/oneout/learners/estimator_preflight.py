@@ -109,6 +109,9 @@ def _recognised(
     if len(data.classes) > 2 and isinstance(final_step(model.estimator), LogisticRegression):
         raise NoShortcutError("the proof covers two classes only")
     recipe = linear_recipe(model.estimator[-1] if learner.encodes else model.estimator)
+    kinds = () if learner.encodes else pd.DataFrame(data.features[:1]).dtypes
+    if any(str(kind).lower() in ("float16", "float32") for kind in kinds):
+        raise NoShortcutError("it computes with 32-bit numbers. Cast the features to float64")
     if any(issubclass(each.category, ConvergenceWarning | LinAlgWarning) for each in warned):
         raise NoShortcutError("its solver did not converge")
     make = learner.make if learner.takes_width else partial(built, recipe)

@@ -3,12 +3,14 @@
 import io
 import pickle
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from oneout.data.dataset import Dataset, Features
 from oneout.errors import InputError, NoShortcutError
@@ -35,21 +37,20 @@ class Sets(NamedTuple):
 
 
 def rows_file(name: str, features: Features, inputs: Inputs) -> tuple[str, bytes]:
-    """Return a file's name and content. It is a pickle only if Parquet would change a value."""
-    frame = pd.DataFrame(features).reset_index(drop=True)
-    try:
-        content = frame.set_axis([each["name"] for each in inputs["features"]], axis=1).to_parquet()
-        if pd.DataFrame(_read_rows(content, inputs)).equals(frame):
-            return f"{name}.parquet", content
-    except (ValueError, TypeError):
-        pass
+    """Return a file's name and content. It is a pickle only if Arrow would change a value."""
+    frame, file = pd.DataFrame(features).reset_index(drop=True), io.BytesIO()
+    with suppress(ValueError, TypeError, NotImplementedError):
+        named = frame.set_axis([each["name"] for each in inputs["features"]], axis="columns")
+        named.to_feather(file, compression="zstd")
+        if pd.DataFrame(_read_rows(content := file.getvalue(), inputs)).equals(frame):
+            return f"{name}.feather", content
     return f"{name}.pickle", pickle.dumps(features)
 
 
 def _read_rows(content: bytes, inputs: Inputs) -> Features:
-    frame = pd.read_parquet(io.BytesIO(content))
+    frame = pd.read_feather(io.BytesIO(content))
     if inputs["kind"] == "table":
-        return frame
+        return frame.astype(dict.fromkeys(frame.select_dtypes("str"), object))
     objects = {each["name"]: object for each in inputs["features"] if each["dtype"] == "object"}
     return as_audited(inputs, frame.astype(objects))
 
@@ -58,7 +59,10 @@ class ExactModel:
     def __init__(self, files: Files, manifest: Manifest) -> None:
         self._files, self._manifest, self._stored = files, manifest, manifest["shortcut"]
         self.rule = stored_rule(manifest["decision"])
-        make = partial(built, self._stored["recipe"])
+        try:
+            make = partial(clone, built(self._stored["recipe"]))
+        except (KeyError, TypeError, ValueError, AttributeError, NoShortcutError) as error:
+            raise InputError(f"The model's recipe cannot be read: {error!r}") from error
         self._learner = EstimatorLearner(make, (0, 1), self._stored["encodes"])
         self._refit = cache(self._fit)
 

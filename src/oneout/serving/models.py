@@ -1,6 +1,5 @@
 """The models in an audit's folder, and deciding about new people with them."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -99,7 +98,7 @@ class SavedModels:
     @cached_property
     def exact(self) -> "ExactModel | None":
         """The model, if it is stored for the shortcut."""
-        if "shortcut" not in json.loads(self.files[MANIFEST]()):
+        if "shortcut" not in self.manifest:
             return None
         from oneout.serving.exact import ExactModel
 

@@ -67,7 +67,12 @@ def traced(
     """Return everyone's encoded features, and the drift. The training rows come first."""
     tracer, sizes = _Tracer(removed), np.bincount(labels)
     with np.errstate(all="ignore"):
-        columns = tracer.through(model, features, [FIXED] * features.shape[1])
+        try:
+            columns = tracer.through(model, features, [FIXED] * features.shape[1])
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            # The message may quote a cell, which no report may hold.
+            cause = type(error).__name__
+            raise NoShortcutError(f"its columns could not be followed ({cause})") from error
         tracer.require(removed.spares(labels, sizes - 1))
         left = 1 - removed.rows / len(labels)
         balanced = [left / (1 - removed.total(labels == k) / sizes[k]) - 1 for k in (0, 1)]
@@ -269,7 +274,4 @@ class _Tracer:
 def _dense(table: Any) -> Any:
     if table.shape[1] > MOST_COLUMNS or np.prod(table.shape) > MOST_CELLS:
         raise NoShortcutError(f"its {table.shape[1]:,} encoded columns would take too much memory")
-    kinds = table.dtypes if isinstance(table, pd.DataFrame) else [table.dtype]
-    if any(str(kind).lower() in ("float16", "float32") for kind in kinds):
-        raise NoShortcutError("it computes with 32-bit numbers. Cast the features to float64")
     return table.toarray() if sparse.issparse(table) else table
