@@ -120,3 +120,7 @@ class ByCodes(DecisionTreeClassifier):
 
     def predict(self, X):
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+
+class Subclass(LogisticRegression):
+    pass

@@ -52,7 +52,8 @@ def test_a_data_frame_audit_with_groups_shows_itself_and_saves(tmp_path, page):
     forest = RandomForestClassifier(5)
     result = oneout.audit(forest, X[:180], y[:180], X[180:], y[180:], 6, groups="sex", workers=1)
     summary = result.summary
-    assert (list(summary["controls"]), list(summary["beside"])) == (["order", "seed"], ["logistic"])
+    assert list(summary["controls"]) == ["order", "seed"]
+    assert list(summary["beside"]) == ["logistic", "logistic_exact"]
     assert list(result.people["id"]) == list(frame.index)
     assert sum(group["size"]["all"] for group in summary["groups"]) == 240
     page.set_content(result._repr_html_())

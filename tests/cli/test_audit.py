@@ -76,13 +76,13 @@ def test_the_default_network_from_audit_to_served_model(audit, command, workspac
     small = ("--removals", "6", "trainer.max_epochs=8", "trainer.learning_rate=0.03")
     status, out, err = audit(*small)
     assert (status, err) == (0, "")
-    before, _, after = out.partition("Training 39 models should take about")
+    before, _, after = out.partition("Training 32 models should take about")
     assert "Used as numbers: income, children" in before
     assert "Left out: comment (its 240 different values" in before
-    assert after.endswith("trained 39, reused 0\n")
+    assert after.endswith("trained 34, reused 0\n")
     folder = only_audit(workspace / "audits")
     assert list(summary(folder)["controls"]) == ["order", "rounding", "seed"]
-    assert list(summary(folder)["beside"]) == ["held", "logistic"]
+    assert list(summary(folder)["beside"]) == ["held", "logistic", "logistic_exact"]
     assert len(logged_runs(workspace, "loans")[2]) == 7
 
     for file in [workspace / "mlflow.db", *filter(Path.is_file, workspace.glob("mlruns/**/*"))]:
@@ -103,7 +103,7 @@ def test_the_default_network_from_audit_to_served_model(audit, command, workspac
     assert {file.suffix for file in (folder / "models").iterdir()} == {".json", ".safetensors"}
 
     _, out, _ = audit(*small, "--log-model")
-    assert out.endswith("trained 0, reused 39\n")
+    assert out.endswith("trained 0, reused 34\n")
     (uri,) = [line.split()[-1] for line in out.splitlines() if line.startswith("MLflow model")]
     script = (
         f"import mlflow, pandas; model = mlflow.pyfunc.load_model('{uri}'); "
@@ -119,10 +119,10 @@ def test_a_users_pipeline_is_retrained_when_its_code_changes(audit, command, wor
     Path("mine.py").write_text(FACTORY)
     Path("helper.py").write_text("def numbers(frame): return frame[['income', 'children']]")
     flags = ("--model", "mine:make", "--removals", "9", "--out", "out", "controls=false")
-    assert audit(*flags)[1].endswith("trained 20, reused 0\n")
-    assert audit(*flags, "--threshold", "0.6")[1].endswith("trained 0, reused 20\n")
+    assert audit(*flags)[1].endswith("trained 12, reused 0\n")
+    assert audit(*flags, "--threshold", "0.6")[1].endswith("trained 0, reused 12\n")
     Path("helper.py").write_text("def numbers(frame): return frame[['income']].round(-1)")
-    assert audit(*flags, "--threshold", "0.6")[1].endswith("trained 10, reused 10\n")
+    assert audit(*flags, "--threshold", "0.6")[1].endswith("trained 10, reused 2\n")
     assert not (workspace / "index.json").exists()
     stored = np.load("out/scores.npz")
     assert np.array_equal(stored["baseline_decision"], stored["baseline"][:, 1] >= np.float32(0.6))

@@ -14,7 +14,7 @@ AUDIT = ("audit", "loans.csv", "--target", "repaid", "--id", "applicant", "--out
 def test_mlflow_has_the_first_removals_as_children_and_the_rest_in_the_parent(
     command, workspace, monkeypatch
 ):
-    monkeypatch.setattr("oneout.runner.log.LOGGED_REMOVALS", 3)
+    monkeypatch.setattr("oneout.runner.job.LOGGED_REMOVALS", 3)
     loans(120).to_csv("loans.csv", index=False)
     assert command(*AUDIT, "--model", "boosting", "--removals", "8", "controls=true")[0] == 0
     client, (parent,), children = logged_runs(workspace, "loans")

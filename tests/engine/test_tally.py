@@ -1,5 +1,6 @@
 """Large audits, whose removals the workers reduce to statistics."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -26,7 +27,9 @@ def audit(command):
         status, printed, err = command(*AUDIT, *arguments, "--out", out)
         assert status in (0, 4), err
         files = ("summary.json", "people.csv", "removals.csv")
-        return [Path(out, name).read_bytes() for name in files], printed.splitlines()[-1]
+        return [Path(out, name).read_bytes() for name in files], re.search(
+            "^trained.*", printed, re.MULTILINE
+        )[0]
 
     return run
 
@@ -69,7 +72,7 @@ def test_tallies_resume_grow_are_joined_and_never_serve_a_smaller_audit(audit, t
 
 
 def test_a_gate_tallies_its_rounds_and_resumes_them(audit, tallying):
-    gate = [*TREE, "--max-luf", "0.99", "keep_models=false", "stack_size=1"]
+    gate = [*TREE, "--max-luf", "0.99", "--keep", "income", "keep_models=false", "stack_size=1"]
     expected = audit("whole", *gate)[0]
     shutil.rmtree(".oneout")
     tallying()

@@ -23,6 +23,7 @@ def commands(code):
     ("page", "result"),
     [
         ("own-model.md", "tree-audit/report.html"),
+        ("exact.md", "decisions.csv"),
         ("search.md", "hiring/selection.json"),
         ("remedies.md", "proved/report.html"),
         ("extending.md", "audits/comparison-*/report.html"),
