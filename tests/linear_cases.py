@@ -1,6 +1,6 @@
 """Seeded logistic problems with all that can trip the shortcut, and brute force on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -103,6 +103,7 @@ class Case:
         self.model = make_pipeline(*ENCODINGS[self.seed % len(ENCODINGS)](), last)
         self.is_built_in = self.seed % len(ENCODINGS) == 0
         self.threshold = [None, 0.3, 0.62][random.integers(3)]
+        self.weights = random.exponential(size=self.rows).round(1) if self.seed % 3 == 2 else None
         self.baseline = self.without([])
         self.X_test, self.y_test = table(random, 30)
         self.X_test.loc[0, "job"] = "never seen"
@@ -126,7 +127,9 @@ class Case:
 
     def without(self, people):
         kept = ~np.isin(self.ids, people)
-        return clone(self.model).fit(self.X[kept], self.y[kept])
+        weights = None if self.weights is None else self.weights[kept]
+        more = {"logisticregression__sample_weight": weights}
+        return clone(self.model).fit(self.X[kept], self.y[kept], **more)
 
     @cached_property
     def refits(self):
@@ -150,6 +153,7 @@ class Case:
             self.model[-1] if self.is_built_in else self.model,
             *data,
             ids=(self.ids, self.X_test.index.to_numpy()),
+            sample_weight=self.weights,
             threshold=self.threshold,
             reference=False,
             **keywords,
@@ -162,4 +166,5 @@ class Case:
 
         everyone, labels = pd.concat([self.X, self.X_test]), (self.y == "yes").astype(int)
         data = Dataset("", everyone, labels, (), ("no", "yes"), self.rows, loo_indices=self.ids)
+        data = replace(data, weights=self.weights)
         return Expansion(Fitted(self.baseline, {"no": 0, "yes": 1}), data)

@@ -149,7 +149,9 @@ def test_an_ensemble_that_cannot_work_is_refused(model, cause):
 )
 @pytest.mark.filterwarnings("ignore")
 def test_scikit_learns_estimator_checks_pass(model):
-    results = check_estimator(model, on_fail=None)
+    reason = "A repeated row is another person, who may fall in another part."
+    expected = {"check_sample_weight_equivalence_on_dense_data": reason}
+    results = check_estimator(model, expected_failed_checks=expected, on_fail=None)
     assert [
         (each["check_name"], each["exception"]) for each in results if each["status"] == "failed"
     ] == []

@@ -57,10 +57,11 @@ class Arrays:
     groups: Any
     favourable: object
     keep: str | Sequence[str] = ()
+    sample_weight: Any = None
 
     def load(self, spec: AuditSpec) -> AuditData:
         described = (self.features, self.labels, self.ids, self.groups, self.favourable)
-        rows, targets = dataset_of(*described, spec.dataset.split_seed)
+        rows, targets = dataset_of(*described, spec.dataset.split_seed, self.sample_weight)
         data = with_dev_rows(spec, rows) if spec.dataset.dev_share else AuditData(rows)
         # An array's columns are named by their positions.
         kept = list(map(str, [self.keep] if isinstance(self.keep, str | int) else self.keep))

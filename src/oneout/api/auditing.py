@@ -21,6 +21,7 @@ def audit(
     y_test: Any,
     removals: int | Literal["all"] | None = None,
     *,
+    sample_weight: Any = None,
     ids: Pair | None = None,
     groups: Any = None,
     favourable: object = None,
@@ -62,6 +63,8 @@ def audit(
     removals : int or "all", optional
         How many people to leave out, one at a time: by default all for a logistic model that the
         shortcut knows, and otherwise 100, or as many as a gate needs. Only all give exact figures.
+    sample_weight : series or array of shape (training rows,), optional
+        Training weights, which leave with their rows.
     ids : pair of series or arrays, optional
         The person of each training row, and of each test row. One person's rows leave together.
         By default the data frames' index, or else the position, with the training rows first.
@@ -137,6 +140,8 @@ def audit(
     asked = {"removals": None if removals is None else str(removals), "threshold": threshold}
     limits = {"max_luf": max_luf, "max_flip_rate": max_flip_rate}
     spec, options = audit_spec(keys, IN_MEMORY, model_fields(estimator) | asked | limits)
-    data = Arrays((X_train, X_test), (y_train, y_test), ids, groups, favourable, keep).load(spec)
+    data = Arrays(
+        (X_train, X_test), (y_train, y_test), ids, groups, favourable, keep, sample_weight
+    ).load(spec)
     with Runner(options, None if cache is None else Path(cache).expanduser()) as runner:
         return run(spec, data, runner)

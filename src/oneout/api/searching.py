@@ -24,6 +24,7 @@ def search(
     y_test: Any,
     goal: Literal["stability", "fairness"] = "stability",
     *,
+    sample_weight: Any = None,
     ids: Pair | None = None,
     groups: Any = None,
     favourable: object = None,
@@ -47,7 +48,7 @@ def search(
     ----------
     model : estimator, str or callable
         As the `estimator` of `oneout.audit`. A search for fairness takes only "network".
-    X_train, y_train, X_test, y_test, ids, groups, favourable, threshold
+    X_train, y_train, X_test, y_test, sample_weight, ids, groups, favourable, threshold
         As in `oneout.audit`. A search for fairness needs `groups`, and takes no `threshold`.
     goal : {"stability", "fairness"}, default="stability"
     removals : int or "all", optional
@@ -80,7 +81,9 @@ def search(
         workers=workers,
         cluster=cluster,
     )
-    load = Arrays((X_train, X_test), (y_train, y_test), ids, groups, favourable).load
+    load = Arrays(
+        (X_train, X_test), (y_train, y_test), ids, groups, favourable, (), sample_weight
+    ).load
     planned: StabilitySearch | FairnessSearch
     if goal == "stability":
         fields = model_fields(model) | {"threshold": threshold}

@@ -18,7 +18,7 @@ SCOPE = ("removals", "max_luf", "max_flip_rate")
 
 def file_of(file: Path, flags: Flags) -> Keys:
     """Return the spec's `dataset`, but for the keys of its split."""
-    named = ("target", "favourable", "group", "feature", "drop", "category", "keep")
+    named = ("target", "favourable", "weight", "group", "feature", "drop", "category", "keep")
     return {
         "kind": "user file",
         "file": str(file),
@@ -40,7 +40,7 @@ def arguments_of(spec: AuditSpec, has_scope: bool) -> list[str]:
     file = spec.dataset
     assert isinstance(file, UserFile)
     flags: list[tuple[str, object]] = [
-        *((name, getattr(file, name)) for name in ("target", "favourable", "id", "test")),
+        *((name, getattr(file, name)) for name in ("target", "favourable", "id", "weight", "test")),
         ("model", spec.estimator),
         ("network", spec.network),
         ("threshold", spec.threshold),

@@ -29,6 +29,7 @@ def dataset_of(
     groups: Any,
     favourable: object,
     split_seed: int,
+    sample_weight: Any = None,
 ) -> tuple[Dataset, tuple[Any, ...]]:
     """Return the data set, with its rows in the order given, and each class's own label."""
     joined = _join_features(*features)
@@ -55,8 +56,24 @@ def dataset_of(
         groups=group_columns(_join_groups(groups, joined, orders, sizes), sum(sizes)),
         favourable=class_named(favourable, classes),
         has_ids=ids is not None,
+        weights=None if sample_weight is None else _weights(sample_weight, orders[0], sizes),
     )
     return data, targets
+
+
+def checked_weights(given: Any, order: Order, rows: int) -> NDArray[np.float64]:
+    values = one_for_each(order.of(given, "sample_weight"), rows, "sample_weight")
+    weights = np.asarray(pd.to_numeric(values, errors="coerce"), np.float64)
+    if (is_bad := ~((weights >= 0) & (weights < np.inf))).any():
+        place = int(is_bad.argmax())
+        raise InputError(
+            f"sample_weight must be 0 or more, got {values[place]} at position {place}."
+        )
+    return weights
+
+
+def _weights(given: Any, order: Order, sizes: tuple[int, int]) -> NDArray[np.float64]:
+    return np.append(checked_weights(given, order, sizes[0]), np.ones(sizes[1]))
 
 
 def classes_of(labels: NDArray[Any]) -> tuple[tuple[Any, ...], tuple[str, ...]]:

@@ -49,7 +49,8 @@ class Dataset:
     the raw columns that a local report may show. `has_ids` says that the ids are the data's own,
     and not positions. A `scaling` asks for the paper's encoding. With `encoded_once`, as in the
     papers, no removal changes the encoding. With `rescalings`, the features are yet to be
-    scaled, by the one for the rows that a member leaves out. `People` explains the rest.
+    scaled, by the one for the rows that a member leaves out. `weights` has a sample weight for
+    each row, which counts only in training. `People` explains the rest.
     """
 
     name: str
@@ -72,6 +73,7 @@ class Dataset:
     drop_first_level: bool = False
     encoded_once: bool = False
     rescalings: Mapping[tuple[int, ...], Rescaling] = field(default_factory=dict)
+    weights: NDArray[np.float64] | None = None
 
     @property
     def people(self) -> People:
@@ -134,12 +136,16 @@ class Dataset:
         """Return the features of some rows."""
         return self.features.iloc[rows] if hasattr(self.features, "iloc") else self.features[rows]
 
+    def weights_of(self, rows: NDArray[np.int64]) -> NDArray[np.float64] | None:
+        return None if self.weights is None else self.weights[rows]
+
     def only(self, rows: NDArray[np.int64]) -> "Dataset":
         """Return the data set with these rows alone. They must begin with all its training rows."""
         return replace(
             self,
             features=self.take(rows),
             labels=self.labels[rows],
+            weights=self.weights_of(rows),
             ids=tuple(self.ids[row] for row in rows),
             groups={name: values[rows] for name, values in self.groups.items()},
             shown={name: values[rows] for name, values in self.shown.items()},
@@ -188,4 +194,4 @@ class Dataset:
         return fingerprint(hashes, self.ids, self.classes, self.train_rows, *form)
 
     def _tables(self) -> tuple[Any, ...]:
-        return self.features, self.labels, self.loo_indices
+        return self.features, self.labels, self.loo_indices, self.weights

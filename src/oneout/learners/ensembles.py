@@ -20,17 +20,19 @@ from sklearn.utils.validation import (
 )
 
 from oneout.data.alignment import Order
-from oneout.data.arrays import one_for_each
+from oneout.data.arrays import checked_weights, one_for_each
 from oneout.data.parts import parts_of
 from oneout.errors import InputError
 from oneout.learners.copies import SEED_PARAMETERS, fresh_copy, parameters_of
 from oneout.learners.frozen import frozen_steps, refuse_frozen, unmoved_steps, users_steps
 from oneout.learners.labels import renumbered
 from oneout.learners.voting import check_models, check_parts
+from oneout.learners.weights import weight_arguments
 from oneout.measures.votes import Votes, certified_radius, is_referred
 from oneout.members import Member, seeded
 
 COMPARED_ROWS = 200
+Weights = NDArray[np.float64] | None
 
 
 class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -89,35 +91,43 @@ class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ig
             raise InputError("y has one class, and needs two.")
         return X, y
 
-    def _fit_each(self, X: Any, y: NDArray[Any], voters: Iterable[NDArray[np.intp]]) -> Self:
+    def _fit_each(
+        self, X: Any, y: NDArray[Any], voters: Iterable[NDArray[np.intp]], weights: Weights
+    ) -> Self:
         """Fit a model on each voter's rows, with the seed that an audit gives that voter."""
         refuse_frozen(frozen_steps(clone(self.estimator)), self.frozen_unseen, "frozen_unseen=True")
         self.classes_, whole = np.unique(y), Member(self.random_state)
         # An empty part casts no vote: a constant one would depend on which classes the rest have.
         fits = [(rows, whole.voter(n)) for n, rows in enumerate(voters) if len(rows)]
-        models = [self._fit_one(_rows(X, rows), y[rows], member) for rows, member in fits]
+        models = [self._fit_one(X, y[rows], weights, rows, member) for rows, member in fits]
         self.estimators_, self.model_labels_ = map(list, zip(*models, strict=True))
         self.model_classes_ = [np.searchsorted(self.classes_, np.unique(y[r])) for r, _ in fits]
-        refuse_frozen(self._unmoved(X, y, fits), self.frozen_unseen, "frozen_unseen=True")
+        refuse_frozen(self._unmoved(X, y, weights, fits), self.frozen_unseen, "frozen_unseen=True")
         return self
 
-    def _fit_one(self, X: Any, y: NDArray[Any], member: Member) -> tuple[Any, NDArray[Any]]:
-        """Return a model of these rows alone, and the labels that it gives."""
+    def _fit_one(
+        self, X: Any, y: NDArray[Any], weights: Weights, rows: NDArray[np.intp], member: Member
+    ) -> tuple[Any, NDArray[Any]]:
+        """Return a model of these rows alone, with the labels `y`, and the labels that it gives."""
+        X, more = (
+            _rows(X, rows),
+            weight_arguments(self.estimator, None if weights is None else weights[rows]),
+        )
         labels, codes = np.unique(y, return_inverse=True)
         if len(labels) == 1:
             return DummyClassifier().fit(X, y), labels
         try:
             with seeded(member.seed):
-                return fresh_copy(self.estimator, member).fit(X, y), labels
+                return fresh_copy(self.estimator, member).fit(X, y, **more), labels
         except Exception as error:
             model = fresh_copy(self.estimator, member)
             with suppress(Exception), seeded(member.seed):
                 model = renumbered(model, labels.tolist(), self.classes_.tolist())
-                return model.fit(X, codes), np.arange(len(labels))
+                return model.fit(X, codes, **more), np.arange(len(labels))
             raise error
 
     def _unmoved(
-        self, X: Any, y: NDArray[Any], fits: list[tuple[NDArray[np.intp], Member]]
+        self, X: Any, y: NDArray[Any], weights: Weights, fits: list[tuple[NDArray[np.intp], Member]]
     ) -> list[str]:
         """The check costs a fit, so it waits for a sign: models that agree, or a user's step."""
         sample = _rows(X, np.arange(len(y))[:: len(y) // COMPARED_ROWS + 1])
@@ -134,9 +144,13 @@ class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ig
             return []
 
         def refit(rows: NDArray[np.intp], labels: NDArray[Any]) -> Any:
-            return self._fit_one(_rows(X, own[rows]), labels, member)[0]
+            return self._fit_one(X, labels, weights, own[rows], member)[0]
 
         return unmoved_steps(first, y[own], refit, score)
+
+
+def _weights(X: Any, given: Any) -> Weights:
+    return None if given is None else checked_weights(given, Order(X, "X"), len(X))
 
 
 def _rows(X: Any, rows: NDArray[np.intp]) -> Any:
@@ -176,12 +190,12 @@ class PartitionedClassifier(_Ensemble):
         self.random_state = random_state
         self.frozen_unseen = frozen_unseen
 
-    def fit(self, X: Any, y: Any, ids: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, ids: Any = None, sample_weight: Any = None) -> Self:
         """With `ids`, the rows of one person share a part, and count as one removal."""
         X, y = self._labelled(X, y)
         ids = None if ids is None else one_for_each(Order(X, "X").of(ids, "ids"), len(y), "ids")
         check_parts(self.n_parts, len(y) if ids is None else len(set(ids)))
-        return self._fit_each(X, y, parts_of(X, y, ids, self.n_parts))
+        return self._fit_each(X, y, parts_of(X, y, ids, self.n_parts), _weights(X, sample_weight))
 
     def certified_radius(self, X: Any) -> NDArray[np.int64]:
         """Return, for each person, how many removals provably leave their decision as it is."""
@@ -225,7 +239,7 @@ class SelectiveClassifier(_Ensemble):
         self.random_state = random_state
         self.frozen_unseen = frozen_unseen
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         check_models(self.n_models, self.alpha)
         if not any(key.endswith(SEED_PARAMETERS) for key in parameters_of(self.estimator)):
             warnings.warn(
@@ -233,7 +247,7 @@ class SelectiveClassifier(_Ensemble):
                 stacklevel=2,
             )
         X, y = self._labelled(X, y)
-        return self._fit_each(X, y, [np.arange(len(y))] * self.n_models)
+        return self._fit_each(X, y, [np.arange(len(y))] * self.n_models, _weights(X, sample_weight))
 
     def referred(self, X: Any) -> NDArray[np.bool_]:
         """Mark the people whom someone should decide about instead."""

@@ -21,6 +21,7 @@ from oneout.learners.labels import renumbered
 from oneout.learners.protocol import SHARED_CODE, Advance
 from oneout.learners.table_encoder import TableEncoder
 from oneout.learners.user_code import UserCode
+from oneout.learners.weights import weight_arguments
 from oneout.measures.decisions import Prediction
 from oneout.members import Member, Stream, seed_globally, seeded
 from oneout.training.devices import CPU
@@ -39,6 +40,7 @@ CODE = (
     "learners/labels",
     "learners/linear_recipe",
     "learners/table_encoder",
+    "learners/weights",
     "measures/votes",
 )
 
@@ -121,7 +123,7 @@ class EstimatorLearner:
 
         def fitted(estimator: Any, class_of: dict[Any, int]) -> Fitted:
             targets = np.array(list(class_of))[np.searchsorted(list(class_of.values()), labels)]
-            estimator.fit(features, targets)
+            estimator.fit(features, targets, **weight_arguments(estimator, data.weights_of(rows)))
             return Fitted(make_pipeline(*steps, estimator) if steps else estimator, class_of)
 
         all_classes = {target: k for k, target in enumerate(self.targets)}

@@ -250,7 +250,7 @@ def _first_fit(
     try:
         return learner, learner.fit_one(data, member), []
     except Exception as error:
-        if learner.encodes:
+        if learner.encodes or isinstance(error, InputError):
             raise
         try:
             encoded, model, _ = _first_fit(replace(learner, encodes=True), data, member)

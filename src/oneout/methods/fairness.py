@@ -36,6 +36,8 @@ class Fairness(Options):
     def penalty(self, data: Dataset, recipe: Recipe) -> Penalty | None:
         if self.name == "none":
             return None
+        if data.weights is not None:
+            raise InputError(f"fairness={self.name} counts each row once, so it takes no weights.")
         if recipe.epochs <= self.plain_epochs:
             raise InputError(
                 f"The penalty starts after fairness.plain_epochs={self.plain_epochs}, so it would "

@@ -30,7 +30,7 @@ def placed(network: Network, accelerator: Accelerator, data: Dataset) -> Network
 def _is_compiled(network: Network, data: Dataset) -> bool:
     recipe, robustness = network.recipe, network.robustness
     has_loss = robustness.method is None or (not robustness.objective and len(data.classes) == 2)
-    is_plain = not recipe.dropout and network.fairness.name == "none"
+    is_plain = not recipe.dropout and network.fairness.name == "none" and data.weights is None
     return recipe.can_compile(network.factory, data.image_shape is None) and has_loss and is_plain
 
 

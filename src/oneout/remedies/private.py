@@ -43,6 +43,10 @@ class Private(Remedy):
                 f"remedy=private bounds each row's gradient of the plain cross-entropy, so it "
                 f"cannot train with {other}={getattr(model, other).name}."
             )
+        if data.weights is not None:
+            raise InputError(
+                "remedy=private gives every row the same bound, so it takes no weights."
+            )
         if model.recipe.batches == "held":
             raise InputError(
                 "remedy=private draws each batch at random, so batches does not apply."

@@ -52,6 +52,10 @@ class AuditData:
     def check(self, spec: AuditSpec, claims_proof: bool) -> None:
         """Refuse a user's rows if their audit would miss flips, or they do not suit its rule."""
         spec.decision_rule(self.rows)
+        if (weights := self.rows.weights) is not None:
+            train = slice(self.rows.train_rows)
+            if np.count_nonzero(np.bincount(self.rows.labels[train], weights[train])) < 2:
+                raise InputError("The weights leave fewer than two classes to train on.")
         if (self.is_users_table or self.targets) and not spec.dataset.natural_repeats:
             check_copies(self.rows)
         if claims_proof and self.misreading:
@@ -121,7 +125,15 @@ def _user_file(spec: AuditSpec, source: UserFile, folder: Path) -> AuditData:
     assert source.test_share is not None
     split = (source.test_share, source.split_seed)
     if path.is_dir():
-        if any((source.target, source.id, *source.columns.values(), *vars(source.form).values())):
+        if any(
+            (
+                source.target,
+                source.id,
+                source.weight,
+                *source.columns.values(),
+                *vars(source.form).values(),
+            )
+        ):
             raise InputError(
                 f"{path} is a folder of images, whose sub-folders are the classes. "
                 "It takes no flag about columns or cells."
@@ -162,7 +174,12 @@ def _table(table: Table, split: AuditData) -> AuditData:
     lines = [_sizes(rows, "rows", roles.target), *column_lines(columns)]
     lines += [_groups(name, values) for name, values in rows.groups.items()]
     lines += [leak_sentence(columns)] if leaks else []
-    named = {"target": roles.target, "id": roles.id, "groups": list(roles.groups) or None}
+    named = {
+        "target": roles.target,
+        "id": roles.id,
+        "weight": roles.weight,
+        "groups": list(roles.groups) or None,
+    }
     return replace(
         split,
         inputs=partial(table_inputs, rows, roles.id, table.columns.features, table.precedent),

@@ -102,7 +102,9 @@ def _add_rows(manifest: Manifest, job: Job, cache: Cache) -> Files:
         np.split(np.arange(len(data.labels)), [data.train_rows]),
     )
     owner = train if data.loo_indices is None else data.loo_indices
-    np.savez_compressed(labels := io.BytesIO(), labels=data.labels[train], loo_index=owner)
+    arrays = {"labels": data.labels[train], "loo_index": owner, "weights": data.weights_of(train)}
+    given: dict[str, Any] = {name: each for name, each in arrays.items() if each is not None}
+    np.savez_compressed(labels := io.BytesIO(), **given)
     files = {
         "training": rows_file("training", data.take(train), manifest["inputs"]),
         "test": rows_file("test", data.take(test), manifest["inputs"]),

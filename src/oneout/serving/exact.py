@@ -99,8 +99,11 @@ class ExactModel:
     def _training(self) -> Dataset:
         with np.load(io.BytesIO(self._read("labels"))) as arrays:
             labels, loo_indices = (arrays[key].astype(np.int64) for key in ("labels", "loo_index"))
+            weights = arrays.get("weights")
         classes, features = tuple(self._manifest["classes"]), self._rows("training")
-        return Dataset("", features, labels, (), classes, len(labels), loo_indices=loo_indices)
+        return Dataset(
+            "", features, labels, (), classes, len(labels), loo_indices=loo_indices, weights=weights
+        )
 
     @cached_property
     def _baseline(self) -> Fitted:

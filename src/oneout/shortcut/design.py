@@ -62,10 +62,10 @@ class Drift:
 
 
 def traced(
-    model: Any, features: Features, labels: NDArray[np.int64], removed: Removed
+    model: Any, features: Features, labels: NDArray[np.int64], weights: Floats, removed: Removed
 ) -> tuple[Any, Drift]:
     """Return everyone's encoded features, and the drift. The training rows come first."""
-    tracer, sizes = _Tracer(removed), np.bincount(labels)
+    tracer, sizes = _Tracer(removed), np.bincount(labels, weights)
     with np.errstate(all="ignore"):
         try:
             columns = tracer.through(model, features, [FIXED] * features.shape[1])
@@ -73,9 +73,12 @@ def traced(
             # The message may quote a cell, which no report may hold.
             cause = type(error).__name__
             raise NoShortcutError(f"its columns could not be followed ({cause})") from error
-        tracer.require(removed.spares(labels, sizes - 1))
-        left = 1 - removed.rows / len(labels)
-        balanced = [left / (1 - removed.total(labels == k) / sizes[k]) - 1 for k in (0, 1)]
+        weighed = np.where(weights > 0, labels, 2)
+        tracer.require(removed.spares(weighed, np.bincount(weighed, minlength=3) - [1, 1, 0]))
+        left = 1 - removed.total(weights) / sizes.sum()
+        balanced = [
+            left / (1 - removed.total(weights * (labels == k)) / sizes[k]) - 1 for k in (0, 1)
+        ]
     scaled = {n: c.stretch - 1 for n, c in enumerate(columns) if np.ndim(ends(c.stretch)[0])}  # type: ignore[operator]
     filled = {n: each for n, each in enumerate(columns) if each.gaps is not None}
     is_balanced, count = tracer.last.class_weight == "balanced", len(tracer.is_covered)

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, sparse
 from scipy.special import expit
-from sklearn.utils.class_weight import compute_sample_weight
 
 from oneout.data.dataset import Dataset
 from oneout.errors import NoShortcutError
@@ -15,7 +14,7 @@ from oneout.learners.frozen import final_step
 from oneout.shortcut.bounds import Curvature
 from oneout.shortcut.design import Drift, traced
 from oneout.shortcut.intervals import Floats
-from oneout.shortcut.removed import EachPerson
+from oneout.shortcut.removed import EachPerson, Removed
 
 Indices = NDArray[np.intp]
 BLOCK = 2_000_000
@@ -54,10 +53,13 @@ class Expansion:
         self.labels = (data.labels[self.train] == self.positive).astype(np.int64)
         self.owner = np.arange(data.train_rows) if data.loo_indices is None else data.loo_indices
         self.removed = EachPerson(self.owner)
-        matrix, self.drift = traced(fitted.estimator, data.features, self.labels, self.removed)
+        self.sample_weights = (
+            np.ones(data.train_rows) if data.weights is None else data.weights[self.train]
+        )
+        matrix, self.drift = self.traced(self.removed)
 
-        self.weights = compute_sample_weight(model.class_weight, model.classes_[self.labels])
-        self.is_balanced = model.class_weight == "balanced"
+        self._class_weight, self._classes = model.class_weight, model.classes_
+        self.weights = self.weights_of(np.ones(data.train_rows, bool))
         self.coefficients = np.append(model.coef_[0], 0)
         strength = 0 if getattr(model, "penalty", "l2") is None else 1 / model.C
         self.penalty = np.append(np.full(matrix.shape[1], strength), 0)
@@ -71,6 +73,20 @@ class Expansion:
         # The solver stops after a Newton step with ½ decrement² ≤ tol, on the mean loss.
         self.decrement = float(np.sqrt(2 * model.tol * self.weights.sum()))
         self._check_converged(model)
+
+    def traced(self, removed: Removed) -> tuple[Any, Drift]:
+        return traced(
+            self.fitted.estimator, self.data.features, self.labels, self.sample_weights, removed
+        )
+
+    def weights_of(self, kept: NDArray[np.bool_]) -> Floats:
+        """Return each training row's weight in a fit on those that are kept."""
+        weights = self.sample_weights * kept
+        if self._class_weight == "balanced":
+            by_class = weights.sum() / 2 / np.bincount(self.labels, weights)
+        else:
+            by_class = [(self._class_weight or {}).get(label, 1) for label in self._classes]
+        return np.asarray(weights * np.take(by_class, self.labels))
 
     def _whiten(self, matrix: Floats, intercept: float) -> None:
         weights = self.coefficients[:-1]

@@ -6,7 +6,6 @@ import numpy as np
 from scipy import linalg
 from scipy.special import expit
 
-from oneout.shortcut.design import traced
 from oneout.shortcut.intervals import Floats
 from oneout.shortcut.newton import Expansion, Indices, hessian_of
 from oneout.shortcut.removed import AnyPeople
@@ -46,7 +45,10 @@ class Person:
                 (needed + 1) // 2 if needed > 3 else 1, max(len(order), at.removed.people // 100, 4)
             )
             before, order = len(order), np.concatenate([order, ranked[:taken]])
-            if not len(ranked) or np.ptp(at.labels[~np.isin(at.owner, order)]) == 0:
+            if (
+                not len(ranked)
+                or len(set(at.labels[~np.isin(at.owner, order) & (at.weights > 0)].tolist())) < 2
+            ):
                 return None
             margin, effects, move = self._solved(order, move)
             if margin < target:
@@ -64,10 +66,7 @@ class Person:
     def _solved(self, without: Indices, move: Floats | None = None) -> tuple[float, Floats, Floats]:
         """Return the margin without these people, each other's effect on it, and the optimum."""
         at, rows = self._at, self._at.rows[self._at.train]
-        weights = at.weights * ~np.isin(at.owner, without)
-        if at.is_balanced:
-            sizes = np.bincount(at.labels, weights)
-            weights = weights * (np.count_nonzero(weights) / 2 / sizes)[at.labels]
+        weights = at.weights_of(~np.isin(at.owner, without))
         move = np.zeros(rows.shape[1]) if move is None else move
         ridge = (at.basis.T * at.penalty) @ at.basis + 1e-9 * np.eye(len(move))
         for _ in range(NEWTON_STEPS):
@@ -91,7 +90,7 @@ class Person:
         """
         at, train, direction = self._at, self._at.train, self._direction
         sets = AnyPeople(at.owner, min(MOST_PROVED, at.removed.people))
-        _, drift = traced(at.fitted.estimator, at.data.features, at.labels, sets)
+        _, drift = at.traced(sets)
         factor, filled = 1 + drift.weight.max(axis=1), drift.filled
         pulls = (at.penalty * at.coefficients)[drift.scaled, None] * at.basis[drift.scaled]
 

@@ -40,6 +40,7 @@ class UserFile(Rows):
     target: str | None = None
     favourable: str | None = None
     id: str | None = None
+    weight: str | None = None
     group: tuple[str, ...] = ()
     feature: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
@@ -50,13 +51,22 @@ class UserFile(Rows):
 
     @property
     def columns(self) -> dict[str, tuple[str, ...]]:
-        """The columns of each flag that can be repeated, in the order of `Roles`."""
+        """The columns of each flag that can be repeated."""
         return {n: getattr(self, n) for n in ("group", "feature", "drop", "category", "keep")}
 
     def table(self, folder: Path) -> TableSource:
         if self.target is None:
             raise InputError("A table needs --target, the column with the outcome to predict.")
-        roles = Roles(self.target, self.id, *self.columns.values())
+        roles = Roles(
+            self.target,
+            self.id,
+            self.group,
+            self.feature,
+            self.drop,
+            self.category,
+            self.keep,
+            self.weight,
+        )
         test = None if self.test is None else folder / self.test
         return TableSource(folder / self.file, roles, self.favourable, test, self.form)
 

@@ -89,6 +89,8 @@ class Schedule:
         filled = examples != EMPTY
         counts = filled.sum(axis=2, keepdims=True)
         shares = filled * (1 / np.maximum(counts, 1)).astype(np.float32)
+        if self.data.weights is not None:
+            shares *= self.data.weights[examples]
         arrays = (examples, self.data.labels_of(examples) * filled, shares)
         rows, labels, weights = (torch.from_numpy(each).to(self.device) for each in arrays)
         active, are_pixels = (counts[..., 0] > 0).tolist(), self.data.image_shape is not None

@@ -83,7 +83,7 @@ class _Fit:
         recipe, is_table = self.recipe, self.data.image_shape is None
         if self.device.is_gpu or not recipe.can_compile(self.factory, is_table):
             return False
-        if self.penalty or recipe.tuning_of(member).dropout:
+        if self.penalty or self.data.weights is not None or recipe.tuning_of(member).dropout:
             return False
         # Numba is slow to import, and no other path needs it.
         from oneout.training.compiled.calls import compiled_loss

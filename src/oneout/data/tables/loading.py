@@ -15,7 +15,7 @@ from oneout.data.tables.cells import Cells
 from oneout.data.tables.features import read_features
 from oneout.data.tables.files import read_cells
 from oneout.data.tables.form import Form, Precedent
-from oneout.data.tables.kinds import FEW_LEVELS
+from oneout.data.tables.kinds import FEW_LEVELS, Column
 from oneout.data.tables.roles import Columns, Roles, choose_columns
 from oneout.data.tables.words import BLANKS, WORD_BLANKS, as_category, in_order, is_blank, unify
 from oneout.errors import InputError
@@ -99,6 +99,9 @@ def table_of(
         groups={column: _group(files, column) for column in roles.groups},
         favourable=class_named(favourable, classes),
         has_ids=roles.id is not None,
+        weights=None
+        if roles.weight is None
+        else _weights(files[0].cells, roles.weight, form, len(ids)),
     )
     notes = [note for file in files for note in file.cells.notes]
     notes += _repeated_ids(files[0].cells, columns, roles)
@@ -158,6 +161,18 @@ def _ids(files: Sequence[_File], roles: Roles) -> NDArray[np.object_]:
         if (blank := is_blank(cells.table[column], BLANKS - {"nan", "null"})).any():
             raise cells.fault(column, blank, "is no id. With --id, every row needs one.")
     return _joined(files, roles.id, "--id").to_numpy(object)
+
+
+def _weights(cells: Cells, name: str, form: Form, rows: int) -> NDArray[np.float64]:
+    """A test file needs none."""
+    weights = read_features(cells, [Column(name, "number")], form)[0][name].set_axis(
+        cells.table.index
+    )
+    if (is_bad := ~weights.between(0, np.inf, inclusive="left")).any():
+        raise cells.fault(
+            name, is_bad, "is no weight. With --weight, each row needs one of 0 or more."
+        )
+    return np.pad(weights.to_numpy(float), (0, rows - len(weights)), constant_values=1)
 
 
 def _repeated_ids(cells: Cells, columns: Columns, roles: Roles) -> list[str]:

@@ -23,6 +23,7 @@ class Roles:
     drop: tuple[str, ...] = ()
     categories: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
+    weight: str | None = None
 
     @property
     def named(self) -> list[str]:
@@ -42,8 +43,9 @@ class Roles:
             find(self.drop, "--drop"),
             find(self.categories, "--category"),
             find(self.keep, "--keep"),
+            None if self.weight is None else cells.find(self.weight, "--weight"),
         )
-        if found.target in (found.id, *found.groups, *found.features, *found.keep):
+        if found.target in (found.id, found.weight, *found.groups, *found.features, *found.keep):
             raise InputError(f"{found.target} is the target, so it can play no other part.")
         if both := sorted(set(found.features) & set(found.drop)):
             raise InputError(f"{both[0]} is named by both --feature and --drop.")
@@ -57,6 +59,7 @@ class Roles:
         reasons: dict[str | None, str] = {
             **dict.fromkeys(self.drop, "--drop names it"),
             **dict.fromkeys(self.groups, "it is a --group"),
+            self.weight: "it is the --weight",
             self.id: "it is the --id",
         }
         if name in self.features:
