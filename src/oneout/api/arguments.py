@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -33,8 +34,15 @@ def keys_of(settings: Keys | None, **keywords: object) -> Keys:
     return keys
 
 
-def model_fields(model: Any) -> dict[str, object]:
-    """Return a user's model as the spec's `estimator` or `network`."""
+def model_fields(model: Any, fit: Any, deployed: Any) -> dict[str, object]:
+    """Return a user's model as fields of a spec."""
+    if fit is not None and not (callable(fit) or isinstance(fit, str)):
+        raise InputError(f"fit must be a function (X, y) that trains a model; got {fit!r:.80}.")
+    model, deployed = (str(each) if isinstance(each, Path) else each for each in (model, deployed))
+    return {"fit": fit, "deployed": deployed} | ({"estimator": model} if fit else _kind_of(model))
+
+
+def _kind_of(model: Any) -> dict[str, object]:
     if isinstance(model, str) or (hasattr(model, "get_params") and not isinstance(model, type)):
         return {"estimator": model}
     if callable(model) and not hasattr(model, "fit") and not hasattr(model, "_modules"):

@@ -1,6 +1,6 @@
 """`oneout.audit`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -21,6 +21,8 @@ def audit(
     y_test: Any,
     removals: int | Literal["all"] | None = None,
     *,
+    fit: Callable[..., Any] | None = None,
+    deployed: Any = None,
     sample_weight: Any = None,
     ids: Pair | None = None,
     groups: Any = None,
@@ -54,15 +56,20 @@ def audit(
 
     Parameters
     ----------
-    estimator : estimator, str or callable
+    estimator : estimator, str, callable or None
         A scikit-learn classifier; "network", "logistic", "forest" or "boosting"; or a function of
         the numbers of features and classes that returns a `torch.nn.Module`. If an estimator is
-        fitted, the baseline is held against it.
+        fitted, or named by its file or MLflow address, the baseline is held against it.
     X_train, X_test : data frame or array of shape (rows, features)
     y_train, y_test : series or array of shape (rows,)
     removals : int or "all", optional
         How many people to leave out, one at a time: by default all for a logistic model that the
         shortcut knows, and otherwise 100, or as many as a gate needs. Only all give exact figures.
+    fit : callable, optional
+        Your own training, with None as the estimator: `fit(X, y)` returns anything with `predict`
+        or `predict_proba`. With weights, it also gets `sample_weight`.
+    deployed : model, str or Path, optional
+        The fitted model in use, or its file or MLflow address, to hold the baseline against.
     sample_weight : series or array of shape (training rows,), optional
         Training weights, which leave with their rows.
     ids : pair of series or arrays, optional
@@ -139,7 +146,9 @@ def audit(
     )
     asked = {"removals": None if removals is None else str(removals), "threshold": threshold}
     limits = {"max_luf": max_luf, "max_flip_rate": max_flip_rate}
-    spec, options = audit_spec(keys, IN_MEMORY, model_fields(estimator) | asked | limits)
+    spec, options = audit_spec(
+        keys, IN_MEMORY, model_fields(estimator, fit, deployed) | asked | limits
+    )
     data = Arrays(
         (X_train, X_test), (y_train, y_test), ids, groups, favourable, keep, sample_weight
     ).load(spec)

@@ -1,6 +1,6 @@
 """`oneout.search`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
@@ -24,6 +24,8 @@ def search(
     y_test: Any,
     goal: Literal["stability", "fairness"] = "stability",
     *,
+    fit: Callable[..., Any] | None = None,
+    deployed: Any = None,
     sample_weight: Any = None,
     ids: Pair | None = None,
     groups: Any = None,
@@ -48,7 +50,8 @@ def search(
     ----------
     model : estimator, str or callable
         As the `estimator` of `oneout.audit`. A search for fairness takes only "network".
-    X_train, y_train, X_test, y_test, sample_weight, ids, groups, favourable, threshold
+    X_train, y_train, X_test, y_test, fit, deployed, sample_weight, ids, groups, favourable,
+    threshold
         As in `oneout.audit`. A search for fairness needs `groups`, and takes no `threshold`.
     goal : {"stability", "fairness"}, default="stability"
     removals : int or "all", optional
@@ -86,12 +89,14 @@ def search(
     ).load
     planned: StabilitySearch | FairnessSearch
     if goal == "stability":
-        fields = model_fields(model) | {"threshold": threshold}
+        fields = model_fields(model, fit, deployed) | {"threshold": threshold}
         planned = StabilitySearch(keys, partial(audit_spec, dataset=IN_MEMORY, fields=fields), load)
-    elif goal == "fairness" and (model != "network" or threshold or remedies or frozen_unseen):
+    elif goal == "fairness" and (
+        model != "network" or fit or deployed or threshold or remedies or frozen_unseen
+    ):
         raise InputError(
-            'A search for fairness takes the model "network", and no threshold, remedies or '
-            "frozen_unseen."
+            'A search for fairness takes the model "network", and no fit, deployed, threshold, '
+            "remedies or frozen_unseen."
         )
     else:
         planned = FairnessSearch(keys, IN_MEMORY, load)

@@ -52,6 +52,8 @@ def audit(
     category: flags.Category = None,
     test: flags.Test = None,
     model: flags.Model = None,
+    fit: flags.Fit = None,
+    deployed: flags.Deployed = None,
     network: flags.Network = None,
     removals: Annotated[
         str | None,
@@ -103,6 +105,8 @@ def search(
     category: flags.Category = None,
     test: flags.Test = None,
     model: flags.Model = None,
+    fit: flags.Fit = None,
+    deployed: flags.Deployed = None,
     network: flags.Network = None,
     threshold: flags.Threshold = None,
     out: Annotated[Path | None, typer.Option(help="The search's folder.")] = None,
@@ -122,7 +126,7 @@ def search(
     Keys for goal=stability: those of the audit or sweep to improve, and remedies, grid.variants,
     grid.weight_decay, grid.n_parts, grid.n_models, grid.epsilon, tolerance.accuracy,
     tolerance.balanced_accuracy, tolerance.favourable_rate, folds, dev_removals and removals. Only
-    this goal takes --model, --network, --threshold and --log-model.
+    this goal takes --model, --fit, --deployed, --network, --threshold and --log-model.
     """
     from oneout.cli.search import run_search
 

@@ -13,6 +13,7 @@ from oneout.spec.keys import Specified, audit_spec
 Flags = Mapping[str, object]
 """A command's parsed parameters."""
 FORM = [each.name for each in fields(Form)]
+MODEL = ("fit", "deployed", "network", "threshold")
 SCOPE = ("removals", "max_luf", "max_flip_rate")
 
 
@@ -30,7 +31,7 @@ def file_of(file: Path, flags: Flags) -> Keys:
 
 
 def spec_of(file: Path, flags: Flags, keys: Keys) -> Specified:
-    given = {name: flags.get(name) for name in ("network", "threshold", *SCOPE)}
+    given = {name: flags.get(name) for name in (*MODEL, *SCOPE)}
     given |= {"estimator": flags["model"], "folder": str(Path.cwd())}
     return audit_spec(keys, file_of(file, flags), given)
 
@@ -42,8 +43,7 @@ def arguments_of(spec: AuditSpec, has_scope: bool) -> list[str]:
     flags: list[tuple[str, object]] = [
         *((name, getattr(file, name)) for name in ("target", "favourable", "id", "weight", "test")),
         ("model", spec.estimator),
-        ("network", spec.network),
-        ("threshold", spec.threshold),
+        *((name, getattr(spec, name)) for name in MODEL),
         *vars(file.form).items(),
         *((flag, column) for flag, columns in file.columns.items() for column in columns),
         *((name.replace("_", "-"), getattr(spec, name)) for name in SCOPE if has_scope),

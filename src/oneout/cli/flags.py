@@ -33,7 +33,13 @@ Category = Annotated[list[str] | None, _column("Holds categories, however they l
 Test = Annotated[Path | None, typer.Option(help="Test rows, in place of a split.")]
 Model = Annotated[
     str | None,
-    typer.Option(help="network (the default), logistic, forest, boosting or module:factory."),
+    typer.Option(
+        help="network (the default), logistic, forest, boosting, module:factory or a saved model."
+    ),
+]
+Fit = Annotated[str | None, typer.Option(help="module:function that trains your model on (X, y).")]
+Deployed = Annotated[
+    str | None, typer.Option(help="The saved model in use, to hold the baseline against.")
 ]
 Network = Annotated[str | None, typer.Option(help="module:factory of a torch module.")]
 Threshold = Annotated[

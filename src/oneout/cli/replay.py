@@ -68,7 +68,7 @@ def _for_one_removal(spec: AuditSpec, loo_index: int, summary: Summary) -> Audit
         raise InputError(f"The audit trained on a GPU ({device}), and torch can use none here.")
     trainer = spec.trainer.changed(accelerator="cpu" if device == "cpu" else "gpu")
     plain = {"controls": False, "reference": False, "max_luf": None, "max_flip_rate": None}
-    return spec.changed(removals=(loo_index,), trainer=trainer, **plain)
+    return spec.changed(removals=(loo_index,), trainer=trainer, deployed=None, **plain)
 
 
 @contextmanager

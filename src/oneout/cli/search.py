@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from oneout.cli.arguments import Flags, file_of, spec_of
+from oneout.cli.arguments import MODEL, Flags, file_of, spec_of
 from oneout.cli.configs import compose, parsed
 from oneout.cli.overrides import overrides_of
 from oneout.cli.terminal import conclude
@@ -30,9 +30,10 @@ def run_search(overrides: list[str], flags: Flags, out: Path | None, log_model: 
     search: StabilitySearch | FairnessSearch
     if keys.get("goal") == "stability":
         search = StabilitySearch(keys, partial(spec_of, file, flags) if file else _of_sweep)
-    elif log_model or any(flags[name] is not None for name in ("model", "network", "threshold")):
+    elif log_model or any(flags[name] is not None for name in ("model", *MODEL)):
         raise InputError(
-            "Only goal=stability takes --model, --network, --threshold or --log-model."
+            "Only goal=stability takes --model, --fit, --deployed, --network, --threshold or "
+            "--log-model."
         )
     else:
         search = FairnessSearch(keys, file_of(file, flags) if file else None)

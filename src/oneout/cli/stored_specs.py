@@ -8,6 +8,7 @@ from oneout.cli.overrides import overrides_of
 from oneout.config import configured
 from oneout.errors import InputError
 from oneout.files import CONF
+from oneout.methods.estimator import BUILT_IN
 from oneout.result import Audit
 from oneout.spec.audit import AuditSpec
 from oneout.spec.data import DataSet, InMemory, UserFile
@@ -36,7 +37,8 @@ def needs_trust(spec: AuditSpec) -> bool:
         spec.network,
         spec.robustness.objective,
         spec.model.pretrained,
-        ":" in str(spec.estimator),
+        spec.fit,
+        spec.estimator not in (None, "network", *BUILT_IN),
     ]
     if isinstance(dataset := spec.dataset, DataSet):
         is_known = (CONF / "dataset" / f"{dataset.name}.yaml").exists()

@@ -37,6 +37,7 @@ CODE = (
     "learners/copies",
     "learners/ensembles",
     "learners/estimator",
+    "learners/function_model",
     "learners/labels",
     "learners/linear_recipe",
     "learners/table_encoder",

@@ -29,6 +29,7 @@ from oneout.learners.frozen import (
     refuse_frozen,
     unmoved_steps,
 )
+from oneout.learners.function_model import FunctionModel
 from oneout.learners.labels import labels_for
 from oneout.learners.linear_recipe import built, linear_recipe
 from oneout.learners.protocol import Preflight
@@ -45,12 +46,13 @@ COMPARED_FITS = 6
 class Given:
     """What comes with a user's recipe: the `estimator` itself, which may be fitted, and their word
     that its frozen steps never saw these rows. `chooses_labels` lets its parameters say which
-    labels a file's classes get.
+    labels a file's classes get. The model that is `deployed` may be of any kind.
     """
 
     estimator: Any = None
     frozen_unseen: bool = False
     chooses_labels: bool = False
+    deployed: Any = None
 
 
 def preflight_estimator(
@@ -75,6 +77,8 @@ def preflight_estimator(
     told = (w for w in warned if not issubclass(w.category, DeprecationWarning | ResourceWarning))
     notes += list(dict.fromkeys(f"The model warns: {_first_line(w.message)}" for w in told))
     learner, is_seeded, is_random, no_shortcut = tried, False, False, None
+    if isinstance(step := final_step(model.estimator), FunctionModel):
+        learner = replace(learner, make=partial(learner.make, is_reversed=step.is_reversed_))
     try:
         learner = _recognised(learner, data, model, warned)
     except NoShortcutError as error:
@@ -95,7 +99,12 @@ def preflight_estimator(
     size, has_probabilities = len(learner.dump(model)), hasattr(model.estimator, "predict_proba")
     decision = followed_rule(first, _declared_cut_offs(model)) if has_probabilities else TOP_CLASS
     fitted = template if given.estimator is None else given.estimator
-    refits = _refits(learner, data, fitted, first, is_seeded)
+    if given.deployed is not None:
+        refits = _refits(learner, data, _deployed(learner, data, given.deployed), first, is_seeded)
+    elif is_fitted(final_step(fitted)) or _predicts_unlike_a_copy(learner, data, fitted):
+        refits = _refits(learner, data, _by_given(learner, data, fitted), first, is_seeded)
+    else:
+        refits = None
     found = (frozen, decision, gap_of, refits, no_shortcut)
     return Preflight(ready, size, is_random, has_probabilities, notes, *found)
 
@@ -151,17 +160,8 @@ def _unmoved(learner: EstimatorLearner, data: Dataset, member: Member, model: Fi
     return unmoved_steps(model, data.labels[: data.train_rows], refit, score)
 
 
-def _refits(
-    learner: EstimatorLearner,
-    data: Dataset,
-    given: Any,
-    baseline: Prediction,
-    is_seeded: bool,
-) -> Refits | None:
-    """Compare the user's object, if it is fitted, with refits of its recipe.
-
-    It may know the classes by their words, and takes the columns as they are.
-    """
+def _by_given(learner: EstimatorLearner, data: Dataset, given: Any) -> Prediction | None:
+    """Score the test rows with the user's own object, if it can. It may know the classes' words."""
     class_of = {label: k for k, label in enumerate(learner.targets)}
     labels = np.ravel(getattr(given, "classes_", ())).tolist()
     if labels and set(map(str, labels)) <= set(data.classes):
@@ -169,16 +169,33 @@ def _refits(
     elif labels == list(range(len(data.classes))):
         class_of = dict(enumerate(labels))
     unseen, raw = np.arange(data.train_rows, len(data.labels)), replace(learner, encodes=False)
+    with suppress(Exception):
+        prediction = raw.predict(Fitted(given, class_of), data.take(unseen))
+        return prediction if np.isfinite(prediction.scores).all() else None
+    return None
 
-    def predict(estimator: Any) -> Prediction | None:
-        with suppress(Exception):
-            prediction = raw.predict(Fitted(estimator, class_of), data.take(unseen))
-            return prediction if np.isfinite(prediction.scores).all() else None
-        return None
 
-    own = predict(given)
-    if not is_fitted(final_step(given)) and (own is None or predict(clone(given)) is not None):
-        return None
+def _predicts_unlike_a_copy(learner: EstimatorLearner, data: Dataset, given: Any) -> bool:
+    return bool(_by_given(learner, data, given) and not _by_given(learner, data, clone(given)))
+
+
+def _deployed(learner: EstimatorLearner, data: Dataset, model: Any) -> Prediction | None:
+    train = np.arange(data.train_rows)
+    labels = np.array(labels_for(adapter := FunctionModel(None), data.classes))[data.labels[train]]
+    with suppress(Exception):
+        return _by_given(learner, data, adapter.adopt(model, data.take(train), labels))
+    return None
+
+
+def _refits(
+    learner: EstimatorLearner,
+    data: Dataset,
+    own: Prediction | None,
+    baseline: Prediction,
+    is_seeded: bool,
+) -> Refits:
+    """Compare what the user's fitted model gives the test rows with refits of the recipe."""
+    unseen = np.arange(data.train_rows, len(data.labels))
     first, plain = _of_rows(baseline, unseen), replace(learner, sets_seeds=False)
     refits = [] if is_seeded else [first]
     for seed in range(COMPARED_FITS * is_seeded):

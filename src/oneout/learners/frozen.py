@@ -31,7 +31,9 @@ def refuse_frozen(steps: Sequence[str], is_unseen: bool, key: str = "frozen_unse
         raise InputError(
             f"The model holds a step that is fitted already, and that no removal refits: "
             f"{', '.join(steps)}. A removed person could live on in it, so flips would be missed. "
-            f"Put the unfitted step in its place. If it never saw these rows, say so with {key}."
+            "Put the unfitted step in its place, or give the function that trains all of it as "
+            "--fit and the fitted model as --deployed. If the step never saw these rows, say so "
+            f"with {key}."
         )
 
 

@@ -1,9 +1,13 @@
 """The parameters of an estimator that name labels, such as `class_weight` and `pos_label`."""
 
+import io
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import pandas as pd
+
 from oneout.errors import InputError
+from oneout.learners.function_model import FunctionModel
 
 WEIGHTS = ("class_weight", "class_weights")
 
@@ -34,10 +38,15 @@ def renumbered(estimator: Any, present: Sequence[Any], known: Sequence[Any]) -> 
 def labels_for(estimator: Any, classes: Sequence[str]) -> tuple[Any, ...]:
     """Return the labels that the estimator expects for a file's classes: by default 0, 1, ….
 
+    A training function gets them as pandas reads them.
+
     >>> from sklearn.svm import SVC
     >>> labels_for(SVC(class_weight={2: 9}), ["1", "2"]), labels_for(SVC(), ["1", "2"])
     ((1, 2), (0, 1))
     """
+    if isinstance(estimator, FunctionModel):
+        text = pd.Series(classes).to_csv(index=False)
+        return tuple(pd.read_csv(io.StringIO(text), keep_default_na=False).iloc[:, 0].tolist())
     readings: list[tuple[Any, ...]] = [tuple(range(len(classes))), tuple(classes)]
     if all(word.removeprefix("-").isdecimal() for word in classes):
         readings.append(tuple(map(int, classes)))

@@ -13,7 +13,7 @@ from functools import partial
 from importlib.metadata import packages_distributions
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, Self
 
 from oneout.errors import InputError
 from oneout.files import Files
@@ -31,7 +31,7 @@ class Factory:
     folder: str | None = None
 
     @classmethod
-    def named(cls, text: str, folder: Path) -> "Factory":
+    def named(cls, text: str, folder: Path) -> Self:
         """Read `module:factory` or `path/to/file.py:factory`."""
         module, _, name = text.rpartition(":")
         if not module or not name.isidentifier():
@@ -51,6 +51,15 @@ class Factory:
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         return self.imported()(*arguments, **options)
+
+
+class TrainingFunction(Factory):
+    """A function `(X, y)` that trains a model. Calling this gives it as an estimator."""
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        from oneout.learners.function_model import FunctionModel
+
+        return FunctionModel(self.imported(), **options)
 
 
 @dataclass(frozen=True)

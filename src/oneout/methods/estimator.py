@@ -35,6 +35,7 @@ class Estimator:
     given: Any = None
     code: UserCode = field(default_factory=UserCode)
     is_known: bool = False
+    deployed: Any = None
     tried: "EstimatorLearner | None" = None
 
     device = CPU
@@ -72,7 +73,7 @@ class Estimator:
             takes_width=is_built_in,
             code=self.tried.code if self.tried else self.code,
         )
-        given = Given(self.given, self.frozen_unseen, chooses_labels=self.targets is None)
+        given = Given(self.given, self.frozen_unseen, self.targets is None, self.deployed)
         fits = partial(preflight_estimator, learner, data.bare, seed, given)
         is_logistic = is_built_in and self.name == "logistic" and not are_pixels
         return Here(fits) if len(data.classes) == 2 and (is_logistic or self.is_known) else fits

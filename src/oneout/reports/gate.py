@@ -45,8 +45,8 @@ def _findings(summary: Summary) -> list[Finding]:
     gate = summary["gate"]
     if differs_from_fitted(summary):
         advice = (
-            "Audit it on the rows that made it, and move any weights or other arguments of its "
-            "fit into the estimator: as class_weight, or in a class of your own."
+            "Audit it on the rows that made it, in their order, with any --weight. If its fit took "
+            "other arguments, give the function that trained it as --fit, and it as --deployed."
         )
         return [(Verdict.UNDECIDED, f"the audited model is not the fitted one. {advice}")]
     if summary["nearly_constant"]:

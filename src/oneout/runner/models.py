@@ -1,10 +1,11 @@
 """The model that a spec names, and the keys that describe it."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from oneout.errors import InputError, NoShortcutError
-from oneout.learners.user_code import Factory, UserCode, code_of_object
+from oneout.learners.user_code import Factory, TrainingFunction, UserCode, code_of_object
 from oneout.methods.estimator import BUILT_IN, Estimator
 from oneout.methods.model import Model
 from oneout.methods.network import Network
@@ -12,6 +13,7 @@ from oneout.methods.placing import placed
 from oneout.methods.recipes import recipe_of
 from oneout.perturbations.one_out import ONE_OUT
 from oneout.runner.data import AuditData
+from oneout.runner.saved_model import load_saved, names_saved_model
 from oneout.spec.audit import AuditSpec, name_of
 from oneout.spec.data import DataSet
 from oneout.summary import Settings
@@ -49,23 +51,46 @@ def settings_of(spec: AuditSpec, data: AuditData, model: Model) -> Settings:
 
 
 def _estimator(spec: AuditSpec, data: AuditData) -> Estimator:
-    if not isinstance(given := spec.estimator, str):
-        from sklearn.base import clone
+    given, folder = spec.estimator, spec.base_folder
+    deployed = (
+        load_saved(spec.deployed, folder) if isinstance(spec.deployed, str) else spec.deployed
+    )
+    named = partial(Estimator, frozen_unseen=spec.frozen_unseen, deployed=deployed)
+    if isinstance(spec.fit, str):
+        return named(str(function := TrainingFunction.named(spec.fit, folder)), function)
+    if spec.fit is not None:
+        from oneout.learners.function_model import FunctionModel
 
-        from oneout.learners.linear_recipe import built, linear_recipe
+        make = partial(FunctionModel, spec.fit)
+        return named(name_of(spec.fit), make, data.targets, code=code_of_object(make))
+    if isinstance(given, str):
+        if given in BUILT_IN:
+            return named(given)
+        if not names_saved_model(given, folder):
+            if ":" in given:
+                return named(str(factory := Factory.named(given, folder)), factory)
+            known = ", ".join(("network", *BUILT_IN))
+            raise InputError(
+                f"The model must be {known}, module:factory or a saved model; got {given}."
+            )
+        given = load_saved(given, folder)
+    return _of_object(named(name_of(given), None, data.targets, given=given))
 
-        named = partial(Estimator, name_of(given), targets=data.targets, given=given)
-        with suppress(NoShortcutError):
-            return named(partial(built, linear_recipe(given)), is_known=True)
-        make = partial(clone, clone(given))
-        return named(make, frozen_unseen=spec.frozen_unseen, code=code_of_object(make))
-    if ":" in given:
-        factory = Factory.named(given, spec.base_folder)
-        return Estimator(str(factory), factory, None, spec.frozen_unseen)
-    if given not in BUILT_IN:
-        known = ", ".join(("network", *BUILT_IN))
-        raise InputError(f"The model must be {known} or module:factory; got {given}.")
-    return Estimator(given)
+
+def _of_object(model: Estimator) -> Estimator:
+    from sklearn.base import clone
+
+    from oneout.learners.linear_recipe import built, linear_recipe
+
+    if not hasattr(model.given, "get_params"):
+        raise InputError(
+            f"A {model.name} does not say how to train it again. Give the function that trained it "
+            "as --fit, and this model as --deployed."
+        )
+    with suppress(NoShortcutError):
+        return replace(model, factory=partial(built, linear_recipe(model.given)), is_known=True)
+    make = partial(clone, clone(model.given))
+    return replace(model, factory=make, code=code_of_object(make))
 
 
 def _network(spec: AuditSpec, data: AuditData) -> Network:

@@ -70,7 +70,7 @@ Named = Annotated[Any, PlainSerializer(name_of, when_used="json-unless-none")]
 class AuditSpec(Options):
     """All that decides an audit's result, given its data. docs/commands.md explains each key.
 
-    `estimator` and `network` are the user's model. With neither, it is the network of `model`.
+    `estimator`, `fit` or `network` is the user's model. With none, it is the network of `model`.
     `removals` is a number, "all", or the `loo_index` of each; None takes all if the `shortcut`
     knows the model, and otherwise 100 or what a gate needs.
     With no removals at all, one model is trained, without any `loo_index`. Relative paths and
@@ -82,6 +82,8 @@ class AuditSpec(Options):
 
     estimator: Named = None
     network: Named = None
+    fit: Named = None
+    deployed: Named = None
     model: Layers
     trainer: TrainerOptions
     batches: Batches
@@ -106,11 +108,15 @@ class AuditSpec(Options):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.network is not None and not self.is_network:
-            raise InputError("--model and --network each name the model. Give one of them.")
+            raise InputError("--network names the model, so it takes no --model or --fit.")
+        if self.fit is not None and self.estimator is not None:
+            raise InputError("--model and --fit each name the model. Give one of them.")
+        if self.deployed is not None and self.is_network:
+            raise InputError("--deployed needs the training that made it, as --fit or --model.")
         if self.remedy.needs_gradients and not self.is_network:
             raise InputError(
                 f"remedy={self.remedy.name} changes the steps of gradient descent, and the model "
-                f"{name_of(self.estimator)} has no gradients that oneout can reach. Use "
+                f"{self.model_name} has no gradients that oneout can reach. Use "
                 "remedy=partitioned or selective, or a network: model=linear is a logistic one."
             )
         if self.remedy.assumes_one_removal and not self.perturbation.takes_one_person:
@@ -126,7 +132,13 @@ class AuditSpec(Options):
 
     @property
     def is_network(self) -> bool:
-        return self.estimator is None or self.estimator == "network"
+        return self.fit is None and (self.estimator is None or self.estimator == "network")
+
+    @property
+    def model_name(self) -> str:
+        return name_of(
+            next(m for m in (self.network, self.fit, self.estimator, "network") if m is not None)
+        )
 
     @property
     def base_folder(self) -> Path:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from oneout.config import Keys, configured
 from oneout.errors import InputError
-from oneout.spec.audit import AuditSpec, RunOptions, name_of
+from oneout.spec.audit import AuditSpec, RunOptions
 from oneout.spec.data import DataSet
 
 PRESETS = ("recipe", "robust", "study")
@@ -57,8 +57,7 @@ def audit_spec(keys: Keys, dataset: Keys, fields: Keys) -> Specified:
     idle: tuple[str, ...] = () if spec.network is None else ("model", "dataset.recipe.hidden")
     for key in keys:
         if key.startswith(idle if spec.is_network else NETWORK_KEYS):
-            name = name_of(spec.estimator if spec.network is None else spec.network)
-            raise InputError(f"The key {key} does not apply to the model {name}.")
+            raise InputError(f"The key {key} does not apply to the model {spec.model_name}.")
     refuse_idle(keys, keys_used_by(spec))
     return found
 

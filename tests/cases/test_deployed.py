@@ -1,0 +1,138 @@
+"""Saved models and training functions, as their owners have them."""
+
+import pickle
+from pathlib import Path
+from types import SimpleNamespace
+
+import joblib
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+import skops.io
+from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeClassifier
+
+import oneout
+
+random = np.random.default_rng(0)
+X = pd.DataFrame(random.normal(size=(150, 2)).round(3), columns=["a", "b"])
+y = pd.Series(np.where(X["a"] + random.normal(size=150) > 0, "good", "bad"))
+DATA = X[:50], y[:50], X[50:], y[50:]
+PLAIN = {"controls": False, "reference": False, "workers": 1}
+AUDIT = ["audit", "past.csv", "--test", "new.csv", "--target", "y", "--removals", "3"]
+AUDIT += ["controls=false", "reference=false", "workers=1", "--out", "out"]
+
+
+@pytest.fixture
+def files(command):
+    for name, rows in (("past", slice(50)), ("new", slice(50, None))):
+        X.assign(y=y)[rows].to_csv(f"{name}.csv", index=False)
+    return command
+
+
+def tree(rows=slice(50)):
+    return DecisionTreeClassifier(max_depth=3, random_state=0).fit(X[rows], y[rows])
+
+
+def functions():
+    """They are local, so that they reach the workers by value."""
+
+    def booster(X, y):
+        settings = {"objective": "binary", "min_data_in_leaf": 3, "verbose": -1}
+        return lightgbm.train(settings, lightgbm.Dataset(X, y == "bad"), 8)
+
+    def labels_only(X, y, sample_weight):
+        fitted = DecisionTreeClassifier(max_depth=2, random_state=0).fit(X, y == "bad")
+        return SimpleNamespace(predict=fitted.predict)
+
+    def in_place(X, y):
+        X["a"] *= 1.0
+        return LogisticRegression().fit(X, y)
+
+    return [
+        (booster, lambda model: model.predict(X[50:]) > 0.5),
+        (labels_only, lambda model: model.predict(X[50:])),
+        (in_place, lambda model: model.predict(X[50:]) == "bad"),
+    ]
+
+
+@pytest.mark.parametrize(("function", "are_bad"), functions())
+def test_a_training_function_flips_whom_its_own_loop_flips(function, are_bad, tmp_path):
+    def trained(rows):
+        more = [None] * (function.__name__ == "labels_only")
+        return function(X[:50].drop(rows), y[:50].drop(rows), *more)
+
+    baseline = are_bad(deployed := trained([]))
+    flips = sum(are_bad(trained([row])) != baseline for row in range(50))
+    audit = oneout.audit(None, *DATA, "all", fit=function, deployed=deployed, **PLAIN)
+    assert (audit.people["decision"][50:] == "bad").tolist() == baseline.tolist()
+    assert audit.people["flips"][50:].tolist() == flips.tolist() != [0] * 100
+    assert audit.summary["fitted"]["agrees"] and audit.summary["fitted"]["differ"] == 0
+    again = oneout.load(audit.save(tmp_path / "audit"), trust_model=True)
+    assert again.score(X[50:])["flips"].tolist() == flips.tolist()
+
+
+def test_a_function_that_ignores_its_rows_or_returns_nothing_is_refused():
+    stored = pickle.dumps(DecisionTreeClassifier(max_depth=3).fit(X, y == "bad"))
+    with pytest.raises(oneout.InputError, match="does not learn from its training rows"):
+        oneout.audit(None, *DATA, fit=lambda X, y: pickle.loads(stored), **PLAIN)
+    with pytest.raises(oneout.InputError, match="returned nothing"):
+        oneout.audit(None, *DATA, fit=lambda X, y: None, **PLAIN)
+    with pytest.raises(oneout.InputError, match="parameter sample_weight"):
+        oneout.audit(None, *DATA, fit=lambda X, y: None, sample_weight=np.ones(50), **PLAIN)
+
+
+def logged(model):
+    import mlflow
+    from mlflow.models import Model
+
+    from oneout.tracking.backend import open_backend
+
+    client = (backend := open_backend(Path.cwd())).client
+    run = client.create_run(backend.experiment("theirs")).info.run_id
+    mlflow.sklearn.save_model(model, "saved", mlflow_model=Model(), pip_requirements=[])
+    client.log_artifacts(run, "saved", "model")
+    return f"runs:/{run}/model"
+
+
+SAVERS = {
+    "joblib": lambda model: joblib.dump(model, "model.joblib", compress=3)[0],
+    "pickle": lambda model: Path("model.pkl").write_bytes(pickle.dumps(model)) and "model.pkl",
+    "skops": lambda model: skops.io.dump(model, "model.skops") or "model.skops",
+    "mlflow": logged,
+    "folder": lambda model: logged(model) and "saved",
+}
+
+
+@pytest.mark.parametrize("kind", SAVERS)
+def test_a_saved_model_is_refitted_and_held_against_the_baseline(files, kind):
+    model = LogisticRegression().fit(X[:50], y[:50])
+    status, out, err = files(*AUDIT, "--model", SAVERS[kind](model))
+    assert (status, err) == (0, "") and "decides differently for 0 of 100" in out
+    assert files("replay", "out", "1", "--without", "0")[0] == 2
+    assert files("replay", "out", "1", "--without", "0", "--trust-model")[0] == 0
+
+
+def test_another_deployed_model_leads_the_headline_and_holds_the_gate(files):
+    Path("own_training.py").write_text(
+        "from sklearn.tree import DecisionTreeClassifier as Tree\n"
+        "def train(X, y): return Tree(max_depth=3, random_state=0).fit(X, y)"
+    )
+    flags = ["--fit", "own_training:train", "--deployed", "model.joblib", "--max-flip-rate", "0.9"]
+    for rows, status in ((slice(50), 0), (slice(30), 4)):
+        joblib.dump(tree(rows), "model.joblib")
+        found, out, _ = files(*AUDIT, *flags)
+        assert (found, "This audit is not of the fitted model" in out) == (status, bool(status))
+
+
+def test_a_file_that_will_not_serve_says_why(files):
+    version = sklearn.__version__.encode()
+    Path("old.pkl").write_bytes(pickle.dumps(tree()).replace(version, b"0" + version[1:]))
+    Path("absent.pkl").write_bytes(b"cno_such_library\nModel\n.")
+    joblib.dump({"weights": [1]}, "plain.joblib")
+    causes = {"old.pkl": "saved with scikit-learn 0.", "absent.pkl": "no_such_library"}
+    for name, cause in (causes | {"plain.joblib": "--fit", "none.pkl": "or a saved model"}).items():
+        status, _, err = files(*AUDIT, "--model", name)
+        assert status == 2 and cause in err
