@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
+from sklearn.preprocessing import MinMaxScaler, OrdinalEncoder, RobustScaler, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 import oneout
@@ -20,11 +21,12 @@ from oneout.learners.linear_recipe import built
 from oneout.shortcut import screening
 from oneout.shortcut.removed import EachPerson
 
-from linear_cases import Case, tight
+from linear_cases import Case, one_hot, tight
 from odd_models import Subclass
 from support import awkward_loans, loans
 
 AUDIT = ["audit", "loans.csv", "--target", "repaid", "--id", "applicant", "--model", "logistic"]
+PICKING = make_column_transformer((StandardScaler(), [3]), remainder="passthrough")
 
 
 def arrays(rows=160, noise=1.0, columns=3):
@@ -110,7 +112,28 @@ def test_a_named_removal_replays_and_a_set_flips_once_deleted_from_the_file(comm
         (tight(C=np.inf), arrays(noise=0), "not provably|did not converge|collinear"),
         (tight(C=np.inf), with_columns(lambda X: X[:, [0, 1, 1]]), "collinear|did not converge"),
         (tight(), with_columns(np.float32), "32-bit"),
-        (make_pipeline(SimpleImputer(), RobustScaler(), tight()), with_columns(with_gaps), "mean"),
+        (
+            make_pipeline(SimpleImputer(), RobustScaler(), tight()),
+            with_columns(with_gaps),
+            "RobustScaler",
+        ),
+        (make_pipeline(SimpleImputer(), one_hot(), tight()), with_columns(np.round), "moving fill"),
+        (
+            make_pipeline(OrdinalEncoder(max_categories=3), tight()),
+            with_columns(np.sign),
+            "max_cat",
+        ),
+        (
+            make_pipeline(one_hot(categories=[[-1, 1]] * 3, max_categories=3), tight()),
+            with_columns(np.sign),
+            "max_cat",
+        ),
+        (
+            make_pipeline(one_hot(sparse_output=False), PICKING, tight()),
+            with_columns(np.round),
+            "their places",
+        ),
+        (tight(), with_columns(lambda X: np.add(X, [0, 0, 3000])), "Scale them"),
         (
             make_pipeline(StandardScaler(), SimpleImputer(), tight()),
             with_columns(with_gaps),
@@ -159,6 +182,7 @@ def test_uncounted_flips_are_told_and_held_against_a_gate(monkeypatch, tallying)
     gate = audit.summary["gate"]
     assert gate["flip_rate"]["low"] < rate <= gate["flip_rate"]["high"]
     assert gate["undecided"] and b"may lack up to" in audit.report
+    assert set(audit.score(case.X_test).query("bound != 'exact'")["status"]) == {"unstable"}
 
 
 def test_on_a_large_table_the_lower_bound_grows_and_stays_under_a_real_set():

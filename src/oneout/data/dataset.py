@@ -110,6 +110,10 @@ class Dataset:
         return self.train_rows if self.loo_indices is None else int(self.loo_indices.max()) + 1
 
     @property
+    def removal_of_row(self) -> NDArray[np.int64]:
+        return np.arange(self.train_rows) if self.loo_indices is None else self.loo_indices
+
+    @property
     def largest_removal(self) -> int:
         """The most training rows that one person has."""
         return 1 if self.loo_indices is None else int(np.bincount(self.loo_indices).max())

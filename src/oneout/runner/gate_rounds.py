@@ -98,9 +98,10 @@ class GateRounds:
         order = np.arange(self._possible or self.spec.most_removals(data))
         if by_loss and self.spec.perturbation.takes_one_person:
             losses = -np.log(baseline.scores[train, data.labels[train]].clip(min=1e-7))
-            person = train if data.loo_indices is None else data.loo_indices
             first = USUAL_REMOVALS if self.spec.max_flip_rate is not None else 0
-            rest = np.argsort(-np.bincount(person, losses)[first:], kind="stable") + first
+            rest = (
+                np.argsort(-np.bincount(data.removal_of_row, losses)[first:], kind="stable") + first
+            )
             order[first:] = rest
         return list(order[: self.spec.gate_refits].tolist())
 

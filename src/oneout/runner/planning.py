@@ -57,7 +57,9 @@ def plan_job(spec: AuditSpec, data: AuditData, model: Model, runner: Runner, out
         if spec.takes_all(rows) and not remedy.is_vote:
             exact = _prover(spec, data, model, checked, decision, runner).audited()
     except NoShortcutError as error:
-        about |= {"no_shortcut": str(error)} if str(error) else {}
+        if str(error):
+            about["no_shortcut"] = str(error)
+            about["model"].pop("has_one_optimum", None)
         runner.say(no_shortcut(about))
 
     if keeps is None:

@@ -101,7 +101,7 @@ def _add_rows(manifest: Manifest, job: Job, cache: Cache) -> Files:
         cast("EstimatorLearner", setting.learner),
         np.split(np.arange(len(data.labels)), [data.train_rows]),
     )
-    owner = train if data.loo_indices is None else data.loo_indices
+    owner = data.removal_of_row
     arrays = {"labels": data.labels[train], "loo_index": owner, "weights": data.weights_of(train)}
     given: dict[str, Any] = {name: each for name, each in arrays.items() if each is not None}
     np.savez_compressed(labels := io.BytesIO(), **given)

@@ -17,13 +17,14 @@ from oneout.errors import InputError, NoShortcutError
 from oneout.files import Files
 from oneout.learners.estimator import EstimatorLearner, Fitted
 from oneout.learners.linear_recipe import built
-from oneout.measures.changes import Changes, FlipStats
+from oneout.measures.changes import FlipStats
 from oneout.measures.decisions import Prediction
 from oneout.measures.rules import stored_rule
 from oneout.members import Member, as_on_a_worker
 from oneout.serving.described import Inputs
 from oneout.serving.inputs import as_audited
 from oneout.serving.manifest import Manifest
+from oneout.serving.voters import Decided
 from oneout.shortcut.newton import Expansion
 from oneout.shortcut.screening import Screen, cut_off
 from oneout.shortcut.sets import Person
@@ -66,8 +67,7 @@ class ExactModel:
         self._learner = EstimatorLearner(make, (0, 1), self._stored["encodes"])
         self._refit = cache(self._fit)
 
-    def decide(self, features: Features) -> tuple[Prediction, Changes]:
-        """Return the baseline's prediction for new people, and what the removals change."""
+    def decide(self, features: Features) -> Decided:
         with as_on_a_worker():
             baseline, training = self._predict(self._baseline, features), self._training
             screen = Screen(self._expansion(features), baseline, self.rule, training.train_rows)
@@ -76,7 +76,7 @@ class ExactModel:
             stats.merge(found.stats)
             for index in found.refits:
                 stats.update(index, self._predict(self._refit((index,)), features))
-        return baseline, stats.changes
+        return Decided(baseline, stats.changes, uncounted=found.uncounted > 0)
 
     def sets(self, row: int) -> Sets:
         """Look at the audited person in this row."""

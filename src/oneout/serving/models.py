@@ -17,14 +17,14 @@ from oneout.data.dataset import Features
 from oneout.errors import InputError
 from oneout.files import Files, unchanged_check, write_files
 from oneout.learners.user_code import importing_from
-from oneout.measures.changes import Changes, FlipStats
+from oneout.measures.changes import FlipStats
 from oneout.measures.decisions import REFERRED, Prediction, decision_words
 from oneout.measures.flips import Flips, count_flips
 from oneout.measures.rules import TOP_CLASS, DecisionRule, stored_rule
 from oneout.measures.votes import Count, Vote
 from oneout.serving.inputs import NewPeople, from_frame
 from oneout.serving.manifest import Manifest, StoredBallot, read_manifest, runs_code
-from oneout.serving.voters import StoredVoters
+from oneout.serving.voters import Decided, StoredVoters
 from oneout.storage.folder import CODE, MANIFEST, MODELS, SUMMARY, model_files
 from oneout.storage.search_folder import chosen_folder
 from oneout.storage.swap import finish_swap
@@ -104,10 +104,7 @@ class SavedModels:
 
         return ExactModel(self.files, self.manifest)
 
-    def _by_models(
-        self, features: Features
-    ) -> tuple[Prediction, Changes, NDArray[np.int64] | None]:
-        """Return the baseline's prediction, the removals' changes, and any certified radius."""
+    def _by_models(self, features: Features) -> Decided:
         manifest = self.manifest
         voters = StoredVoters(self.files, manifest, features)
         vote = Vote(**manifest["vote"]) if manifest["vote"] else None
@@ -125,7 +122,7 @@ class SavedModels:
             # Where everyone is certified, the removals' models have nothing to add.
             asked = () if radius is not None and radius.min() > 0 else members
             stats = FlipStats.of(baseline, ((predict(each), ()) for each in asked), self._rule)
-        return baseline, stats.changes, radius
+        return Decided(baseline, stats.changes, radius)
 
     @property
     def _rule(self) -> DecisionRule:
@@ -133,11 +130,8 @@ class SavedModels:
 
     def _decide(self, people: NewPeople) -> pd.DataFrame:
         manifest, size = self.manifest, len(people.ids)
-        baseline, changes, radius = (
-            (*self.exact.decide(people.features), None)
-            if self.exact
-            else self._by_models(people.features)
-        )
+        decide = self.exact.decide if self.exact else self._by_models
+        baseline, changes, radius, uncounted = decide(people.features)
         flips = count_flips(changes, np.zeros(size, bool), len(manifest["classes"]))
         status = _status(baseline, flips, radius, manifest)
         stable = pd.Series(np.isin(status, ("certified", "stable")), dtype="boolean")
@@ -148,7 +142,9 @@ class SavedModels:
             "flips": flips.by_others,
             "stable": stable.mask(np.isin(status, (UNPROVED, "undecided"))),
             "status": status,
-            "bound": "exact" if manifest["exhaustive"] else "lower bound",
+            "bound": np.where(
+                uncounted | np.full(size, not manifest["exhaustive"]), "lower bound", "exact"
+            ).tolist(),
             "score": baseline.scores[np.arange(size), baseline.outcomes].astype(float).round(6),
             "unknown": people.unknown,
         }

@@ -1,9 +1,10 @@
 """Scoring new people with one stored model at a time."""
 
 import pickle
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from oneout.data.dataset import Features
 from oneout.data.encoding import Encoding
@@ -14,11 +15,21 @@ from oneout.learners.protocol import Learner
 from oneout.learners.refitting import RefittingLearner
 from oneout.learners.scoring import Plain, Smoothed
 from oneout.learners.user_code import Factory
+from oneout.measures.changes import Changes
 from oneout.measures.decisions import Prediction
 from oneout.measures.rules import stored_rule
 from oneout.serving.manifest import Fields, Manifest, StoredVoter
 from oneout.storage.folder import FACTORY
 from oneout.training.recipe import NO_WEIGHTS, Recipe
+
+
+class Decided(NamedTuple):
+    """New people's predictions. Those `uncounted` may flip more often than the `changes` say."""
+
+    baseline: Prediction
+    changes: Changes
+    radius: NDArray[np.int64] | None = None
+    uncounted: NDArray[np.bool_] | bool = False
 
 
 class StoredVoters:

@@ -24,7 +24,7 @@ from oneout.data.dataset import Features
 from oneout.data.encoding import MOST_LEVELS, parse
 from oneout.errors import NoShortcutError
 from oneout.learners.table_encoder import TableEncoder
-from oneout.shortcut.intervals import Figure, Floats, ends, signed
+from oneout.shortcut.intervals import Figure, Floats, ends, value_or_size
 from oneout.shortcut.removed import Marks, Removed
 
 MOST_COLUMNS, MOST_CELLS = 5_000, 500_000_000
@@ -33,11 +33,15 @@ FLAT = 1e-8
 
 
 class Column(NamedTuple):
-    """Its squared scale is `stretch` times the baseline's, and its `gaps` move by `shift`."""
+    """Its squared scale is `stretch` times the baseline's, and its `gaps` move by `shift`.
+
+    A fill that depends on the rows `may_move`, even where nobody has a gap yet.
+    """
 
     stretch: Figure | float | None = None
     gaps: Marks | None = None
     shift: Any = None
+    may_move: bool = False
 
 
 FIXED = Column()
@@ -84,7 +88,7 @@ def traced(
     is_balanced, count = tracer.last.class_weight == "balanced", len(tracer.is_covered)
 
     def table(figures: list[Any]) -> Floats:
-        values = np.array(list(map(signed, figures))).reshape(-1, count).T
+        values = np.array(list(map(value_or_size, figures))).reshape(-1, count).T
         tracer.require(np.isfinite(values).all(axis=1))
         return np.asarray(np.nan_to_num(values, copy=False, posinf=0, neginf=0))
 
@@ -107,13 +111,16 @@ class _Tracer:
 
     def __init__(self, removed: Removed) -> None:
         self._removed, self._train = removed, slice(len(removed.owner))
-        self.is_covered = np.ones(len(signed(removed.rows)), bool)
+        self.is_covered = np.ones(len(value_or_size(removed.rows)), bool)
+        self._may_narrow = False
+        """Whether a removal can take a column out of the table so far."""
 
     def require(self, holds: Any) -> None:
         self.is_covered &= holds
 
     def through(self, step: Any, table: Any, columns: list[Column]) -> list[Column]:
         match step:
+            # A fitted ColumnTransformer has such a FunctionTransformer for "passthrough".
             case None | "passthrough" | preprocessing.FunctionTransformer(func=None):
                 return columns
             case Pipeline():
@@ -123,6 +130,10 @@ class _Tracer:
                 for each in steps:
                     columns, table = self.through(each, table, columns), each.transform(table)
                 return self.through(last, table, columns)
+            case ColumnTransformer() if self._may_narrow:
+                raise NoShortcutError(
+                    "it picks columns after an encoding in which a removal can change their places"
+                )
             case ColumnTransformer():
                 return list(self._side_by_side(step, table, columns))
             case LogisticRegression():
@@ -136,11 +147,13 @@ class _Tracer:
             case preprocessing.StandardScaler() | preprocessing.MinMaxScaler():
                 return list(self._scaled(step, table, columns))
         needs_fixed = not isinstance(step, preprocessing.RobustScaler | preprocessing.MaxAbsScaler)
-        if any(c.stretch is not None or (needs_fixed and c.gaps is not None) for c in columns):
+        if any(c.stretch is not None or (needs_fixed and c.may_move) for c in columns):
             name = type(step).__name__
             raise NoShortcutError(
                 f"the proof does not cover {name} after a scaler or a moving fill"
             )
+        is_encoder = isinstance(step, TableEncoder | preprocessing.OneHotEncoder)
+        self._may_narrow |= is_encoder or getattr(step, "add_indicator", False)
         match step:
             case SimpleImputer():
                 table = _dense(table)
@@ -156,11 +169,14 @@ class _Tracer:
 
     def _side_by_side(self, step: Any, table: Any, columns: list[Column]) -> Iterator[Column]:
         places = pd.DataFrame([range(len(columns))], columns=getattr(table, "columns", None))
+        narrows = False
         for _, part, chosen in step.transformers_:
             if part != "drop" and np.size(chosen):
                 inside = [columns[n] for n in np.ravel(_safe_indexing(places, chosen, axis=1))]
                 if inside:
                     yield from self.through(part, _safe_indexing(table, chosen, axis=1), inside)
+            narrows, self._may_narrow = narrows or self._may_narrow, False
+        self._may_narrow = narrows
 
     def _scaled(self, step: Any, table: Any, columns: list[Column]) -> Iterator[Column]:
         slopes = step.scale_ if isinstance(step, preprocessing.MinMaxScaler) else 1 / step.scale_
@@ -192,7 +208,7 @@ class _Tracer:
         if np.nanmin(values) == np.nanmax(values):
             return 1.0
         if before == 0:
-            self.require(signed(after) == 0)
+            self.require(value_or_size(after) == 0)
             return 1.0
         if before < (FLAT * max(np.nanmax(np.abs(values)), 1e-4)) ** 2:
             raise NoShortcutError(
@@ -217,7 +233,7 @@ class _Tracer:
     def _filled(self, strategy: str, column: "pd.Series[Any]", gaps: Marks) -> Column:
         removed, known = self._removed, ~gaps[self._train]
         if not gaps.any():
-            return FIXED
+            return Column(may_move=strategy in ("mean", "median"))
         self.require(removed.spares(known.astype(int), np.array([len(known), known.sum() - 1])))
         if strategy == "constant":
             return FIXED
@@ -227,8 +243,8 @@ class _Tracer:
             return FIXED
         values = column.iloc[self._train].to_numpy(float, na_value=np.nan)
         if strategy == "mean":
-            return Column(None, gaps, removed.mean_shift(values))
-        return Column(None, gaps, removed.quantiles(values, [0.5])[0] - np.nanmedian(values))
+            return Column(None, gaps, removed.mean_shift(values), True)
+        return Column(None, gaps, removed.quantiles(values, [0.5])[0] - np.nanmedian(values), True)
 
     def _keep_commonest(self, codes: NDArray[Any], counts: NDArray[Any], kept: int) -> None:
         """Require that the same codes stay the commonest. In a tie, none of them may lose a row."""
@@ -240,7 +256,13 @@ class _Tracer:
     def _check_levels(self, step: Any, position: int, values: "pd.Series[Any]") -> None:
         """A level that goes leaves a column of zeros, unless others take its place or number."""
         is_learned = isinstance(step.categories, str)
-        is_plain = isinstance(step, preprocessing.OneHotEncoder) and step.drop is None
+        is_one_hot = isinstance(step, preprocessing.OneHotEncoder)
+        is_plain = is_one_hot and step.drop is None
+        # These leave gaps or unlisted values out of their ranking.
+        if step.max_categories and not (is_one_hot and is_learned):
+            raise NoShortcutError(
+                "the proof covers max_categories only where OneHotEncoder learns them"
+            )
         if not (step.min_frequency or step.max_categories) and (is_plain or not is_learned):
             return
         codes = pd.factorize(values, use_na_sentinel=False)[0]
@@ -249,7 +271,7 @@ class _Tracer:
             raise NoShortcutError("a column has two kinds of gap, such as None and NaN")
         if least < 1:
             rare = counts[counts < least * len(codes)].max(initial=-1)
-            self.require(rare < least * (len(codes) - signed(self._removed.rows)))
+            self.require(rare < least * (len(codes) - value_or_size(self._removed.rows)))
             least = np.ceil(least * len(codes))
         self.require(self._removed.spares(codes, counts - np.where(counts >= least, least, 1)))
         if step.max_categories and step.max_categories > 1:

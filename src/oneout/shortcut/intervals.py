@@ -42,9 +42,6 @@ class Interval:
         low, high = ends(other)
         return self * Interval(1 / np.asarray(high), 1 / np.where(low > 0, low, np.nan))
 
-    def __rtruediv__(self, other: Any) -> "Interval":
-        return Interval(*ends(other)) / self
-
     __radd__, __rmul__ = __add__, __mul__
 
 
@@ -56,6 +53,6 @@ def ends(figure: Any) -> tuple[Any, Any]:
     return (figure.low, figure.high) if isinstance(figure, Interval) else (figure, figure)
 
 
-def signed(figure: Figure) -> Floats:
+def value_or_size(figure: Figure) -> Floats:
     """Return values as they are, and of an interval the largest size."""
     return np.maximum(-figure.low, figure.high) if isinstance(figure, Interval) else figure

@@ -21,7 +21,7 @@ BLOCK = 2_000_000
 """The most numbers in a temporary matrix."""
 EPSILON = float(np.finfo(float).eps)
 ROUNDS = 40
-WORST_CONDITION = 1e11
+WORST_CONDITION, SOLVERS_CONDITION = 1e11, 1e13
 LOGIT_ROUNDING = 1e-9
 
 
@@ -47,11 +47,9 @@ class Expansion:
 
     def __init__(self, fitted: Fitted, data: Dataset) -> None:
         model, self.train = final_step(fitted.estimator), slice(data.train_rows)
-        if len(data.classes) != 2 or len(model.classes_) != 2:
-            raise NoShortcutError("the proof covers two classes only")
         self.fitted, self.data, self.positive = fitted, data, fitted.class_of[model.classes_[1]]
         self.labels = (data.labels[self.train] == self.positive).astype(np.int64)
-        self.owner = np.arange(data.train_rows) if data.loo_indices is None else data.loo_indices
+        self.owner = data.removal_of_row
         self.removed = EachPerson(self.owner)
         self.sample_weights = (
             np.ones(data.train_rows) if data.weights is None else data.weights[self.train]
@@ -69,6 +67,11 @@ class Expansion:
         self.residuals, by_class = residuals, np.eye(2)[self.labels]
         self.class_gradients = (by_class * residuals[:, None]).T @ self.rows[self.train]
         self.gradient = self.class_gradients.sum(axis=0) + self.pull(self.coefficients)
+        scaled = self.drift.scaled
+        self.penalty_gradients = (self.penalty * self.coefficients)[scaled, None] * self.basis[
+            scaled
+        ]
+        self.leverages = self.curvatures * self.lengths[self.train] ** 2
         self.fill_gradients = np.array([self._fill_gradient(marks) for marks in by_class.T])
         # The solver stops after a Newton step with ½ decrement² ≤ tol, on the mean loss.
         self.decrement = float(np.sqrt(2 * model.tol * self.weights.sum()))
@@ -89,21 +92,27 @@ class Expansion:
         return np.asarray(weights * np.take(by_class, self.labels))
 
     def _whiten(self, matrix: Floats, intercept: float) -> None:
-        weights = self.coefficients[:-1]
-        self.logits = matrix @ weights + intercept
+        slopes = self.coefficients[:-1]
+        self.logits = matrix @ slopes + intercept
         self.curvatures = self.weights * expit(z := self.logits[self.train]) * expit(-z)
-        self.rows, self.rounding = np.ones((len(matrix), len(weights) + 1)), np.zeros(len(matrix))
+        self.rows, self.rounding = np.ones((len(matrix), len(slopes) + 1)), np.zeros(len(matrix))
         centre = matrix[self.train].mean(axis=0)
         for block in in_blocks(*matrix.shape):
             self.rows[block, :-1] = matrix[block] - centre
-            self.rounding[block] = LOGIT_ROUNDING + 1e-13 * np.abs(matrix[block]) @ np.abs(weights)
+            self.rounding[block] = LOGIT_ROUNDING + 1e-13 * np.abs(matrix[block]) @ np.abs(slopes)
         hessian = hessian_of(self.rows, self.curvatures) + np.diag(self.penalty)
+        # The solver has the columns uncentred, and turns to lbfgs at a condition of 1 / EPSILON.
+        uncentred = np.eye(len(hessian))
+        uncentred[-1, :-1] = centre
+        is_solvable = np.linalg.cond(uncentred.T @ hessian @ uncentred, 1) < SOLVERS_CONDITION
         scale = np.sqrt(np.diag(hessian).clip(min=1e-300))
         values, vectors = linalg.eigh(hessian / scale / scale[:, None])
         if not values[0] * WORST_CONDITION > values[-1]:
             raise NoShortcutError(
                 "its columns are collinear, with too weak a penalty to settle them"
             )
+        if not is_solvable:
+            raise NoShortcutError("its columns differ too much in size for its solver. Scale them")
         self.condition, self.basis = (
             values[-1] / values[0],
             vectors / np.sqrt(values) / scale[:, None],
@@ -192,15 +201,15 @@ class Steps:
     """Each removal's `moves` from the baseline's optimum, by its `loo_index`.
 
     A real refit gives a person a logit within their row's length times `error` + `slack` of the one
-    that `logits` gives. `slack` is the solver's share, which no further step removes.
+    that `changes` gives. `slack` is the solver's share, which no further step removes.
     """
 
     def __init__(self, expansion: Expansion) -> None:
-        self._at, drift, train = expansion, expansion.drift, expansion.train
-        at, people = expansion, expansion.removed.people
+        self._at = at = expansion
+        drift, people = at.drift, at.removed.people
         rows = np.arange(len(at.owner))
         self._rows = sparse.csr_array((np.ones(len(rows)), (at.owner, rows)))
-        self._leverage = at.removed.total(at.curvatures * at.lengths[train] ** 2)
+        self._leverage = at.removed.total(at.leverages)
         self.moves, self.was_solved = np.empty((people, at.rows.shape[1])), np.zeros(people, bool)
         self.error, self.slack = np.empty((2, people))
         for block in in_blocks(people, at.rows.shape[1]):
@@ -219,12 +228,11 @@ class Steps:
         logits = at.logits[rows] + shifted @ at.coefficients[drift.filled]
         residuals = factors[person, labels] * at.weights[rows] * (expit(logits) - labels)
         summed = sparse.csr_array((residuals, np.arange(len(rows)), own.indptr))
-        pulls = (at.penalty * at.coefficients)[drift.scaled, None] * at.basis[drift.scaled]
         return np.asarray(
             at.gradient
             - summed @ at.rows[rows]
             - (summed @ shifted) @ at.basis[drift.filled]
-            + drift.penalty[block] @ pulls
+            + drift.penalty[block] @ at.penalty_gradients
             + drift.weight[block] @ at.class_gradients
             + sum((factors[:, k, None] * shift) @ at.fill_gradients[k] for k in (0, 1))
         )
@@ -232,8 +240,8 @@ class Steps:
     def fill_moves(self, removals: Indices) -> Floats:
         """Return what each fill's shift adds to the logit of someone with that gap."""
         at, filled = self._at, self._at.drift.filled
-        weights = at.coefficients[filled] + self.moves[removals] @ at.basis[filled].T
-        return np.asarray(at.drift.shift[removals] * weights)
+        slopes = at.coefficients[filled] + self.moves[removals] @ at.basis[filled].T
+        return np.asarray(at.drift.shift[removals] * slopes)
 
     def changes(self, removals: Indices, people: Indices | slice) -> Floats:
         """Return the change in each logit, as [removal, person]."""
@@ -297,11 +305,11 @@ class Steps:
             if drift.weight.any():
                 values *= (1 + drift.weight[chosen])[:, at.labels]
             values[self._rows[chosen].nonzero()] = 0
-            weights = at.coefficients + self.moves[chosen] @ at.basis.T
-            weights[:, drift.scaled] *= 1 + drift.penalty[chosen]
+            slopes = at.coefficients + self.moves[chosen] @ at.basis.T
+            slopes[:, drift.scaled] *= 1 + drift.penalty[chosen]
             by_fill = (values @ drift.gaps[at.train]) * drift.shift[chosen]
             gradients = (values @ at.rows[at.train] + by_fill @ at.basis[drift.filled]) / 2
-            gradients += at.pull(weights)
+            gradients += at.pull(slopes)
             length = linalg.norm(gradients, axis=1)
             # A long step may overshoot, and is no proof anyway.
             self.moves[chosen] -= gradients / np.maximum(length * at.longest / 4, 1)[:, None]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneout.errors import NoShortcutError
-from oneout.shortcut.intervals import Figure, Floats, Interval, signed
+from oneout.shortcut.intervals import Figure, Floats, Interval, value_or_size
 
 MOST_FILLS = 50
 Marks = NDArray[np.bool_]
@@ -40,7 +40,9 @@ class Removed(ABC):
 
     def mean_shift(self, values: Floats) -> Figure:
         known, deviations = _deviations(values)
-        return self.total(-deviations) / (int(known.sum()) - self.total(known))
+        left: Any = known.sum() - self.total(known)
+        shift: Figure = self.total(-deviations) / left
+        return shift
 
     def variance(self, values: Floats, gaps: Marks | None = None, shift: Any = 0) -> Figure:
         """Return that of the remaining values, once those in the `gaps` have moved by `shift`."""
@@ -69,7 +71,7 @@ class EachPerson(Removed):
         return self.by_person(values)
 
     def spares(self, codes: NDArray[Any], spare: NDArray[Any]) -> Marks:
-        rows = np.flatnonzero(spare[codes] < signed(self.rows)[self.owner])
+        rows = np.flatnonzero(spare[codes] < value_or_size(self.rows)[self.owner])
         pairs, taken = np.unique(self.owner[rows] * len(spare) + codes[rows], return_counts=True)
         person, code = np.divmod(pairs, len(spare))
         return np.asarray(np.bincount(person[taken > spare[code]], minlength=self.people) == 0)
@@ -81,7 +83,9 @@ class EachPerson(Removed):
             return list(self._quantiles(values, shares))
         shifts, which = np.unique(np.nan_to_num(shift), return_inverse=True)
         if len(shifts) > MOST_FILLS:
-            raise NoShortcutError("the proof does not cover a RobustScaler after a mean fill")
+            raise NoShortcutError(
+                "the proof does not cover a RobustScaler after a fill that moves in so many ways"
+            )
         found = np.zeros((len(shares), self.people))
         for n, each in enumerate(shifts):
             found[:, which == n] = self._quantiles(values + each * gaps, shares)[:, which == n]
@@ -123,13 +127,13 @@ class AnyPeople(Removed):
 
     def spares(self, codes: NDArray[Any], spare: NDArray[Any]) -> Marks:
         is_scarce = spare < np.bincount(codes, minlength=len(spare))
-        return np.asarray(signed(self.rows) <= spare[is_scarce].min(initial=len(codes)))
+        return np.asarray(value_or_size(self.rows) <= spare[is_scarce].min(initial=len(codes)))
 
     def quantiles(
         self, values: Floats, shares: Sequence[float], gaps: Marks | None = None, shift: Any = 0
     ) -> list[Figure]:
-        ranked, taken = np.sort(values[~np.isnan(values)]), signed(self.rows)
-        moved = 0 if gaps is None else signed(shift)
+        ranked, taken = np.sort(values[~np.isnan(values)]), value_or_size(self.rows)
+        moved = 0 if gaps is None else value_or_size(shift)
 
         def at(rank: Floats) -> Floats:
             return np.asarray(ranked.take(rank.astype(np.intp), mode="clip"))

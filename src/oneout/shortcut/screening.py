@@ -100,18 +100,18 @@ class Screen:
 
     def run(self, removals: Indices, wanted: Detail = Detail.COUNTS) -> Screened:
         steps, solves_all = self.steps, wanted == Detail.SCORES
-        budget = wanted >= Detail.COUNTS
+        counts = wanted >= Detail.COUNTS
         steps.solve(removals, until_bounded=not solves_all)
         unsolved = removals[
             np.isinf(steps.error[removals]) | (solves_all & steps.is_rough(removals))
         ]
-        self._solve_open(np.setdiff1d(removals, unsolved), SOLVED_CELLS * budget)
+        self._solve_open(np.setdiff1d(removals, unsolved), SOLVED_CELLS if counts else 0)
 
         # The verdicts rest on this last look alone, as a further step can also loosen a bound.
         unsolved = np.union1d(unsolved, removals[np.isinf(steps.error[removals])])
         bounded, flipped = np.setdiff1d(removals, unsolved), np.zeros(len(self.margin), bool)
         doubtful = self._open(bounded, flipped)
-        if len(doubtful) * len(self.at.labels) > REFITTED_ROWS * budget:
+        if len(doubtful) * len(self.at.labels) > (REFITTED_ROWS if counts else 0):
             doubtful = self._open(doubtful, flipped, for_verdicts=True)
         settled = np.setdiff1d(bounded, doubtful)
         stats, uncounted = self._reduced(
@@ -146,14 +146,14 @@ class Screen:
                 found.append(block[(bounds.is_open & matters).any(axis=1)])
         return np.unique(np.concatenate(found))
 
-    def _reduced(self, removals: Indices, bounded: int) -> tuple[Reduced, NDArray[np.int64]]:
-        """The `bounded` furthest removals are set against everyone, and others by their reach."""
+    def _reduced(self, removals: Indices, furthest: int) -> tuple[Reduced, NDArray[np.int64]]:
+        """So many `furthest` removals are set against everyone, and others by their reach."""
         count = len(self.margin)
         low, high, uncounted = self.margin.copy(), self.margin.copy(), np.zeros(count, np.int64)
         kinds = (np.int32, np.int32, float, bool)
         flips: list[tuple[NDArray[Any], ...]] = [tuple(np.empty(0, kind) for kind in kinds)]
         before = count
-        for block, near, reach in self._blocks(removals, bounded):
+        for block, near, reach in self._blocks(removals, furthest):
             far, before = self._nearest[near:before], near
             moved = reach * self._lengths[far] + self.rounding[far]
             low[far] = np.minimum(low[far], self.margin[far] - moved)

@@ -92,26 +92,30 @@ class Person:
         sets = AnyPeople(at.owner, min(MOST_PROVED, at.removed.people))
         _, drift = at.traced(sets)
         factor, filled = 1 + drift.weight.max(axis=1), drift.filled
-        pulls = (at.penalty * at.coefficients)[drift.scaled, None] * at.basis[drift.scaled]
 
         def of_encoding(size: Callable[[Floats], Floats]) -> Floats:
             fills = factor * (drift.shift @ size(at.fill_gradients).sum(axis=0))
-            others = drift.penalty @ size(pulls) + drift.weight @ size(at.class_gradients)
+            others = drift.penalty @ size(at.penalty_gradients) + drift.weight @ size(
+                at.class_gradients
+            )
             return np.asarray(size(at.gradient) + fills + others)
 
         # A moved fill also changes the removed rows' own gradients.
-        swing, bend = drift.shift @ np.abs(at.coefficients[filled]), drift.shift @ at.units[filled]
+        swing, moved_row = (
+            drift.shift @ np.abs(at.coefficients[filled]),
+            drift.shift @ at.units[filled],
+        )
         own = swing / 4 * sets.total(at.weights * at.lengths[train]).high
-        own = factor * (own + bend * sets.total(at.weights).high)
+        own = factor * (own + moved_row * sets.total(at.weights).high)
         pulled = sets.total(np.abs(at.residuals) * at.lengths[train]).high
         length = factor * pulled + own + of_encoding(lambda each: linalg.norm(each, axis=-1))
         effects = -at.residuals * (at.rows[train] @ direction)
         towards = sets.total(effects).high + (factor - 1) * sets.total(np.abs(effects)).high
         towards += of_encoding(lambda each: np.abs(each @ direction))
-        leverage = sets.total(at.curvatures * at.lengths[train] ** 2).high
+        leverage = sets.total(at.leverages).high
         error = np.add(*at.radius(drift, slice(None), leverage, length))
         moved = towards + at.lengths[self._row] * (error + own)
         if drift.gaps[self._row].any():
-            moved += swing + bend * length
+            moved += swing + moved_row * length
         is_safe = moved + at.rounding[self._row] < self._margin
         return int(np.argmin(np.append(is_safe, False)))
