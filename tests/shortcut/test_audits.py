@@ -148,6 +148,13 @@ def test_what_the_proof_does_not_cover_is_refitted_with_the_reason(model, data, 
     assert any(each in summary["no_shortcut"] for each in reason.split("|"))
 
 
+def test_the_word_nan_among_numbers_as_text_is_a_gap():
+    model, data = make_pipeline(SimpleImputer(), tight()), with_columns(with_gaps)
+    as_text = with_columns(lambda X: pd.DataFrame(X).map(str).astype(object), data)
+    first, second = (oneout.audit(model, *each, reference=False) for each in (data, as_text))
+    assert second.summary["shortcut"] == first.summary["shortcut"]
+
+
 def test_a_refit_that_contradicts_the_bounds_ends_the_shortcut(monkeypatch):
     monkeypatch.setattr(EachPerson, "variance", lambda self, values, *_: np.full(160, values.var()))
     model = make_pipeline(StandardScaler(), tight(C=0.05))

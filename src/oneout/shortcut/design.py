@@ -222,9 +222,10 @@ class _Tracer:
         if not isinstance(step.missing_values, float) or not np.isnan(step.missing_values):
             raise NoShortcutError("the proof does not cover SimpleImputer with that missing_values")
         for _, column in table.items():
-            is_exact = column.dtype == object and step.strategy not in ("mean", "median")
+            if step.strategy in ("mean", "median"):
+                column = pd.Series(column.to_numpy(float, na_value=np.nan))
             # Among objects, scikit-learn takes None for a value.
-            gaps = (column != column if is_exact else column.isna()).to_numpy(bool)
+            gaps = (column != column if column.dtype == object else column.isna()).to_numpy(bool)
             if gaps[self._train].all():
                 raise NoShortcutError("a column has no value in the training rows")
             yield self._filled(step.strategy, column, gaps)
@@ -241,7 +242,7 @@ class _Tracer:
             codes = np.where(known, pd.factorize(column.iloc[self._train])[0] + 2, 0)
             self._keep_commonest(codes, np.bincount(codes) * (np.arange(codes.max() + 1) > 0), 1)
             return FIXED
-        values = column.iloc[self._train].to_numpy(float, na_value=np.nan)
+        values = column.iloc[self._train].to_numpy()
         if strategy == "mean":
             return Column(None, gaps, removed.mean_shift(values), True)
         return Column(None, gaps, removed.quantiles(values, [0.5])[0] - np.nanmedian(values), True)
