@@ -11,6 +11,7 @@ from oneout.errors import InputError
 from oneout.files import unchanged_check
 from oneout.findings.explain import explanations_of
 from oneout.findings.findings import Findings
+from oneout.measures.rule_choice import stored_rule
 from oneout.reports.explanation import Explanation
 from oneout.reports.html import framed
 from oneout.reports.page import FigureName, figures_of
@@ -128,7 +129,8 @@ class Audit(Findings):
         Parameters
         ----------
         name : {"confidence", "removals", "growth", "controls", "groups", "boundary"}
-            The first three need only removals. "groups" has those of every group column.
+            The first three need only removals. "groups" has those of every group column. Under a
+            quota "confidence" shows the ranks around its line, and under bands the moves.
 
         Returns
         -------
@@ -192,7 +194,9 @@ def load(folder: str | Path, *, trust_model: bool = False) -> Audit:
     folder = audit_in(Path(folder))
     summary, people, removals = read_folder(folder)
     folder = folder.absolute()
-    scores = read_scores(folder / SCORES, unchanged_check(folder / SUMMARY))
+    scores = read_scores(
+        folder / SCORES, stored_rule(summary.get("decision")), unchanged_check(folder / SUMMARY)
+    )
     command = (folder / COMMAND).read_bytes() if (folder / COMMAND).exists() else None
     exhibits, spec = read_exhibits(folder), read_spec(folder)
     models = models_in(folder / MODELS, trust_model)

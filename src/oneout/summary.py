@@ -43,7 +43,19 @@ class Covered(TypedDict, total=False):
     shortcut: ShortcutAccount
 
 
-class Scope(Covered):
+class Decided(TypedDict, total=False):
+    decision: dict[str, object]
+
+
+class Band(TypedDict):
+    band: str
+    size: int
+    down: int
+    up: int
+    to: list[int]
+
+
+class Scope(Covered, Decided):
     classes: list[str]
     favourable: str | None
     train_rows: int
@@ -64,7 +76,12 @@ class Remedied(TypedDict, total=False):
     accuracy_decided: float | None
 
 
-class Quality(Remedied):
+class Ranked(TypedDict, total=False):
+    auc: dict[str, float | None]
+    brier: dict[str, float]
+
+
+class Quality(Remedied, Ranked):
     accuracy: dict[str, float]
     generalisation_error: float | None
     test_labels: list[int] | None
@@ -113,6 +130,7 @@ class Unfairness(Flipped, Controls, total=False):
     discrepancy: dict[str, float | None]
     disagreement: Shares
     groups: list[Group]
+    bands: list[Band]
     flip_rate: Shares
 
 

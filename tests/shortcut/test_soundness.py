@@ -15,7 +15,7 @@ from oneout.shortcut import screening
 from oneout.shortcut.bounds import Curvature
 from oneout.shortcut.newton import Steps
 from oneout.shortcut.removed import AnyPeople, EachPerson
-from oneout.shortcut.screening import Screen
+from oneout.shortcut.verdicts import Verdicts
 
 from linear_cases import Case
 
@@ -67,9 +67,10 @@ def test_an_audit_and_its_scoring_equal_brute_force(seed, tallying):
 
 def wrong_verdicts(case):
     at = case.expansion()
-    decisions = case.decisions(case.baseline, case.X_test) * 1
+    scores = case.baseline.predict_proba(case.X_test).astype(np.float32)
+    baseline = Prediction(scores, case.decisions(case.baseline, case.X_test) * 1)
     rule = Threshold(1, case.threshold) if case.threshold else TOP_CLASS
-    screen = Screen(at, Prediction(None, decisions), rule, case.rows)
+    screen = Verdicts(at, baseline, rule, case.rows)
     found, flips = screen.run(np.arange(len(case.refits))), case.flips(case.X_test)
     claimed = np.zeros_like(flips)
     claimed[found.stats.changes[:2]], claimed[found.refits] = True, flips[found.refits]

@@ -28,6 +28,8 @@ def audit(
     groups: Any = None,
     favourable: object = None,
     threshold: float | None = None,
+    top: float | None = None,
+    bands: Sequence[float] | None = None,
     max_luf: float | None = None,
     max_flip_rate: float | None = None,
     max_refits: int | None = None,
@@ -81,6 +83,10 @@ def audit(
         The class that people want.
     threshold : float, optional
         With two classes, the probability that the favourable one needs, or else the second.
+    top : int or float, optional
+        A quota: so many of the test rows, or that share, get the favourable class by their score.
+    bands : list of float, optional
+        Rising cut-offs on that score. A decision is then a band, and a flip a change of band.
     max_luf, max_flip_rate : float, optional
         A gate on the share of test rows that can flip, or that one removal flips on average. Its
         verdict is in `summary["gate"]`, where `passed` is True only on proof.
@@ -144,7 +150,11 @@ def audit(
         stack_size=stack_size,
         cluster=cluster,
     )
-    asked = {"removals": None if removals is None else str(removals), "threshold": threshold}
+    asked: dict[str, object] = {
+        "removals": None if removals is None else str(removals),
+        "threshold": threshold,
+    }
+    asked |= {"top": top, "bands": None if bands is None else list(bands)}
     limits = {"max_luf": max_luf, "max_flip_rate": max_flip_rate}
     spec, options = audit_spec(
         keys, IN_MEMORY, model_fields(estimator, fit, deployed) | asked | limits

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from oneout.findings.findings import findings_of
 from oneout.findings.outside import (
     Described,
@@ -11,7 +13,8 @@ from oneout.findings.outside import (
     people_of,
     probabilities_of,
 )
-from oneout.measures.rules import chosen_rule
+from oneout.measures.rule_choice import chosen_rule
+from oneout.measures.rules import TOP_CLASS
 from oneout.result import Audit
 from oneout.summary import Settings
 
@@ -28,6 +31,8 @@ def from_scores(
     classes: Sequence[Any] | None = None,
     favourable: object = None,
     threshold: float | None = None,
+    top: float | None = None,
+    bands: Sequence[float] | None = None,
     exhaustive: bool = False,
 ) -> Audit:
     """Audit the predictions of models that were trained anywhere else.
@@ -47,7 +52,7 @@ def from_scores(
         The id that each removal left out. `is_train` needs it.
     classes : sequence, optional
         The classes, in the order of the columns.
-    favourable, threshold : optional
+    favourable, threshold, top, bands : optional
         As in `oneout.audit`.
     exhaustive : bool, default=False
         States that no removal is missing, so that the figures are exact.
@@ -65,8 +70,11 @@ def from_scores(
     baseline, without, described = by_labels(baseline, without, described)
     scores = probabilities_of(baseline, without)
     people = people_of(scores[0], described)
-    rule = chosen_rule(threshold, people.classes, people.favourable)
+    rule = chosen_rule(people.classes, people.favourable, threshold, top, bands) or TOP_CLASS
     settings: Settings = {"dataset": "scores", "model": "trained elsewhere"}
-    settings |= {} if threshold is None else {"threshold": float(threshold)}
+    given = {"threshold": threshold, "top": top, "bands": bands}
+    settings |= {
+        key: np.asarray(each, float).tolist() for key, each in given.items() if each is not None
+    }
     trials = outside_trials(people, scores, described, rule)
     return Audit(**vars(findings_of(trials, settings, {"outside": True})))

@@ -60,6 +60,13 @@ def audit(
         typer.Option(metavar="N|all", help="People to leave out: 100, or all of a logistic model."),
     ] = None,
     threshold: flags.Threshold = None,
+    top: Annotated[
+        float | None,
+        typer.Option(metavar="N|SHARE", help="A quota: the best get the favourable outcome."),
+    ] = None,
+    bands: Annotated[
+        str | None, typer.Option(metavar="A,B,…", help="Cut-offs that band the favourable score.")
+    ] = None,
     max_luf: Annotated[
         float | None,
         typer.Option(help="Pass only on proof that no more of the test rows can flip: 0.05."),

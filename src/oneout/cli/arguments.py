@@ -13,7 +13,7 @@ from oneout.spec.keys import Specified, audit_spec
 Flags = Mapping[str, object]
 """A command's parsed parameters."""
 FORM = [each.name for each in fields(Form)]
-MODEL = ("fit", "deployed", "network", "threshold")
+MODEL = ("fit", "deployed", "network", "threshold", "top")
 SCOPE = ("removals", "max_luf", "max_flip_rate")
 
 
@@ -32,6 +32,8 @@ def file_of(file: Path, flags: Flags) -> Keys:
 
 def spec_of(file: Path, flags: Flags, keys: Keys) -> Specified:
     given = {name: flags.get(name) for name in (*MODEL, *SCOPE)}
+    if (bands := flags.get("bands")) is not None:
+        given["bands"] = str(bands).split(",")
     given |= {"estimator": flags["model"], "folder": str(Path.cwd())}
     return audit_spec(keys, file_of(file, flags), given)
 
@@ -44,6 +46,7 @@ def arguments_of(spec: AuditSpec, has_scope: bool) -> list[str]:
         *((name, getattr(file, name)) for name in ("target", "favourable", "id", "weight", "test")),
         ("model", spec.estimator),
         *((name, getattr(spec, name)) for name in MODEL),
+        ("bands", spec.bands and ",".join(map(str, spec.bands))),
         *vars(file.form).items(),
         *((flag, column) for flag, columns in file.columns.items() for column in columns),
         *((name.replace("_", "-"), getattr(spec, name)) for name in SCOPE if has_scope),

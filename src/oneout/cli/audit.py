@@ -30,6 +30,8 @@ def run_audit(
         "audit": command_line("audit", arguments_of(spec, has_scope=True), overrides),
         "search": search_command(arguments_of(spec, has_scope=False), overrides),
     }
+    if spec.top or spec.bands:
+        del commands["search"]
     output = Output(out, options.output_folder, commands=commands, logs_model=log_model)
     with Runner(options, Path.cwd(), tracks=True) as runner:
         summary = run(spec, load_data(spec), runner, output).summary

@@ -90,14 +90,12 @@ def _decisions(explanation: Explanation, loo_index: int) -> tuple[str, str]:
 def _print_decisions(explanation: Explanation) -> None:
     person, without, summary = explanation.person, explanation.removals.iloc[0], explanation.summary
     who = f"id {person['id']}{explanation.which_row}{',' * bool(explanation.which_row)}"
-    usual = (
-        f"“{person['decision']}”"
-        if person["decision"] in summary["classes"]
-        else "the leading class"
-    )
     for label, found in (
         ("With all training rows", person),
         (f"Without id {without['id']}", without),
     ):
-        sure = f", with a score of {percent(found['score'])} for {usual}" * summary["probabilities"]
+        sure = (
+            f", with a score of {percent(found['score'])} for {explanation.scored}"
+            * summary["probabilities"]
+        )
         print(f"{label}, {who} gets “{found['decision']}”{sure}.")

@@ -30,7 +30,7 @@ def run_search(overrides: list[str], flags: Flags, out: Path | None, log_model: 
     search: StabilitySearch | FairnessSearch
     if keys.get("goal") == "stability":
         search = StabilitySearch(keys, partial(spec_of, file, flags) if file else _of_sweep)
-    elif log_model or any(flags[name] is not None for name in ("model", *MODEL)):
+    elif log_model or any(flags.get(name) is not None for name in ("model", *MODEL)):
         raise InputError(
             "Only goal=stability takes --model, --fit, --deployed, --network, --threshold or "
             "--log-model."

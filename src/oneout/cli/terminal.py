@@ -4,10 +4,9 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from oneout.formatting import percent
 from oneout.reports.reading import readings
 from oneout.reports.remedies import next_step
-from oneout.reports.wording import evidence, flip_sentence, headline, is_overshadowed
+from oneout.reports.wording import evidence, flip_sentence, headline, is_overshadowed, quality
 from oneout.runner.job import Job
 from oneout.runner.runner import Runner
 from oneout.runner.sweep import Swept
@@ -49,7 +48,7 @@ def _findings(summary: Summary) -> list[str]:
     if not summary["removals"]:
         return [headline(summary), evidence(summary), *readings(summary)]
     flips = [flip_sentence(summary)] if is_overshadowed(summary) else []
-    accuracy = f"Test accuracy is {percent(summary['accuracy']['test'])}."
+    accuracy = "Test {} is {}.".format(*quality(summary))
     return [headline(summary), *flips, f"{evidence(summary)} {accuracy}", *readings(summary)]
 
 

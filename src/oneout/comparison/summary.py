@@ -11,6 +11,7 @@ from oneout.compared import Copied, Family, Randomised, Row, Section
 from oneout.comparison.audits import StoredAudit, families, grouped, label_of
 from oneout.measures.curves import flipped_above
 from oneout.measures.decisions import is_flip
+from oneout.measures.rule_choice import stored_rule
 from oneout.measures.seeds import chance_luf, randomised_luf
 from oneout.measures.shares import Population
 from oneout.reports.published import published_for
@@ -95,7 +96,10 @@ def _randomised(family: list[StoredAudit]) -> dict[str, Randomised]:
     people = np.arange(len(audited[0].decisions))
     blocks = len(audited) * len(removals) * len(people) // BLOCK_DECISIONS + 1
     luf, chance = np.zeros((2, len(people)))
-    tables = [read_scores(audit.folder / SCORES).changes for audit in audited]
+    tables = [
+        read_scores(audit.folder / SCORES, stored_rule(audit.summary.get("decision"))).changes
+        for audit in audited
+    ]
     for rows in np.array_split(people, blocks):
         decisions = np.array(
             [[t.baseline[rows], *t.decisions_about(rows)] for t in tables], np.int16

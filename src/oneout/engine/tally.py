@@ -17,7 +17,15 @@ from oneout.learners.protocol import Advance
 from oneout.measures.changes import FlipStats, Reduced
 from oneout.members import Member
 
-CODE = ("engine/rule", "measures/changes", "measures/rules", "measures/votes", "perturbations")
+CODE = (
+    "engine/rule",
+    "measures/changes",
+    "measures/bands",
+    "measures/quota",
+    "measures/rules",
+    "measures/votes",
+    "perturbations",
+)
 
 
 class Tallied(NamedTuple):

@@ -21,7 +21,7 @@ PICTURED = 24
 
 def exhibits_of(data: Dataset, trials: Trials) -> Exhibits:
     """Return `examples` of flipped people, or the `boundary` in the plane, or nothing."""
-    if not trials.removals or trials.perturbation != ONE_OUT.name:
+    if not trials.removals or trials.perturbation != ONE_OUT.name or not trials.rule.gives_classes:
         return {}
     if isinstance(data, plane.Plane):
         return {"boundary": _boundary(data, trials)}

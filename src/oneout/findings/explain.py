@@ -4,7 +4,7 @@ import numpy as np
 
 from oneout.errors import InputError
 from oneout.findings.findings import Findings
-from oneout.measures.decisions import decision_words, is_flip
+from oneout.measures.decisions import is_flip
 from oneout.measures.effects import caused
 from oneout.reports.explanation import Explanation
 
@@ -34,7 +34,7 @@ def explanations_of(findings: Findings, person_id: str) -> list[Explanation]:
         without = changes.decisions_about([row])[:, 0]
         is_own = np.isin(positions, scores.removed[scores.removed[:, 1] == row, 0])
         table = removals[["loo_index", "id"]].assign(
-            decision=decision_words(summary["classes"])[without],
+            decision=scores.rule.words(summary["classes"])[without],
             score=scores.scores_of(row),
             flips=is_flip(changes.baseline[row], without) & ~is_own,
             own=is_own,

@@ -14,9 +14,10 @@ from oneout.findings.summary import everyone, quality, reference, scope, unfairn
 from oneout.findings.trials import Trials
 from oneout.grouping import group_fairness
 from oneout.measures.changes import Changes
-from oneout.measures.decisions import Decisions, decision_words
+from oneout.measures.decisions import Decisions
 from oneout.measures.effects import caused
 from oneout.measures.flips import NEVER, Flips
+from oneout.measures.rules import DecisionRule
 from oneout.reports.exhibits import Exhibits
 from oneout.reports.page import render_report
 from oneout.summary import About, Context, Settings, Summary
@@ -57,7 +58,9 @@ def findings_of(
     people, population, references = trials.people, everyone(trials.people), references or {}
     table = _people(trials)
     context: Context = {}
-    if fairness := group_fairness(people, trials.baseline.decisions):
+    if trials.rule.gives_classes and (
+        fairness := group_fairness(people, trials.baseline.decisions)
+    ):
         context["fairness"] = fairness
     if references:
         context["beside"] = {name: reference(t, population) for name, t in references.items()}
@@ -85,21 +88,23 @@ def findings_of(
     table = table.assign(bound=summary["bound"], **groups)
     others = pd.DataFrame()
     for name, each in references.items():
-        others[f"{name}_decision"] = decision_words(people.classes)[each.baseline.decisions]
+        others[f"{name}_decision"] = each.words[each.baseline.decisions]
         others[f"{name}_flips"] = each.flips.by_others
     scores = MemberScores.of(trials, held)
     return Findings(summary, table, _removals(trials), scores, references=others)
 
 
-def decision_table(people: People, decisions: Decisions) -> pd.DataFrame:
+def decision_table(people: People, decisions: Decisions, rule: DecisionRule) -> pd.DataFrame:
     """Return `id, split, label, decision` for everyone, in the data's own words."""
-    classes = pd.array(decision_words(people.classes), "str")
+    classes, words = (
+        pd.array(each, "str") for each in (list(people.classes), rule.words(people.classes))
+    )
     return pd.DataFrame(
         {
             "id": pd.array(people.ids, "str"),
             "split": pd.array(["test", "train"], "str")[people.is_train.astype(int)],
             "label": "" if people.labels is None else classes[people.labels],
-            "decision": classes[decisions],
+            "decision": words[decisions],
         }
     )
 
@@ -111,14 +116,14 @@ def _caused(trials: Trials, held: Changes) -> Flips:
 
 def _people(trials: Trials) -> pd.DataFrame:
     flips, stats, (scores, decisions) = trials.flips, trials.stats, trials.baseline
-    shown = np.arange(len(scores)), trials.baseline.outcomes
+    shown = np.arange(len(scores)), trials.rule.outcomes(trials.baseline)
     ranges = {
         "score": scores[shown],
         "score_low": stats.low[shown],
         "score_high": stats.high[shown],
         "largest_change": stats.largest_change,
     }
-    return decision_table(trials.people, decisions).assign(
+    return decision_table(trials.people, decisions, trials.rule).assign(
         confidence=stats.rule.confidence(scores).round(6),
         flips=flips.by_others,
         self_flips=flips.by_self,

@@ -170,6 +170,8 @@ def people_of(scores: Scores, described: Described) -> People:
 def outside_trials(
     people: People, scores: tuple[Scores, Scores], described: Described, rule: DecisionRule
 ) -> Trials:
+    rule = rule.among(people.ids, people.is_train)
+
     def decided(each: Scores) -> Prediction:
         return rule.apply(Prediction(each, decide(each)))
 

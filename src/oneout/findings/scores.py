@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from oneout.findings.trials import Trials
 from oneout.measures.changes import Changes
 from oneout.measures.decisions import Prediction, Scores
+from oneout.measures.rules import DecisionRule
 
 DENSE_REMOVALS, DENSE_SCORES = 100, 25_000_000
 """Past both of these, only the changed decisions are kept."""
@@ -31,6 +32,7 @@ class MemberScores:
     changes: Changes
     held: Changes | None
     dense: Callable[[], Iterator[Scores]] | None
+    rule: DecisionRule
 
     @classmethod
     def of(cls, trials: Trials, held: Changes | None) -> "MemberScores":
@@ -38,12 +40,12 @@ class MemberScores:
         pairs = [(n, row) for n, removal in enumerate(trials.removals) for row in removal.rows]
         removed = np.array(pairs, np.int64).reshape(-1, 2)
         dense = trials.dense_scores if is_dense else None
-        return cls(trials.baseline, removed, trials.stats.changes, held, dense)
+        return cls(trials.baseline, removed, trials.stats.changes, held, dense, trials.rule)
 
     def scores_of(self, row: int) -> NDArray[np.float64]:
         """Return each removal's probability of this row's outcome, or NaN where it is not kept."""
         if self.dense is not None:
-            outcome = self.baseline.outcomes[row]
+            outcome = self.rule.outcomes(self.baseline)[row]
             return np.array([scores[row, outcome] for scores in self.dense()], float)
         found = self.changes.where(self.changes.person == row)
         scores = np.full(found.members, np.nan)

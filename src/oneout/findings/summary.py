@@ -8,22 +8,25 @@ from oneout.findings.trials import Trials
 from oneout.measures.decisions import (
     REFERRED,
     Decisions,
+    Scores,
     are_nearly_constant,
     commonest_decision,
-    decision_words,
-    is_nearly_constant,
 )
 from oneout.measures.effects import loo_stability
 from oneout.measures.flips import Flips
 from oneout.measures.groups import groups_of
 from oneout.measures.multiplicity import disagreement, discrepancy
+from oneout.measures.ranking import auc, brier
 from oneout.measures.shares import Population
 from oneout.summary import (
+    Band,
     Controls,
     Covered,
+    Decided,
     Flipped,
     Group,
     Quality,
+    Ranked,
     Reference,
     Remedied,
     Scope,
@@ -52,6 +55,7 @@ def scope(trials: Trials) -> Scope:
         "exhaustive": exhaustive,
         "bound": "exact" if exhaustive else "lower bound",
         **_covered(trials),
+        **_decided(trials),
     }
 
 
@@ -68,21 +72,32 @@ def accuracy(people: People, decisions: Decisions, unused: tuple[int, ...]) -> d
 def quality(trials: Trials) -> Quality:
     """How good the baseline is."""
     people, (scores, decisions) = trials.people, trials.baseline
-    right, unseen = accuracy(people, decisions, trials.unused), ~people.is_train
+    right, unseen = (
+        accuracy(people, trials.rule.as_classes(trials.baseline), trials.unused),
+        ~people.is_train,
+    )
     (usual, share), count = commonest_decision(decisions[unseen]), len(people.classes)
     labels = None if people.labels is None else people.labels[unseen]
     found: Quality = {
         "accuracy": right,
         "generalisation_error": right["train"] - right["test"] if "train" in right else None,
         "test_labels": None if labels is None else np.bincount(labels, minlength=count).tolist(),
-        "commonest_decision": {"class": decision_words(people.classes)[usual], "share": share},
-        "nearly_constant": is_nearly_constant(decisions[unseen], labels),
+        "commonest_decision": {"class": trials.words[usual], "share": share},
+        "nearly_constant": trials.rule.is_nearly_constant(trials.baseline.of_rows(unseen), labels),
         "probabilities": not np.isin(scores, (0, 1)).all(),
+        **_ranked(scores[unseen], labels),
         **remedied(trials, everyone(people)),
     }
     if trials.refers:
         found["accuracy_decided"] = _accuracy_decided(trials)
     return found
+
+
+def _ranked(scores: Scores, labels: Decisions | None) -> Ranked:
+    if labels is None or scores.shape[1] != 2 or np.isin(scores, (0, 1)).all():
+        return {}
+    second = scores[:, 1], labels == 1
+    return {"auc": {"test": auc(*second)}, "brier": {"test": brier(*second)}}
 
 
 def remedied(trials: Trials, population: Population) -> Remedied:
@@ -112,7 +127,7 @@ def flipped(trials: Trials, population: Population) -> Flipped:
         "luf": population.shares(flips.luf),
         "interval": population.intervals(flips.luf),
     }
-    if favourable is not None:
+    if favourable is not None and trials.rule.gives_classes:
         loses = flips.luf & (trials.baseline.decisions == favourable)
         found["from_favourable"] = population.counts(loses)
         found["to_favourable"] = population.counts(flips.towards[:, favourable] > 0)
@@ -129,7 +144,7 @@ def unfairness(trials: Trials, population: Population, is_random_sample: bool) -
         "luf_paper": population.shares(flips.luf_paper),
         "interval_paper": population.intervals(flips.luf_paper),
         "largest_change": population.shares(trials.stats.largest_change.astype(float)),
-        "constant_removals": _constant_removals(trials),
+        "constant_removals": _constant_removals(trials) if trials.rule.predicts_class else 0,
         "loo_stability": _loo_stability(trials),
         "mean_flips": {role: _mean(each) for role, each in every_role.items()},
         "discrepancy": discrepancy(flips, population.sizes()),
@@ -137,6 +152,8 @@ def unfairness(trials: Trials, population: Population, is_random_sample: bool) -
     }
     if trials.people.groups:
         found["groups"] = _groups(trials, population)
+    if not trials.rule.gives_classes:
+        found["bands"] = _bands(trials)
     if is_random_sample:
         found["flip_rate"] = population.shares(flips.by_others / len(trials.removals))
     return {**flipped(trials, population), **found, **_controls(trials, population)}
@@ -150,6 +167,21 @@ def reference(trials: Trials, population: Population) -> Reference:
         "mean_flips": _mean(trials.flips),
         **_covered(trials),
     }
+
+
+def _decided(trials: Trials) -> Decided:
+    return {} if trials.rule.predicts_class else {"decision": trials.rule.stored}
+
+
+def _bands(trials: Trials) -> list[Band]:
+    """Count each band's unseen people, and those whom some removal moves to each other band."""
+    unseen, found = ~trials.people.is_train, []
+    for number, word in enumerate(trials.words[:-1]):
+        moves = trials.flips.towards[unseen & (trials.baseline.decisions == number)] > 0
+        down, up = (int(side.any(axis=1).sum()) for side in np.split(moves, [number], axis=1))
+        to = moves.sum(axis=0).tolist()
+        found.append(Band(band=word, size=len(moves), down=down, up=up, to=to))
+    return found
 
 
 def _covered(trials: Trials) -> Covered:
@@ -170,7 +202,7 @@ def _constant_removals(trials: Trials) -> int:
 
 
 def _loo_stability(trials: Trials) -> float | None:
-    if trials.people.labels is None:
+    if trials.people.labels is None or not trials.rule.gives_classes:
         return None
     removed_rows = np.array([len(removal.rows) for removal in trials.removals])
     return loo_stability(trials.stats.changes, removed_rows, trials.people.labels)

@@ -14,6 +14,7 @@ from oneout.engine.rule import Decider, Load, Rule
 from oneout.measures.changes import Changes, FlipStats
 from oneout.measures.decisions import Prediction, Scores
 from oneout.measures.flips import Flips, count_flips
+from oneout.measures.rules import DecisionRule
 from oneout.perturbations.one_out import ONE_OUT
 from oneout.summary import ShortcutAccount
 
@@ -44,6 +45,14 @@ class Trials:
         return self.stats.baseline
 
     @property
+    def rule(self) -> DecisionRule:
+        return self.stats.rule
+
+    @property
+    def words(self) -> NDArray[np.object_]:
+        return self.rule.words(self.people.classes)
+
+    @property
     def certified(self) -> NDArray[np.bool_]:
         return np.zeros(len(self.people.ids), bool) if self.radius is None else self.radius > 0
 
@@ -59,7 +68,7 @@ class Trials:
         return map(self.scores_without, range(len(self.removals)))
 
     def count(self, changes: Changes) -> Flips:
-        return count_flips(changes, self.people.is_train, len(self.people.classes))
+        return count_flips(changes, self.people.is_train, len(self.words) - 1)
 
 
 def trials_of(

@@ -196,19 +196,15 @@ def _refits(
 ) -> Refits:
     """Compare what the user's fitted model gives the test rows with refits of the recipe."""
     unseen = np.arange(data.train_rows, len(data.labels))
-    first, plain = _of_rows(baseline, unseen), replace(learner, sets_seeds=False)
+    first, plain = baseline.of_rows(unseen), replace(learner, sets_seeds=False)
     refits = [] if is_seeded else [first]
     for seed in range(COMPARED_FITS * is_seeded):
         model = plain.fit(data, [Member(seed)], lambda _: None)[0]
-        refits.append(_of_rows(plain.predict(model, data.features), unseen))
+        refits.append(plain.predict(model, data.features).of_rows(unseen))
         # The recipe fixes its seeds, so more fits would be the same again.
         if seed and _same(refits[0].scores, refits[-1].scores):
             break
     return Refits(own, first, refits)
-
-
-def _of_rows(prediction: Prediction, rows: NDArray[np.intp]) -> Prediction:
-    return Prediction(prediction.scores[rows], prediction.decisions[rows])
 
 
 def _check_alone(

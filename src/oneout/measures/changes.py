@@ -110,7 +110,7 @@ class FlipStats:
     def __init__(self, baseline: Prediction, rule: DecisionRule = TOP_CLASS) -> None:
         self.baseline, self.rule = baseline, rule
         self.low, self.high = baseline.scores.copy(), baseline.scores.copy()
-        self._outcomes = baseline.outcomes
+        self._outcomes = rule.outcomes(baseline)
         kinds = (np.int32, np.int32, np.int16, self.low.dtype, bool)
         self._keys: list[NDArray[np.int64]] = [np.empty(0, np.int64)]
         self._changes: list[tuple[NDArray[Any], ...]] = [tuple(np.empty(0, each) for each in kinds)]

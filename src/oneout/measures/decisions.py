@@ -23,10 +23,8 @@ class Prediction(NamedTuple):
     scores: Scores
     decisions: Decisions
 
-    @property
-    def outcomes(self) -> Decisions:
-        """The class whose score is shown: the decision, or the top class of someone referred."""
-        return np.where(self.decisions == REFERRED, decide(self.scores), self.decisions)
+    def of_rows(self, rows: Any) -> "Prediction":
+        return Prediction(self.scores[rows], self.decisions[rows])
 
 
 def decide(scores: NDArray[np.number[Any]]) -> Decisions:

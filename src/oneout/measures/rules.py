@@ -1,14 +1,21 @@
 """Decision rules: how scores become decisions, and what counts as a change or a close call."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from oneout.errors import InputError
-from oneout.measures.decisions import Prediction, Scores
+from oneout.measures.decisions import (
+    REFERRED,
+    Decisions,
+    Prediction,
+    Scores,
+    decide,
+    decision_words,
+    is_nearly_constant,
+)
 
 
 @dataclass(frozen=True)
@@ -16,6 +23,16 @@ class DecisionRule:
     """The base of all rules. By itself it keeps the model's decision, usually its top class."""
 
     name: ClassVar[str] = "top class"
+    gives_classes: ClassVar[bool] = True
+    """Whether its decisions are numbers of classes."""
+    predicts_class: ClassVar[bool] = True
+    """Whether they are meant to equal the labels, so that accuracy judges them."""
+
+    def among(
+        self, ids: Sequence[str], is_train: NDArray[np.bool_] | None = None
+    ) -> "DecisionRule":
+        """Return the rule for these people, who by default are all new."""
+        return self
 
     def apply(self, prediction: Prediction) -> Prediction:
         return prediction
@@ -34,6 +51,21 @@ class DecisionRule:
             return np.abs(ranked[:, 1] - 0.5)
         return ranked[:, -1] - ranked[:, -2]
 
+    def words(self, classes: Sequence[str]) -> NDArray[np.object_]:
+        """Return the word for each decision, and last that for a referral."""
+        return decision_words(classes)
+
+    def outcomes(self, prediction: Prediction) -> Decisions:
+        """Return the class whose score is shown: the decision, or the top one after a referral."""
+        scores, decisions = prediction
+        return np.where(decisions == REFERRED, decide(scores), decisions)
+
+    def as_classes(self, prediction: Prediction) -> Decisions:
+        return prediction.decisions if self.gives_classes else decide(prediction.scores)
+
+    def is_nearly_constant(self, prediction: Prediction, labels: Decisions | None) -> bool:
+        return is_nearly_constant(prediction.decisions, labels)
+
     @property
     def for_other_model(self) -> "DecisionRule":
         """The rule that makes a reference model decide alike."""
@@ -42,7 +74,9 @@ class DecisionRule:
     @property
     def stored(self) -> dict[str, object]:
         """What `stored_rule` reads."""
-        return {"name": self.name, **asdict(self)}
+        return {"name": self.name} | {
+            f.name: getattr(self, f.name) for f in fields(self) if f.compare
+        }
 
 
 TOP_CLASS = DecisionRule()
@@ -84,31 +118,6 @@ class CutOff(Threshold):
     @property
     def for_other_model(self) -> DecisionRule:
         return Threshold(self.outcome, self.probability)
-
-
-def stored_rule(stored: Mapping[str, Any]) -> DecisionRule:
-    kinds = [DecisionRule]
-    for kind in kinds:
-        kinds += kind.__subclasses__()
-    return {kind.name: kind for kind in kinds}[stored["name"]](
-        **{key: stored[key] for key in stored if key != "name"}
-    )
-
-
-def chosen_rule(
-    threshold: float | None,
-    classes: Sequence[str],
-    favourable: int | None,
-    otherwise: DecisionRule = TOP_CLASS,
-) -> DecisionRule:
-    """Return the user's rule. A threshold is on the favourable class, or else on the second."""
-    if threshold is None:
-        return otherwise
-    if not 0 < threshold < 1:
-        raise InputError(f"The threshold must lie between 0 and 1, got {threshold}.")
-    if len(classes) != 2:
-        raise InputError(f"A threshold needs two classes, and there are {len(classes)}.")
-    return Threshold(1 if favourable is None else favourable, float(threshold))
 
 
 def followed_rule(prediction: Prediction, declared: Sequence[float] = ()) -> DecisionRule:

@@ -18,6 +18,7 @@ from oneout.reports.wording import (
     is_overshadowed,
     keeps_removed_rows,
     perturbation_of,
+    scored_class,
 )
 from oneout.summary import Summary
 
@@ -50,6 +51,17 @@ class Explanation:
     @property
     def decision(self) -> str:
         return str(self.person["decision"])
+
+    @property
+    def scored(self) -> str:
+        """Name the class that the scores are for."""
+        if "bands" in self.summary:
+            return f"“{scored_class(self.summary)}”"
+        return (
+            f"“{self.decision}”"
+            if self.decision in self.summary["classes"]
+            else "the leading class"
+        )
 
     @property
     def flips(self) -> int:
@@ -95,9 +107,7 @@ class Explanation:
 
     def _scores(self) -> list[str]:
         person, scores = self.person, self.removals["score"][~self.removals["own"]]
-        subject = (
-            "that decision" if self.decision in self.summary["classes"] else "the leading class"
-        )
+        subject = "that decision" if self.decision in self.summary["classes"] else self.scored
         said = (
             f"The score for {subject} is {percent(person['score'])}. Across the removals it runs "
             f"from {percent(person['score_low'])} to {percent(person['score_high'])}"
@@ -135,7 +145,7 @@ class Explanation:
         person, flips, others = self.person, self.flipping, (~self.removals["own"]).sum()
         lines = [f"Removals of someone else that flip it: {len(flips):,} of {others:,}."]
         for flip in flips.head(LISTED_REMOVALS).to_dict("records"):
-            score = f", with a score of {percent(flip['score'])} for “{self.decision}”"
+            score = f", with a score of {percent(flip['score'])} for {self.scored}"
             score = score if self.summary["probabilities"] else ""
             cause = "; this removal causes it" if flip["caused"] else ""
             lines.append(

@@ -11,6 +11,7 @@ from oneout.reports.columns import column_lines, leak_sentence
 from oneout.reports.exhibits import Example, Exhibits
 from oneout.reports.html import render
 from oneout.reports.series import confidence_bands, favourable_rates, removal_curve
+from oneout.reports.wording import scored_class
 from oneout.summary import Group, Summary
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ def figures_of(
 ) -> dict[FigureName, Callable[[], "Figure"]]:
     """Return a function that draws each figure that the audit has the data for."""
     # matplotlib is slow to import, and a sweep should not wait for it before it starts to train.
-    from oneout.reports import figures
+    from oneout.reports import figures, rule_figures
 
     if not len(removals):
         return {}
@@ -55,6 +56,12 @@ def figures_of(
         "removals": partial(figures.removals_figure, removals, noun),
         "growth": partial(figures.growth_figure, curve, noun),
     }
+    if "bands" in summary:
+        found["confidence"] = partial(rule_figures.moves_figure, summary)
+    elif "decision" in summary:
+        found["confidence"] = partial(
+            rule_figures.ranks_figure, people, summary, scored_class(summary)
+        )
     if "controls" in summary:
         found["controls"] = partial(figures.controls_figure, summary)
     if "groups" in summary:

@@ -2,10 +2,15 @@
 
 from collections import defaultdict
 
+import numpy as np
+
 from oneout.formatting import percent
+from oneout.measures.bands import Bands
 from oneout.measures.fairness import FEWEST_ROWS
+from oneout.measures.quota import Quota
+from oneout.measures.rule_choice import stored_rule
 from oneout.reports.remedies import guarantees
-from oneout.reports.wording import attack, cut_off, fitted_sentence
+from oneout.reports.wording import attack, cut_off, fitted_sentence, quality, scored_class
 from oneout.summary import ComparedGroups, Group, Summary
 
 
@@ -44,6 +49,9 @@ def collapse(summary: Summary) -> str:
 
 
 def direction(summary: Summary) -> str:
+    if "bands" in summary and summary["flipped"]["test"]:
+        down, up = np.sum([(band["down"], band["up"]) for band in summary["bands"]], axis=0)
+        return f"Of those flipped, {down:,} can move to a lower band, and {up:,} to a higher one."
     if "from_favourable" not in summary or not summary["flipped"]["test"]:
         return ""
     return (
@@ -54,6 +62,19 @@ def direction(summary: Summary) -> str:
 
 
 def decision_rule(summary: Summary) -> str:
+    rule, scored = stored_rule(summary.get("decision")), f"“{scored_class(summary)}”"
+    if isinstance(rule, Bands):
+        edges = ", ".join(f"{edge:.10g}" for edge in rule.edges)
+        return (
+            f"The decision is the band of the model’s score for {scored}, with cut-offs at {edges}."
+        )
+    if isinstance(rule, Quota):
+        pool = summary["test_rows"]
+        return (
+            f"The decision is {scored} for the {rule.places(pool, pool):,} of the {pool:,} new "
+            f"{summary['wording']['noun']} with the highest score for that, so when one enters, "
+            "another leaves."
+        )
     if (found := cut_off(summary)) is None:
         return ""
     whose = " That cut-off is the model's own." * ("cut_off" in summary)
@@ -67,7 +88,7 @@ def agreement(summary: Summary) -> str:
 
 
 def yardstick(summary: Summary) -> str:
-    if not (counts := summary["test_labels"]):
+    if not (counts := summary["test_labels"]) or "decision" in summary:
         return ""
     usual = summary["classes"][counts.index(max(counts))]
     return (
@@ -102,7 +123,7 @@ def reference(summary: Summary) -> str:
     of_all = f"and exactly {whole['flipped']['test']:,} under all of them, " if whole else ""
     return (
         f"A plain logistic model flips {logistic['flipped']['test']:,} under the same removals, "
-        f"{of_all}at an accuracy of {percent(logistic['accuracy']['test'])}."
+        f"{of_all}at an {' of '.join(quality(summary, logistic))}."
     )
 
 

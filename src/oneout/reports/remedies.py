@@ -47,6 +47,10 @@ def next_step(summary: Summary) -> tuple[str, str]:
     if "search" in commands:
         advice = "To look for a more stable model that is as good:"
         return _simpler(summary) + advice, commands["search"]
+    if "decision" in summary and "commands" not in summary and not summary.get("outside"):
+        return "To see which decisions about new people flip:", "audit.score(X)"
+    if "decision" in summary:
+        return "Look at the people who flip, and audit a simpler or more regularised model.", ""
     if summary.get("outside"):
         return (
             "For decisions with a proof, train a vote:",

@@ -6,7 +6,7 @@ from oneout.formatting import percent
 from oneout.perturbations import PERTURBATIONS
 from oneout.perturbations.base import Perturbation
 from oneout.perturbations.one_out import ONE_OUT
-from oneout.summary import About, Summary, UnderAttack
+from oneout.summary import About, Quality, Summary, UnderAttack
 
 SMALL_SCALE = "This ran at scale=small, with fewer rows, epochs, removals or draws than the paper."
 
@@ -15,6 +15,8 @@ def headline(summary: Summary) -> str:
     """State the result, or first of all what keeps it from meaning what it seems to."""
     if differs_from_fitted(summary):
         return fitted_sentence(summary)
+    if summary["nearly_constant"] and "top" in summary["settings"]:
+        return "This model gives nearly everyone one score, so few flips do not make it stable."
     if summary["nearly_constant"]:
         usual = summary["commonest_decision"]
         if referred := summary.get("referred", {}).get("test"):
@@ -94,11 +96,23 @@ def assumption(summary: Summary) -> str:
 def cut_off(summary: Summary) -> tuple[str, float] | None:
     """Return the class that a threshold or the model's own cut-off is for, and its probability."""
     if "threshold" in summary["settings"]:
-        return summary["favourable"] or summary["classes"][1], cast(
-            float, summary["settings"]["threshold"]
-        )
+        return scored_class(summary), cast(float, summary["settings"]["threshold"])
     found = summary.get("cut_off")
     return None if found is None else (found["class"], found["probability"])
+
+
+def scored_class(summary: Summary) -> str:
+    """Return the class whose score a threshold, a quota or bands go by."""
+    return summary["favourable"] or summary["classes"][1]
+
+
+def quality(summary: Summary, model: Quality | None = None) -> tuple[str, str]:
+    """Name and write a model's main figure. Accuracy does not judge a quota or bands."""
+    model = model or summary
+    if "decision" not in summary:
+        return "accuracy", percent(model["accuracy"]["test"])
+    auc = model.get("auc", {}).get("test")
+    return "AUC", "undefined" if auc is None else f"{auc:.3f}"
 
 
 def flip_sentence(summary: Summary) -> str:

@@ -17,8 +17,10 @@ from oneout.measures.changes import FlipStats
 from oneout.members import Member, as_on_a_worker
 from oneout.runner.job import Retrainings, Shortcut
 from oneout.shortcut.newton import Expansion
-from oneout.shortcut.screening import Detail, Screen
+from oneout.shortcut.screening import Detail
+from oneout.shortcut.verdicts import Verdicts
 from oneout.spec.audit import USUAL_REMOVALS, AuditSpec
+from oneout.summary import ShortcutAccount
 
 UNASKED_ROWS = 30_000_000
 """By default, an exact audit may refit on so many rows in all."""
@@ -39,14 +41,14 @@ class Prover:
         fitted = self._fitted(baseline := plan.baseline.member)
         self._baseline = Decider(rule, trainer.cache.load)(baseline)
         with as_on_a_worker():
-            self._screen = Screen(
+            self._verdicts = Verdicts(
                 Expansion(fitted, rule.setting.data), self._baseline, rule.decision
             )
-            self._checked = self._screen.steps.most_telling()
+            self._checked = self._verdicts.steps.most_telling()
         for index in self._checked:
             refit = self._fitted(plan.removals.entry(index).member)
             with as_on_a_worker():
-                self._screen.steps.check(index, refit)
+                self._verdicts.steps.check(index, refit)
 
     def audited(self) -> Retrainings:
         """Cover every removal, unless that takes many refits and nobody asked for it."""
@@ -71,7 +73,7 @@ class Prover:
         if not keeps_scores(len(indices), rule.scores_each):
             wanted = min(wanted, Detail.RANGES)
         with as_on_a_worker():
-            found = self._screen.run(np.setdiff1d(indices, self._checked).astype(np.intp), wanted)
+            found = self._verdicts.run(np.setdiff1d(indices, self._checked).astype(np.intp), wanted)
         refits = [*found.refits, *(index for index in self._checked if index in indices)]
         if most_refits is not None and len(refits) > most_refits:
             raise NoShortcutError(
@@ -82,8 +84,20 @@ class Prover:
             self._train(each.member for each in plan.removals.only(refits))
         stats = FlipStats(self._baseline, rule.decision)
         stats.merge(found.stats)
-        account = found.account(len(refits), rule.setting.data.train_rows)
-        scores = self._screen.scores if wanted == Detail.SCORES else None
+        solved, unseen = (
+            int(self._verdicts.steps.was_solved[found.stats.keys].sum()),
+            slice(rule.setting.data.train_rows, None),
+        )
+        account: ShortcutAccount = {
+            "bounded": len(found.stats.keys) - solved,
+            "solved": solved,
+            "refitted": len(refits),
+            "uncounted": {
+                "all": int(found.uncounted.sum()),
+                "test": int(found.uncounted[unseen].sum()),
+            },
+        }
+        scores = self._verdicts.scores if wanted == Detail.SCORES else None
         return Retrainings(rule, plan, stats, Shortcut(account, frozenset(refits), scores))
 
     def _train(self, members: Iterable[Member]) -> None:

@@ -16,7 +16,7 @@ from oneout.findings.gate import random_sample
 from oneout.findings.scores import keeps_scores
 from oneout.formatting import duration
 from oneout.measures.changes import FlipStats
-from oneout.measures.decisions import Prediction, is_nearly_constant
+from oneout.measures.decisions import Prediction
 from oneout.measures.limits import Bounds, Verdict, flip_rate_bounds, luf_bounds
 from oneout.spec.audit import USUAL_REMOVALS, AuditSpec
 
@@ -46,11 +46,13 @@ class GateRounds:
         )
         self.trainer.train(self.rule.fits(member))
         baseline, radius = decider(member), decider.radius(member)
-        decisions, flipped = baseline.decisions[unseen], np.zeros(len(data.labels[unseen]), bool)
+        flipped = np.zeros(len(data.labels[unseen]), bool)
         certified = 0.0 if radius is None else float(np.mean(radius[unseen] > 0))
         at_first = self._verdicts(flipped, certified)
         if (
-            is_nearly_constant(decisions, data.labels[unseen])
+            self.rule.last_decision.is_nearly_constant(
+                baseline.of_rows(unseen), data.labels[unseen]
+            )
             or Verdict.UNDECIDED not in at_first.values()
         ):
             return self.spec.loo_indices(data), None

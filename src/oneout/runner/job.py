@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 
 from oneout.data.dataset import Dataset
 from oneout.engine.plan import Plan, Series
-from oneout.engine.rule import Decider, Load, Rule
+from oneout.engine.rule import Load, Rule
 from oneout.engine.setting import Fit
 from oneout.engine.tally import tallied
 from oneout.engine.trainer import Trainer
@@ -161,7 +161,10 @@ class Job:
             about["commands"] = dict(self.output.commands)
         if self.attacked is not None:
             fit = self.attacked.setting, self.main.plan.baseline.member
-            right = Decider(self.main.rule, load).of_model(fit).decisions == fit[0].data.labels
+            rule = self.main.rule.decision
+            right = (
+                rule.apply(load(*fit)) if rule.predicts_class else load(*fit)
+            ).decisions == fit[0].data.labels
             found = {"accuracy": float(right.mean()), **asdict(self.attacked.attack)}
             about["under_attack"] = cast(UnderAttack, found)
         if (code := setting.learner.code).sources:

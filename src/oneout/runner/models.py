@@ -37,7 +37,7 @@ def settings_of(spec: AuditSpec, data: AuditData, model: Model) -> Settings:
         "seed": spec.seed,
         "dataset.split_seed": source.split_seed,
         **data.settings,
-        "threshold": spec.threshold,
+        **spec.rule_settings,
         "frozen_unseen": spec.frozen_unseen or None,
         "dataset.natural_repeats": (source.natural_repeats and not is_data_set) or None,
     }

@@ -14,6 +14,7 @@ from oneout.findings.findings import HELD
 from oneout.findings.gate import Gate
 from oneout.learners.frozen import refuse_frozen
 from oneout.learners.protocol import Preflight
+from oneout.measures.quota import Quota
 from oneout.measures.rules import CutOff, DecisionRule
 from oneout.methods.as_given import check_as_given
 from oneout.methods.estimator import Estimator
@@ -59,6 +60,7 @@ def plan_job(spec: AuditSpec, data: AuditData, model: Model, runner: Runner, out
     except NoShortcutError as error:
         if str(error):
             about["no_shortcut"] = str(error)
+        if str(error) and not isinstance(decision, Quota):
             about["model"].pop("has_one_optimum", None)
         runner.say(no_shortcut(about))
 
@@ -125,6 +127,8 @@ def _prover(
 ) -> "Prover":
     if not spec.shortcut or spec.perturbation != ONE_OUT:
         raise NoShortcutError("")
+    if isinstance(decision, Quota) and preflight.no_shortcut != "":
+        raise NoShortcutError("under a quota, each decision depends on everyone else's score")
     if preflight.no_shortcut is not None:
         raise NoShortcutError(preflight.no_shortcut)
     if preflight.gap_of is not None or data.misreading:
@@ -142,8 +146,9 @@ def check_preflight(
     spec: AuditSpec, model: Model, preflight: Preflight, rows: Dataset, runner: Runner
 ) -> None:
     """Refuse a model that its trial fits show to be unfit for this audit."""
-    if spec.threshold is not None and not preflight.has_probabilities:
-        raise InputError(f"A threshold needs probabilities, and {model.name} has no predict_proba.")
+    if spec.rule_settings and not preflight.has_probabilities:
+        flag = f"--{next(iter(spec.rule_settings))}"
+        raise InputError(f"{flag} needs probabilities, and {model.name} has no predict_proba.")
     refuse_frozen(preflight.frozen, spec.frozen_unseen)
     runner.say(*preflight.notes)
     check_provable(spec, preflight, rows)
@@ -169,7 +174,7 @@ def _about(rows: Dataset, model: Model, preflight: Preflight, decision: Decision
     if preflight.frozen:
         about["frozen"] = preflight.frozen
     if preflight.fitted is not None:
-        about["fitted"] = preflight.fitted.agreement(decision)
+        about["fitted"] = preflight.fitted.agreement(decision.among(rows.ids[rows.train_rows :]))
     if isinstance(decision, CutOff):
         about["cut_off"] = {
             "class": rows.classes[decision.outcome],

@@ -12,8 +12,9 @@ from oneout.files import json_bytes
 from oneout.findings.findings import Findings, decision_table
 from oneout.findings.summary import accuracy
 from oneout.measures.changes import FlipStats
-from oneout.measures.decisions import Decisions, Prediction, Scores
+from oneout.measures.decisions import Decisions, Scores
 from oneout.measures.flips import count_flips
+from oneout.measures.rules import TOP_CLASS, DecisionRule
 from oneout.reports.page import pictured, render_report
 from oneout.reports.wording import headline
 from oneout.storage.folder import REPORT, SUMMARY
@@ -25,6 +26,8 @@ PLAIN_PREDICTION_ROWS = 20_000
 MEASURES = (
     "removals",
     "accuracy",
+    "auc",
+    "brier",
     "generalisation_error",
     "flipped",
     "luf",
@@ -65,17 +68,19 @@ class MemberRecords:
 
     def of(self, entry: Entry) -> Record:
         people, left_out = self._people, entry.removed_rows
-        scores, decisions = self._load(entry.member)
-        metrics = {f"accuracy.{k}": v for k, v in accuracy(people, decisions, left_out).items()}
+        rule, (scores, decisions) = (
+            self._load.rule.last_decision,
+            (prediction := self._load(entry.member)),
+        )
+        metrics = {
+            f"accuracy.{k}": v
+            for k, v in accuracy(people, rule.as_classes(prediction), left_out).items()
+        }
         shown = scores.round(6) if self._compresses else scores
-        table = prediction_table(people, shown, decisions)
+        table = prediction_table(people, shown, decisions, rule)
         if self._baseline is not None:
-            stats = FlipStats.of(
-                self._baseline,
-                [(Prediction(scores, decisions), left_out)],
-                self._load.rule.last_decision,
-            )
-            flips = count_flips(stats.changes, people.is_train, len(people.classes))
+            stats = FlipStats.of(self._baseline, [(prediction, left_out)], rule)
+            flips = count_flips(stats.changes, people.is_train, len(rule.words(people.classes)) - 1)
             metrics["flips"] = int(flips.by_others.sum())
             metrics["test_flips"] = int(flips.of_test.sum())
             metrics["self_flips"] = int(flips.by_self.sum())
@@ -117,9 +122,11 @@ def fairness_metrics(measures: Mapping[str, object], prefix: str = "fairness") -
     }
 
 
-def prediction_table(people: People, scores: Scores, decisions: Decisions) -> pd.DataFrame:
+def prediction_table(
+    people: People, scores: Scores, decisions: Decisions, rule: DecisionRule = TOP_CLASS
+) -> pd.DataFrame:
     columns = {f"p({name})": scores[:, n] for n, name in enumerate(people.classes)}
-    return decision_table(people, decisions).assign(**columns)
+    return decision_table(people, decisions, rule).assign(**columns)
 
 
 def prediction_files(table: pd.DataFrame, compresses: bool = False) -> dict[str, bytes]:

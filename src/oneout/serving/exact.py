@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from sklearn.base import clone
 
 from oneout.data.dataset import Dataset, Features
@@ -19,15 +20,15 @@ from oneout.learners.estimator import EstimatorLearner, Fitted
 from oneout.learners.linear_recipe import built
 from oneout.measures.changes import FlipStats
 from oneout.measures.decisions import Prediction
-from oneout.measures.rules import stored_rule
+from oneout.measures.rule_choice import stored_rule
 from oneout.members import Member, as_on_a_worker
 from oneout.serving.described import Inputs
 from oneout.serving.inputs import as_audited
 from oneout.serving.manifest import Manifest
 from oneout.serving.voters import Decided
 from oneout.shortcut.newton import Expansion
-from oneout.shortcut.screening import Screen, cut_off
 from oneout.shortcut.sets import Person
+from oneout.shortcut.verdicts import Verdicts, cuts_of
 
 
 class Sets(NamedTuple):
@@ -70,8 +71,8 @@ class ExactModel:
     def decide(self, features: Features) -> Decided:
         with as_on_a_worker():
             baseline, training = self._predict(self._baseline, features), self._training
-            screen = Screen(self._expansion(features), baseline, self.rule, training.train_rows)
-            found = screen.run(np.arange(training.possible_removals))
+            verdicts = Verdicts(self._expansion(features), baseline, self.rule, training.train_rows)
+            found = verdicts.run(np.arange(training.possible_removals))
             stats = FlipStats(baseline, self.rule)
             stats.merge(found.stats)
             for index in found.refits:
@@ -83,17 +84,25 @@ class ExactModel:
         with as_on_a_worker():
             at = self._audited
             features = at.data.take(np.array([row]))
-            (decision,) = self._predict(self._baseline, features).decisions
-            side = 1 if decision == at.positive else -1
-            person = Person(
-                at, row, side, side * (at.logits[row] - cut_off(self.rule, at.positive))
-            )
-            found = person.flipping_set(
-                lambda each: (
-                    self._predict(self._fit(each.tolist()), features).decisions[0] != decision
+            baseline = self._predict(self._baseline, features)
+
+            def flips(removals: NDArray[np.intp]) -> bool:
+                return bool(
+                    self.rule.changed(
+                        baseline, self._predict(self._fit(removals.tolist()), features)
+                    )[0]
                 )
-            )
-            return Sets(None if found is None else found.tolist(), person.safe_size())
+
+            ways = [
+                Person(at, row, cut, side)
+                for cut, (side,) in cuts_of(self.rule, baseline, at.positive)
+            ]
+            # Of the cut-offs on one side of the person, the nearest is crossed first.
+            nearest = {way.side: way for way in sorted(ways, key=lambda way: -way.margin)}.values()
+            found = [
+                each.tolist() for way in nearest if (each := way.flipping_set(flips)) is not None
+            ]
+            return Sets(min(found, key=len, default=None), min(way.safe_size() for way in nearest))
 
     @cached_property
     def _training(self) -> Dataset:

@@ -4,7 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any, Literal, NotRequired, TypedDict, cast
 
-from oneout.measures.rules import TOP_CLASS, Threshold, stored_rule
+from oneout.measures.rule_choice import stored_rule
+from oneout.measures.rules import TOP_CLASS, Threshold
 from oneout.serving.described import Inputs
 
 FORMAT = 2

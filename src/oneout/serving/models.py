@@ -18,9 +18,10 @@ from oneout.errors import InputError
 from oneout.files import Files, unchanged_check, write_files
 from oneout.learners.user_code import importing_from
 from oneout.measures.changes import FlipStats
-from oneout.measures.decisions import REFERRED, Prediction, decision_words
+from oneout.measures.decisions import REFERRED, Prediction
 from oneout.measures.flips import Flips, count_flips
-from oneout.measures.rules import TOP_CLASS, DecisionRule, stored_rule
+from oneout.measures.rule_choice import stored_rule
+from oneout.measures.rules import TOP_CLASS, DecisionRule
 from oneout.measures.votes import Count, Vote
 from oneout.serving.inputs import NewPeople, from_frame
 from oneout.serving.manifest import Manifest, StoredBallot, read_manifest, runs_code
@@ -104,9 +105,9 @@ class SavedModels:
 
         return ExactModel(self.files, self.manifest)
 
-    def _by_models(self, features: Features) -> Decided:
+    def _by_models(self, features: Features, rule: DecisionRule) -> Decided:
         manifest = self.manifest
-        voters = StoredVoters(self.files, manifest, features)
+        voters = StoredVoters(self.files, manifest, features, rule)
         vote = Vote(**manifest["vote"]) if manifest["vote"] else None
         shape = len(features), len(manifest["classes"])
         count: Count[StoredModel] = Count(lambda ballot: voters.predict(*ballot).decisions, *shape)
@@ -121,31 +122,38 @@ class SavedModels:
             radius = vote.radius(count(first)) if vote else None
             # Where everyone is certified, the removals' models have nothing to add.
             asked = () if radius is not None and radius.min() > 0 else members
-            stats = FlipStats.of(baseline, ((predict(each), ()) for each in asked), self._rule)
+            stats = FlipStats.of(
+                baseline, ((predict(each), ()) for each in asked), TOP_CLASS if vote else rule
+            )
         return Decided(baseline, stats.changes, radius)
-
-    @property
-    def _rule(self) -> DecisionRule:
-        return TOP_CLASS if self.manifest["vote"] else stored_rule(self.manifest["decision"])
 
     def _decide(self, people: NewPeople) -> pd.DataFrame:
         manifest, size = self.manifest, len(people.ids)
-        decide = self.exact.decide if self.exact else self._by_models
-        baseline, changes, radius, uncounted = decide(people.features)
-        flips = count_flips(changes, np.zeros(size, bool), len(manifest["classes"]))
+        of_voters = stored_rule(manifest["decision"]).among(people.ids)
+        decided = (
+            self.exact.decide(people.features)
+            if self.exact
+            else self._by_models(people.features, of_voters)
+        )
+        baseline, changes, radius, uncounted = decided
+        rule = TOP_CLASS if manifest["vote"] else of_voters
+        words = rule.words(manifest["classes"])
+        flips = count_flips(changes, np.zeros(size, bool), len(words) - 1)
         status = _status(baseline, flips, radius, manifest)
         stable = pd.Series(np.isin(status, ("certified", "stable")), dtype="boolean")
         columns = {
             "id": people.ids,
-            "decision": decision_words(manifest["classes"])[baseline.decisions],
-            "confidence": self._rule.confidence(baseline.scores).round(6),
+            "decision": words[baseline.decisions],
+            "confidence": rule.confidence(baseline.scores).round(6),
             "flips": flips.by_others,
             "stable": stable.mask(np.isin(status, (UNPROVED, "undecided"))),
             "status": status,
             "bound": np.where(
                 uncounted | np.full(size, not manifest["exhaustive"]), "lower bound", "exact"
             ).tolist(),
-            "score": baseline.scores[np.arange(size), baseline.outcomes].astype(float).round(6),
+            "score": baseline.scores[np.arange(size), rule.outcomes(baseline)]
+            .astype(float)
+            .round(6),
             "unknown": people.unknown,
         }
         if radius is not None:

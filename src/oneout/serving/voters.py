@@ -17,7 +17,7 @@ from oneout.learners.scoring import Plain, Smoothed
 from oneout.learners.user_code import Factory
 from oneout.measures.changes import Changes
 from oneout.measures.decisions import Prediction
-from oneout.measures.rules import stored_rule
+from oneout.measures.rules import DecisionRule
 from oneout.serving.manifest import Fields, Manifest, StoredVoter
 from oneout.storage.folder import FACTORY
 from oneout.training.recipe import NO_WEIGHTS, Recipe
@@ -35,9 +35,11 @@ class Decided(NamedTuple):
 class StoredVoters:
     """The models that a manifest describes, ready to score these features."""
 
-    def __init__(self, files: Files, manifest: Manifest, features: Features) -> None:
+    def __init__(
+        self, files: Files, manifest: Manifest, features: Features, rule: DecisionRule
+    ) -> None:
         self._files, self._manifest, self._features = files, manifest, features
-        self.rule = stored_rule(manifest["decision"])
+        self.rule = rule
         self._last: tuple[int, Learner[Any]] | None = None
 
     def predict(self, voter: int, name: str) -> Prediction:

@@ -205,7 +205,7 @@ class Steps:
     """
 
     def __init__(self, expansion: Expansion) -> None:
-        self._at = at = expansion
+        self.at = at = expansion
         drift, people = at.drift, at.removed.people
         rows = np.arange(len(at.owner))
         self._rows = sparse.csr_array((np.ones(len(rows)), (at.owner, rows)))
@@ -221,7 +221,7 @@ class Steps:
 
     def _first_gradients(self, block: slice) -> Floats:
         """Return the gradients at the baseline's optimum, which take no pass over the rows."""
-        at, drift, own = self._at, self._at.drift, self._rows[block]
+        at, drift, own = self.at, self.at.drift, self._rows[block]
         shift, factors, rows = drift.shift[block], 1 + drift.weight[block], own.indices
         person, labels = at.owner[rows] - block.start, at.labels[rows]
         shifted = drift.gaps[rows] * shift[person]
@@ -239,15 +239,15 @@ class Steps:
 
     def fill_moves(self, removals: Indices) -> Floats:
         """Return what each fill's shift adds to the logit of someone with that gap."""
-        at, filled = self._at, self._at.drift.filled
+        at, filled = self.at, self.at.drift.filled
         slopes = at.coefficients[filled] + self.moves[removals] @ at.basis[filled].T
         return np.asarray(at.drift.shift[removals] * slopes)
 
     def changes(self, removals: Indices, people: Indices | slice) -> Floats:
         """Return the change in each logit, as [removal, person]."""
-        changes = self.moves[removals] @ self._at.rows[people].T
-        if len(self._at.drift.filled):
-            changes += self.fill_moves(removals) @ self._at.drift.gaps[people].T
+        changes = self.moves[removals] @ self.at.rows[people].T
+        if len(self.at.drift.filled):
+            changes += self.fill_moves(removals) @ self.at.drift.gaps[people].T
         return changes
 
     def reach(self, removals: Indices) -> Floats:
@@ -255,12 +255,12 @@ class Steps:
         found = self.error[removals] + self.slack[removals]
         for block in in_blocks(len(removals), self.moves.shape[1]):
             found[block] += linalg.norm(self.moves[removals[block]], axis=1, check_finite=False)
-            found[block] += np.abs(self.fill_moves(removals[block])).sum(axis=1) * self._at.mass
+            found[block] += np.abs(self.fill_moves(removals[block])).sum(axis=1) * self.at.mass
         return found
 
     def most_telling(self) -> list[int]:
         """Return the removal that moves the encoding most, of any that have a bound."""
-        drift = self._at.drift
+        drift = self.at.drift
         moved = sum(np.abs(each).sum(axis=1) for each in (drift.penalty, drift.shift, drift.weight))
         bounded = np.flatnonzero(np.isfinite(self.error))
         ranked = np.lexsort((self._leverage[bounded], np.asarray(moved)[bounded]))
@@ -268,7 +268,7 @@ class Steps:
 
     def check(self, removal: int, refit: Fitted) -> None:
         """Solve one removal, and hold its bounds against its real refit."""
-        at, chosen = self._at, np.array([removal])
+        at, chosen = self.at, np.array([removal])
         self.solve(chosen)
         real = refit.estimator.decision_function(at.data.features)
         allowed = (self.error[removal] + self.slack[removal]) * at.lengths + at.rounding
@@ -282,15 +282,15 @@ class Steps:
             self.improve(removals := removals[self.can_improve(removals) & ~is_done])
 
     def is_rough(self, removals: Indices) -> NDArray[np.bool_]:
-        return self.error[removals] > self.slack[removals] + 2 * self._at.noise
+        return self.error[removals] > self.slack[removals] + 2 * self.at.noise
 
     def can_improve(self, removals: Indices) -> NDArray[np.bool_]:
-        is_possible = self._at.drift.is_covered[removals] & (self._leverage[removals] < 1)
+        is_possible = self.at.drift.is_covered[removals] & (self._leverage[removals] < 1)
         return np.asarray(is_possible & self.is_rough(removals))
 
     def improve(self, removals: Indices) -> None:
         """Take one more step, from the true gradient. That is two passes over the rows."""
-        at, drift = self._at, self._at.drift
+        at, drift = self.at, self.at.drift
         self.was_solved[removals] = True
         for block in in_blocks(len(removals), len(at.labels)):
             chosen = removals[block]

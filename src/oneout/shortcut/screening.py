@@ -1,21 +1,16 @@
-"""Deciding who flips under which removal, from the bounds on their logits."""
+"""Who crosses one cut-off under which removal, from the bounds on their logits."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logit
 
 from oneout.measures.changes import Reduced
-from oneout.measures.decisions import Prediction, Scores
-from oneout.measures.rules import DecisionRule, Threshold
 from oneout.shortcut.intervals import Floats
-from oneout.shortcut.newton import ROUNDS, Expansion, Indices, Steps, in_blocks
+from oneout.shortcut.newton import ROUNDS, Indices, Steps, in_blocks
 from oneout.shortcut.removed import Marks
-from oneout.summary import ShortcutAccount
 
 SOLVED_CELLS, REFITTED_ROWS = 3e10, 500_000
 """What counting every flip may cost: removals times the table's cells, or times its rows."""
@@ -29,19 +24,8 @@ class Detail(IntEnum):
     VERDICTS, COUNTS, RANGES, SCORES = range(4)
 
 
-def cut_off(rule: DecisionRule, positive: int) -> float:
-    """Return the logit at which the decision changes."""
-    if not isinstance(rule, Threshold):
-        return 0.0
-    # A threshold applies to scores that are rounded to 32 bits.
-    least = np.float32(rule.probability)
-    middle = (float(least) + float(np.nextafter(least, np.float32(0)))) / 2
-    return float(logit(middle)) * (1 if rule.outcome == positive else -1)
-
-
-@dataclass(frozen=True)
-class Screened:
-    """`stats` has every removal but the `refits`, and `solved` counts those that took more steps.
+class Screened(NamedTuple):
+    """`stats` has every removal but the `refits`.
 
     `uncounted` has, for each person, how many more removals may flip them. It is 0 for anyone whom
     no other removal is proved to flip, so it changes no verdict.
@@ -49,17 +33,7 @@ class Screened:
 
     stats: Reduced
     refits: list[int]
-    solved: int
     uncounted: NDArray[np.int64]
-
-    def account(self, refits: int, train_rows: int) -> ShortcutAccount:
-        uncounted = {"all": self.uncounted.sum(), "test": self.uncounted[train_rows:].sum()}
-        return {
-            "bounded": len(self.stats.keys) - self.solved,
-            "solved": self.solved,
-            "refitted": refits,
-            "uncounted": {part: int(count) for part, count in uncounted.items()},
-        }
 
 
 class _Bounds(NamedTuple):
@@ -81,15 +55,12 @@ class _Bounds(NamedTuple):
 
 
 class Screen:
-    """The people from row `first` of the expansion on, who have the `baseline` prediction."""
+    """The people from row `first` on, whose logits lie on a `side` of one `cut`: +1 or −1."""
 
-    def __init__(
-        self, expansion: Expansion, baseline: Prediction, rule: DecisionRule, first: int = 0
-    ) -> None:
-        self.at, self.steps, self._first = expansion, Steps(expansion), first
-        self._decisions, self._cut = baseline.decisions, cut_off(rule, expansion.positive)
-        self.side = np.where(baseline.decisions == expansion.positive, 1.0, -1.0)
-        self.margin = self.side * (expansion.logits[first:] - self._cut)
+    def __init__(self, steps: Steps, cut: float, side: Floats, first: int) -> None:
+        self.at = expansion = steps.at
+        self.steps, self._cut, self.side, self._first = steps, cut, side, first
+        self.margin = side * (expansion.logits[first:] - cut)
         self._lengths = expansion.lengths[first:]
         self.rounding = expansion.rounding[first:] + 1e-15 * np.exp(abs(self._cut))
         distance = (self.margin - self.rounding) / self._lengths
@@ -98,7 +69,8 @@ class Screen:
         self._owner = np.full(len(expansion.rows), -1)
         self._owner[expansion.train] = expansion.owner
 
-    def run(self, removals: Indices, wanted: Detail = Detail.COUNTS) -> Screened:
+    def run(self, removals: Indices, wanted: Detail) -> Screened:
+        """Its statistics have logits for scores, and for each new decision the side of the cut."""
         steps, solves_all = self.steps, wanted == Detail.SCORES
         counts = wanted >= Detail.COUNTS
         steps.solve(removals, until_bounded=not solves_all)
@@ -119,11 +91,7 @@ class Screen:
             len(settled) if solves_all else (wanted == Detail.RANGES) * RANGE_PAIRS // len(flipped),
         )
         refits = np.union1d(unsolved, doubtful).tolist()
-        return Screened(stats, refits, int(steps.was_solved[settled].sum()), uncounted)
-
-    def scores(self, removal: int) -> Scores:
-        changes = self.steps.changes(np.array([removal]), slice(self._first, None))[0]
-        return self._as_scores(*[self.at.logits[self._first :] + changes] * 2)
+        return Screened(stats, refits, uncounted)
 
     def _solve_open(self, removals: Indices, most_cells: float) -> None:
         steps, flipped = self.steps, np.zeros(len(self.margin), bool)
@@ -171,15 +139,10 @@ class Screen:
                 pairs = block[row].astype(np.int32), people[column].astype(np.int32)
                 flips.append((*pairs, margin[cells], bounds.is_own[cells]))
         key, person, margin, is_own = map(np.concatenate, zip(*flips, strict=True))
-        score = expit(margin + self.side[person] * self._cut).astype(np.float32)
-        changes = key, person, (1 - self._decisions[person]).astype(np.int16), score, is_own
-        least, most = np.sort([self.side * low, self.side * high], axis=0) + self._cut
-        ranges = self._as_scores(least, most), self._as_scores(most, least)
-        return Reduced(removals.astype(np.int64), changes, *ranges), uncounted
-
-    def _as_scores(self, for_positive: Floats, for_other: Floats) -> Scores:
-        scores = np.column_stack([expit(-for_other), expit(for_positive)]).astype(np.float32)
-        return scores if self.at.positive else scores[:, ::-1]
+        logits = self._cut + self.side[person] * margin
+        changes = key, person, -self.side[person].astype(np.int16), logits, is_own
+        ends = np.sort([self.side * low, self.side * high], axis=0) + self._cut
+        return Reduced(removals.astype(np.int64), changes, *ends), uncounted
 
     def _blocks(self, removals: Indices, everyone: int = 0) -> Iterator[tuple[Indices, int, float]]:
         """Yield removals from the furthest down, how many people they may flip, and their reach."""

@@ -15,10 +15,10 @@ MOST_PROVED = 5_000
 
 
 class Person:
-    """Someone in a `row` of the expansion, whose logit is `margin` on one `side` of the cut-off."""
+    """Someone in a `row` of the expansion, whose logit is on one `side` of a `cut`."""
 
-    def __init__(self, at: Expansion, row: int, side: float, margin: float) -> None:
-        self._at, self._row, self._margin = at, row, margin
+    def __init__(self, at: Expansion, row: int, cut: float, side: float) -> None:
+        self._at, self._row, self.side, self.margin = at, row, side, side * (at.logits[row] - cut)
         self._direction = side * at.rows[row]
 
     def flipping_set(self, flips: Callable[[Indices], bool]) -> Indices | None:
@@ -81,7 +81,7 @@ class Person:
                 break
         effects = at.removed.total(residuals * (rows @ linalg.cho_solve(factor, self._direction)))
         effects[at.owner[self._row : self._row + 1]] = 0
-        return self._margin + float(self._direction @ move), effects, move
+        return self.margin + float(self._direction @ move), effects, move
 
     def safe_size(self) -> int:
         """Return the largest k for which it is proved that no k people flip the decision.
@@ -117,5 +117,5 @@ class Person:
         moved = towards + at.lengths[self._row] * (error + own)
         if drift.gaps[self._row].any():
             moved += swing + moved_row * length
-        is_safe = moved + at.rounding[self._row] < self._margin
+        is_safe = moved + at.rounding[self._row] < self.margin
         return int(np.argmin(np.append(is_safe, False)))

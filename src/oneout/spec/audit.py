@@ -15,7 +15,8 @@ from pydantic import (
 from oneout.data.dataset import Dataset
 from oneout.engine.plan import Plan, plan_audit
 from oneout.errors import InputError
-from oneout.measures.rules import TOP_CLASS, DecisionRule, chosen_rule
+from oneout.measures.rule_choice import chosen_rule
+from oneout.measures.rules import TOP_CLASS, DecisionRule
 from oneout.methods.fairness import Fairness
 from oneout.methods.recipes import Layers, TrainerOptions
 from oneout.methods.robustness import Robustness
@@ -101,6 +102,8 @@ class AuditSpec(Options):
     reference: bool | None = False
 
     threshold: Fraction | None = None
+    top: float | None = None
+    bands: tuple[float, ...] | None = None
     max_luf: float | None = None
     max_flip_rate: float | None = None
     max_refits: Count | None = None
@@ -118,6 +121,11 @@ class AuditSpec(Options):
                 f"remedy={self.remedy.name} changes the steps of gradient descent, and the model "
                 f"{self.model_name} has no gradients that oneout can reach. Use "
                 "remedy=partitioned or selective, or a network: model=linear is a logistic one."
+            )
+        if self.remedy.is_vote and (self.top, self.bands) != (None, None):
+            raise InputError(
+                f"remedy={self.remedy.name} gives shares of votes, which are no scores to rank or "
+                "band, and it would prove nothing about a quota or bands."
             )
         if self.remedy.assumes_one_removal and not self.perturbation.takes_one_person:
             raise InputError(
@@ -139,6 +147,12 @@ class AuditSpec(Options):
         return name_of(
             next(m for m in (self.network, self.fit, self.estimator, "network") if m is not None)
         )
+
+    @property
+    def rule_settings(self) -> dict[str, object]:
+        """The flag that names a decision rule, if there is one."""
+        given = self.model_dump(mode="json", include={"threshold", "top", "bands"})
+        return {key: value for key, value in given.items() if value is not None}
 
     @property
     def base_folder(self) -> Path:
@@ -179,7 +193,8 @@ class AuditSpec(Options):
         return not isinstance(self.removals, tuple)
 
     def decision_rule(self, data: Dataset, models_own: DecisionRule = TOP_CLASS) -> DecisionRule:
-        return chosen_rule(self.threshold, data.classes, data.favourable, models_own)
+        chosen = chosen_rule(data.classes, data.favourable, self.threshold, self.top, self.bands)
+        return chosen.among(data.ids, data.people.is_train) if chosen else models_own
 
     def plan(
         self, data: Dataset, indices: Sequence[int], controls: Iterable[Perturbation] = ()

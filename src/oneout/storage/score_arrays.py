@@ -16,6 +16,7 @@ from oneout.findings.findings import Findings
 from oneout.findings.scores import MemberScores
 from oneout.measures.changes import COLUMNS, Changes, FlipStats
 from oneout.measures.decisions import Prediction, Scores
+from oneout.measures.rules import TOP_CLASS, DecisionRule
 
 DENSE_DECISIONS = {"changes": "without_decision", "held": "held_decision"}
 """The array that stands for each sparse table in a dense file."""
@@ -47,7 +48,9 @@ def write_scores(findings: Findings, path: Path) -> None:
                 _write_slices(archive, DENSE_DECISIONS[name], count, decisions, each)
 
 
-def read_scores(path: Path, check: Callable[[], None] = lambda: None) -> MemberScores:
+def read_scores(
+    path: Path, rule: DecisionRule = TOP_CLASS, check: Callable[[], None] = lambda: None
+) -> MemberScores:
     """Each removal's scores are read only when they are needed, and after the `check`."""
     with _damage_named(path), np.load(path) as stored:
         baseline = Prediction(stored["baseline"], stored["baseline_decision"].astype(np.int64))
@@ -62,7 +65,7 @@ def read_scores(path: Path, check: Callable[[], None] = lambda: None) -> MemberS
             scores = _slices(path, "without") if name == "changes" else repeat(baseline.scores)
             members = map(Prediction, scores, _slices(path, DENSE_DECISIONS[name]))
             rows = np.split(removed[:, 1], np.searchsorted(removed[:, 0], range(1, count)))
-            return FlipStats.of(baseline, zip(members, map(list, rows), strict=False)).changes
+            return FlipStats.of(baseline, zip(members, map(list, rows), strict=False), rule).changes
 
         if (changes := table("changes")) is None:
             raise KeyError(DENSE_DECISIONS["changes"])
@@ -72,7 +75,7 @@ def read_scores(path: Path, check: Callable[[], None] = lambda: None) -> MemberS
         check()
         return _slices(path, "without")
 
-    return MemberScores(baseline, removed, changes, held, dense if is_dense else None)
+    return MemberScores(baseline, removed, changes, held, dense if is_dense else None, rule)
 
 
 @contextmanager
