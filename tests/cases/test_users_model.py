@@ -17,6 +17,7 @@ from sklearn.ensemble import RandomForestClassifier, StackingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier, KFold
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from xgboost import XGBClassifier
@@ -232,3 +233,21 @@ def test_the_seed_control_reaches_every_seed(model, tmp_path, monkeypatch):
     summary = oneout.audit(model, *SPLIT, 5, controls=True, reference=False, workers=1).summary
     assert summary["controls"]["seed"]["all"] > 0
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("is_frame", [False, True])
+def test_a_step_that_changes_its_input_in_place_changes_no_other_member(is_frame):
+    def model(copy):
+        return make_pipeline(StandardScaler(copy=copy), KNeighborsClassifier(3))
+
+    random = np.random.default_rng(0)
+    X = random.normal(50, [1, 9], size=(160, 2))
+    y, X = X[:, 0] + random.normal(size=160) > 50, pd.DataFrame(X) if is_frame else X
+    new, before = X[60:].copy(), X[60:].copy()
+    found, votes = [], []
+    for copy in (True, False):
+        audit = oneout.audit(model(copy), X[:60], y[:60], new, y[60:], "all", reference=False)
+        found.append([audit.people["flips"][60:].tolist(), audit.score(new)["flips"].tolist()])
+        votes.append(oneout.PartitionedClassifier(model(copy), 3).fit(X[:60], y[:60]).votes(new))
+    assert found[1] == found[0] == [found[0][0]] * 2 and any(found[0][0])
+    assert np.array_equal(*votes) and np.array_equal(new, before)

@@ -5,6 +5,7 @@ from functools import cache
 from numbers import Integral
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 
@@ -40,6 +41,11 @@ def fresh_copy(template: Any, member: Member, sets_seeds: bool = True) -> Any:
         elif name in QUIET:
             changes[key] = QUIET[name]
     return estimator.set_params(**changes)
+
+
+def own_copy(features: Any) -> Any:
+    """A step may change its input in place, which must reach no other model and no caller."""
+    return features.copy(order="K") if isinstance(features, np.ndarray) else features.copy()
 
 
 def parameters_of(estimator: Any) -> dict[str, Any]:

@@ -23,7 +23,7 @@ from oneout.data.alignment import Order
 from oneout.data.arrays import checked_weights, one_for_each
 from oneout.data.parts import parts_of
 from oneout.errors import InputError
-from oneout.learners.copies import SEED_PARAMETERS, fresh_copy, parameters_of
+from oneout.learners.copies import SEED_PARAMETERS, fresh_copy, own_copy, parameters_of
 from oneout.learners.frozen import frozen_steps, refuse_frozen, unmoved_steps, users_steps
 from oneout.learners.labels import renumbered
 from oneout.learners.voting import check_models, check_parts
@@ -47,7 +47,7 @@ class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ig
         votes = np.zeros((len(X), len(self.classes_)), np.int64)
         for model, labels, classes in self._models():
             with seeded(0):
-                predicted = np.ravel(model.predict(X)).astype(labels.dtype)
+                predicted = np.ravel(model.predict(own_copy(X))).astype(labels.dtype)
             votes[np.arange(len(X)), classes[np.searchsorted(labels, predicted)]] += 1
         return votes
 
@@ -118,7 +118,7 @@ class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ig
             return DummyClassifier().fit(X, y), labels
         try:
             with seeded(member.seed):
-                return fresh_copy(self.estimator, member).fit(X, y, **more), labels
+                return fresh_copy(self.estimator, member).fit(own_copy(X), y, **more), labels
         except Exception as error:
             model = fresh_copy(self.estimator, member)
             with suppress(Exception), seeded(member.seed):
@@ -134,7 +134,7 @@ class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ig
 
         def score(model: Any) -> NDArray[Any]:
             with seeded(0):
-                return np.asarray(getattr(model, "predict_proba", model.predict)(sample))
+                return np.asarray(getattr(model, "predict_proba", model.predict)(own_copy(sample)))
 
         real = [n for n, labels in enumerate(self.model_labels_) if len(labels) > 1]
         if not real:

@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 
 from oneout.data.dataset import Dataset, Features
 from oneout.fingerprints import code_fingerprint
-from oneout.learners.copies import fresh_copy
+from oneout.learners.copies import fresh_copy, own_copy
 from oneout.learners.labels import renumbered
 from oneout.learners.protocol import SHARED_CODE, Advance
 from oneout.learners.table_encoder import TableEncoder
@@ -124,7 +124,9 @@ class EstimatorLearner:
 
         def fitted(estimator: Any, class_of: dict[Any, int]) -> Fitted:
             targets = np.array(list(class_of))[np.searchsorted(list(class_of.values()), labels)]
-            estimator.fit(features, targets, **weight_arguments(estimator, data.weights_of(rows)))
+            # Only a fit that lacks a class can be a second try on the same table.
+            given = features if len(present) == len(self.targets) else own_copy(features)
+            estimator.fit(given, targets, **weight_arguments(estimator, data.weights_of(rows)))
             return Fitted(make_pipeline(*steps, estimator) if steps else estimator, class_of)
 
         all_classes = {target: k for k, target in enumerate(self.targets)}
@@ -152,13 +154,15 @@ class EstimatorLearner:
         with warnings.catch_warnings(action="ignore"), seeded(0):
             if self.encodes:
                 features, last = estimator[0].transform(features), estimator[-1]
-            labels, position = np.unique(np.ravel(last.predict(features)), return_inverse=True)
+            labels, position = np.unique(
+                np.ravel(last.predict(own_copy(features))), return_inverse=True
+            )
             decisions = np.array([_class(model, label) for label in labels.tolist()])[position]
             scores = np.zeros((len(decisions), len(self.targets)), np.float32)
             if hasattr(last, "predict_proba"):
                 columns = getattr(last, "classes_", sorted(model.class_of))
                 scores[:, [_class(model, label) for label in columns]] = last.predict_proba(
-                    features
+                    own_copy(features)
                 )
             else:
                 scores[np.arange(len(decisions)), decisions] = 1

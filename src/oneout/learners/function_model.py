@@ -38,7 +38,7 @@ class FunctionModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 "The training function needs a parameter sample_weight for the weights."
             )
         is_passed = taken is not None and (weights is not None or taken.default is taken.empty)
-        # The function may change its table in place.
+        # The function may change its table in place, and `adopt` needs it as it was.
         model = self.function(X.copy(), labels, **({"sample_weight": weights} if is_passed else {}))
         return self.adopt(model, X, y)
 
@@ -75,7 +75,7 @@ class FunctionModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> NDArray[Any]:
         if not self.gives_labels_:
             return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
-        said, place = np.unique(np.ravel(self.model_.predict(X.copy())), return_inverse=True)
+        said, place = np.unique(np.ravel(self.model_.predict(X)), return_inverse=True)
         if odd := [label for label in said.tolist() if label not in list(self.own_)]:
             raise TypeError(f"it predicts {odd[0]!r}, which is no class: it must be a classifier")
         columns = [list(self.own_).index(label) for label in said.tolist()]
@@ -84,7 +84,7 @@ class FunctionModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     @available_if(lambda self: getattr(self, "gives_scores_", True))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         method = getattr(self.model_, "predict_proba", None) or self.model_.predict
-        scores = np.asarray(method(X.copy()), np.float64).reshape(len(X), -1)
+        scores = np.asarray(method(X), np.float64).reshape(len(X), -1)
         if scores.shape[1] == 1:
             scores = np.hstack([1 - scores, scores])
         if ((scores < 0) | (scores > 1)).any() or np.abs(scores.sum(axis=1) - 1).max() > 0.02:
@@ -92,7 +92,7 @@ class FunctionModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return scores[:, np.argsort(self.order_)]
 
     def _disagrees(self, X: Any, y: NDArray[Any]) -> bool:
-        second = self.classes_[1]
+        second, X = self.classes_[1], X.copy()
         said = self.predict_proba(X)[:, 1] if self.gives_scores_ else self.predict(X) == second
         return bool(said[y == second].mean() < said[y != second].mean())
 
