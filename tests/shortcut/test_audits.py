@@ -117,7 +117,7 @@ def test_a_named_removal_replays_and_a_set_flips_once_deleted_from_the_file(comm
             with_columns(with_gaps),
             "RobustScaler",
         ),
-        (make_pipeline(SimpleImputer(), one_hot(), tight()), with_columns(np.round), "moving fill"),
+        (make_pipeline(SimpleImputer(), one_hot(), tight()), with_columns(np.round), "median fill"),
         (
             make_pipeline(OrdinalEncoder(max_categories=3), tight()),
             with_columns(np.sign),
@@ -214,6 +214,23 @@ def test_a_saved_audit_keeps_pythons_types_and_runs_a_pickle_only_on_trust(tmp_p
         oneout.load(folder).score(case.X_test)
     assert "trust_model" in repr(oneout.load(folder).explain(stable))
     assert oneout.load(folder, trust_model=True).explain(stable).flipping_set
+
+
+@pytest.mark.parametrize(
+    "levels", [[True, False, np.nan], ["a", "b", None], [1, 2, None], ["a", None, np.nan]]
+)
+def test_gaps_among_objects_keep_their_kind_in_the_stored_rows(levels):
+    X, y, X_test, y_test = with_columns(lambda X: pd.DataFrame(X).rename(columns=str))
+    for frame in (X, X_test):
+        frame["0"] = pd.Series(
+            np.array(levels, object)[np.digitize(frame["0"], [0, 0.6])], dtype=object
+        )
+    model = make_pipeline(
+        make_column_transformer((one_hot(), ["0"]), remainder="passthrough"), tight()
+    )
+    audit = oneout.audit(model, X, y, X_test, y_test, reference=False)
+    scored, unseen = audit.score(X_test), audit.people[160:].reset_index()
+    pd.testing.assert_frame_equal(scored[["score", "flips"]], unseen[["score", "flips"]])
 
 
 def test_a_stored_recipe_can_name_nothing_else_and_other_rows_are_noticed(tmp_path):

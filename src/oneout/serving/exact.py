@@ -2,8 +2,8 @@
 
 import io
 import pickle
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import NamedTuple
@@ -44,17 +44,38 @@ def rows_file(name: str, features: Features, inputs: Inputs) -> tuple[str, bytes
     with suppress(ValueError, TypeError, NotImplementedError):
         named = frame.set_axis([each["name"] for each in inputs["features"]], axis="columns")
         named.to_feather(file, compression="zstd")
-        if pd.DataFrame(_read_rows(content := file.getvalue(), inputs)).equals(frame):
+        again = pd.DataFrame(_read_rows(content := file.getvalue(), inputs))
+        if again.equals(frame) and _types(again).equals(_types(frame)):
             return f"{name}.feather", content
     return f"{name}.pickle", pickle.dumps(features)
+
+
+def _types(frame: pd.DataFrame) -> pd.DataFrame:
+    """pandas takes None for NaN and 1 for 1.0, and scikit-learn's encoders need not."""
+    return frame.loc[:, (frame.dtypes == np.object_).to_numpy()].map(type)
 
 
 def _read_rows(content: bytes, inputs: Inputs) -> Features:
     frame = pd.read_feather(io.BytesIO(content))
     if inputs["kind"] == "table":
         return frame.astype(dict.fromkeys(frame.select_dtypes("str"), object))
-    objects = {each["name"]: object for each in inputs["features"] if each["dtype"] == "object"}
-    return as_audited(inputs, frame.astype(objects))
+    for each in inputs["features"]:
+        if each["dtype"] == "object":
+            column, gap = frame[each["name"]].astype(object), each["gap_types"] == ["NoneType"]
+            frame[each["name"]] = pd.Series(
+                np.where(column.isna(), np.array(None if gap else np.nan, object), column),
+                dtype=object,
+            )
+    return as_audited(inputs, frame)
+
+
+@contextmanager
+def _proving() -> Iterator[None]:
+    try:
+        with as_on_a_worker():
+            yield
+    except NoShortcutError as error:
+        raise InputError(f"The proof does not hold for these rows, as {error}.") from error
 
 
 class ExactModel:
@@ -69,7 +90,7 @@ class ExactModel:
         self._refit = cache(self._fit)
 
     def decide(self, features: Features) -> Decided:
-        with as_on_a_worker():
+        with _proving():
             baseline, training = self._predict(self._baseline, features), self._training
             verdicts = Verdicts(self._expansion(features), baseline, self.rule, training.train_rows)
             found = verdicts.run(np.arange(training.possible_removals))
@@ -81,7 +102,7 @@ class ExactModel:
 
     def sets(self, row: int) -> Sets:
         """Look at the audited person in this row."""
-        with as_on_a_worker():
+        with _proving():
             at = self._audited
             features = at.data.take(np.array([row]))
             baseline = self._predict(self._baseline, features)
@@ -130,12 +151,7 @@ class ExactModel:
     def _expansion(self, others: Features) -> Expansion:
         first = self._training.features
         both = pd.concat([first, others]) if hasattr(first, "iloc") else np.vstack([first, others])
-        try:
-            return Expansion(self._baseline, replace(self._training, features=both))
-        except NoShortcutError as error:
-            raise InputError(
-                f"The model cannot be proved stable on these rows, as {error}."
-            ) from error
+        return Expansion(self._baseline, replace(self._training, features=both))
 
     def _fit(self, loo_indices: Sequence[int]) -> Fitted:
         rows = sorted(row for index in loo_indices for row in self._training.rows_of(index))

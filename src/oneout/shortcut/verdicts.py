@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import expit, logit
 
+from oneout.errors import NoShortcutError
 from oneout.measures.bands import Bands
 from oneout.measures.changes import Reduced
 from oneout.measures.decisions import Prediction, Scores
@@ -33,6 +34,8 @@ class Verdicts:
         self, at: Expansion, baseline: Prediction, rule: DecisionRule, first: int = 0
     ) -> None:
         self.steps, self._baseline, self._rule, self._first = Steps(at), baseline, rule, first
+        if not np.allclose(baseline.scores[:, at.positive], expit(at.logits[first:]), atol=1e-6):
+            raise NoShortcutError("its encoding of a person depends on who else is scored")
         cuts = cuts_of(rule, baseline, at.positive)
         self._screens = [Screen(self.steps, cut, side, first) for cut, side in cuts]
         # Bands count up with their class's score, and two classes with the second's.
