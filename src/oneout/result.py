@@ -89,16 +89,18 @@ class Audit(Findings):
         return list(map(self._with_sets, explanations_of(self, str(id))))
 
     def _with_sets(self, found: Explanation) -> Explanation:
-        if found.flips or "shortcut" not in self.summary or self.models is None:
+        if found.flips or "shortcut" not in self.summary:
             return found
+        if self.models is None:
+            return replace(found, no_set="Looking for a larger set that does needs keep_models.")
         try:
             exact = self.models.exact
             assert exact is not None
             flipping, safe_size = exact.sets(found.row)
         except InputError as error:
-            return replace(found, no_set=f"No set of them was looked for. {error}")
+            return replace(found, no_set=f"No larger set was looked for. {error}")
         together = None if flipping is None else self.removals["id"].iloc[list(flipping)].tolist()
-        no_set = "A search found no set of them that does." * (flipping is None)
+        no_set = "A search found no larger set that does." * (flipping is None)
         return replace(found, together=together, safe_size=safe_size, no_set=no_set)
 
     def score(self, people: Any) -> pd.DataFrame:
@@ -119,7 +121,7 @@ class Audit(Findings):
         if self.models is None:
             raise InputError(
                 "This audit kept no models. A sweep and from_scores never do, and oneout.audit "
-                "keeps over 1 GB of them only with keep_models=True."
+                "keeps none with keep_models=False, and over 1 GB only with keep_models=True."
             )
         return self.models.score(people)
 

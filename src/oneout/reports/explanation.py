@@ -128,9 +128,10 @@ class Explanation:
             return []
         safe = self.fewest_removals - 1
         said = "No one other person’s absence changes this."
-        said += f" Nor does that of any {safe:,} together." * (safe > 1)
+        said += f" Nor, by proof, does that of any {safe:,} or fewer together." * (safe > 1)
         if self.together is None:
             return [f"{said} {self.no_set}".strip()]
+        fewer = ", and fewer may do" * (len(self.together) > self.fewest_removals)
         ids = textwrap.fill(
             ", ".join(self.together),
             100,
@@ -139,7 +140,10 @@ class Explanation:
             break_long_words=False,
             break_on_hyphens=False,
         )
-        return [f"{said} These {len(self.together):,} together would, as a refit confirms:", ids]
+        return [
+            f"{said} These {len(self.together):,} together would, as a refit confirms{fewer}:",
+            ids,
+        ]
 
     def _flips(self) -> list[str]:
         person, flips, others = self.person, self.flipping, (~self.removals["own"]).sum()

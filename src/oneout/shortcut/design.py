@@ -150,7 +150,7 @@ class _Tracer:
         if any(c.stretch is not None or (needs_fixed and c.may_move) for c in columns):
             name = type(step).__name__
             raise NoShortcutError(
-                f"the proof does not cover {name} after a scaler or a moving fill"
+                f"the proof does not cover {name} after a scaler, or after a mean or median fill"
             )
         is_encoder = isinstance(step, TableEncoder | preprocessing.OneHotEncoder)
         self._may_narrow |= is_encoder or getattr(step, "add_indicator", False)

@@ -57,6 +57,7 @@ class Expansion:
         matrix, self.drift = self.traced(self.removed)
 
         self._class_weight, self._classes = model.class_weight, model.classes_
+        self.is_balanced = model.class_weight == "balanced"
         self.weights = self.weights_of(np.ones(data.train_rows, bool))
         self.coefficients = np.append(model.coef_[0], 0)
         strength = 0 if getattr(model, "penalty", "l2") is None else 1 / model.C
@@ -85,7 +86,7 @@ class Expansion:
     def weights_of(self, kept: NDArray[np.bool_]) -> Floats:
         """Return each training row's weight in a fit on those that are kept."""
         weights = self.sample_weights * kept
-        if self._class_weight == "balanced":
+        if self.is_balanced:
             by_class = weights.sum() / 2 / np.bincount(self.labels, weights)
         else:
             by_class = [(self._class_weight or {}).get(label, 1) for label in self._classes]

@@ -79,7 +79,13 @@ class Person:
             move = move - step / max(swing / 2, 1)
             if swing < 0.1:
                 break
-        effects = at.removed.total(residuals * (rows @ linalg.cho_solve(factor, self._direction)))
+        by_row = residuals * (rows @ linalg.cho_solve(factor, self._direction))
+        if at.is_balanced:
+            # A row that leaves makes the rest of its class weigh more.
+            kept, of_class = at.sample_weights * (weights > 0), np.bincount(at.labels, by_row)
+            per_weight = of_class / np.bincount(at.labels, kept) - of_class.sum() / kept.sum()
+            by_row -= kept * per_weight[at.labels]
+        effects = at.removed.total(by_row)
         effects[at.owner[self._row : self._row + 1]] = 0
         return self.margin + float(self._direction @ move), effects, move
 
