@@ -75,5 +75,15 @@ class Arrays:
         kept = list(map(str, [self.keep] if isinstance(self.keep, str | int) else self.keep))
         if absent := set(kept) - set(map(str, pd.DataFrame(rows.features[:1]))):
             raise InputError(f"keep names {min(absent)!r}, which is no column of X.")
-        leaks = list(leaking_columns(rows, kept)) if spec.limits else ()
-        return replace(data, inputs=partial(python_inputs, rows), leaks=leaks, targets=targets)
+        leaks = list(leaking_columns(rows, kept))
+        warning = (
+            f"Warning: y is all but given away by {', '.join(leaks)}. Unless that is known when "
+            "the decision is made, the audit says little about real use. If it is, name it in keep."
+        )
+        return replace(
+            data,
+            lines=[warning] * bool(leaks),
+            inputs=partial(python_inputs, rows),
+            leaks=leaks,
+            targets=targets,
+        )
