@@ -103,7 +103,7 @@ class Group(Flipped, Remedied):
     size: Counts
 
 
-class Reference(Quality, Flipped, Covered):
+class Reference(Quality, Flipped, Covered, total=False):
     mean_flips: dict[str, float]
 
 

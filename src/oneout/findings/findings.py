@@ -89,7 +89,9 @@ def findings_of(
     others = pd.DataFrame()
     for name, each in references.items():
         others[f"{name}_decision"] = each.words[each.baseline.decisions]
-        others[f"{name}_flips"] = each.flips.by_others
+        others[f"{name}_luf"] = each.flips.luf.astype(int)
+        if each.counts_all:
+            others[f"{name}_flips"] = each.flips.by_others
     scores = MemberScores.of(trials, held)
     return Findings(summary, table, _removals(trials), scores, references=others)
 

@@ -1,5 +1,7 @@
 """The figures of summary.json."""
 
+from typing import cast
+
 import numpy as np
 import pandas as pd
 
@@ -161,12 +163,10 @@ def unfairness(trials: Trials, population: Population, is_random_sample: bool) -
 
 def reference(trials: Trials, population: Population) -> Reference:
     """The main figures of a reference model."""
-    return {
-        **quality(trials),
-        **flipped(trials, population),
-        "mean_flips": _mean(trials.flips),
-        **_covered(trials),
-    }
+    found = cast(Reference, {**quality(trials), **flipped(trials, population), **_covered(trials)})
+    if trials.counts_all:
+        found["mean_flips"] = _mean(trials.flips)
+    return found
 
 
 def _decided(trials: Trials) -> Decided:

@@ -53,6 +53,11 @@ class Trials:
         return self.rule.words(self.people.classes)
 
     @property
+    def counts_all(self) -> bool:
+        """Whether every flip is counted, and not only everyone who flips."""
+        return not (self.shortcut and self.shortcut["uncounted"]["all"])
+
+    @property
     def certified(self) -> NDArray[np.bool_]:
         return np.zeros(len(self.people.ids), bool) if self.radius is None else self.radius > 0
 

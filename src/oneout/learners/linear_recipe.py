@@ -13,6 +13,7 @@ from sklearn import preprocessing
 from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
 
 from oneout.errors import NoShortcutError
@@ -59,7 +60,10 @@ def linear_recipe(estimator: Any) -> LinearRecipe:
     {'LogisticRegression': {'tol': 1e-09, 'solver': 'newton-cholesky'}}
     """
     if not isinstance(last := final_step(estimator), LogisticRegression):
-        raise NoShortcutError("")
+        is_wrapped = isinstance(last, FixedThresholdClassifier)
+        has_logistic = is_wrapped and isinstance(final_step(last.estimator), LogisticRegression)
+        advice = "its cut-off is in a wrapper. Audit the model inside it, with --threshold"
+        raise NoShortcutError(advice if has_logistic else "")
     recipe: LinearRecipe = _written(estimator)
     if last.solver != "newton-cholesky" or last.tol > LOOSEST:
         raise NoShortcutError(
