@@ -7,7 +7,10 @@ _YEAR = r"(?:\d{4}|\d\d)"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 _TIME = r"(?:,?[ T]+\d{1,2}:\d\d.*)?"
 
+_UNSPACED = rf"(\d{{1,2}})({_MONTH})({_YEAR})"
+
 _FORMS = (
+    rf"{_UNSPACED}(?::\d{{1,2}}:\d\d.*)?",
     r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}",
     r"\d{4}-[01]\d",
     rf"\d{{1,2}}[-/.]\d{{1,2}}[-/.]{_YEAR}",
@@ -41,7 +44,8 @@ def parse(cells: "pd.Series[str]", order: str) -> "pd.Series[pd.Timestamp]":
     >>> parse(pd.Series(["1/2/65", "2024-02-01"]), "day-first").dt.date.astype(str).tolist()
     ['1965-02-01', '2024-02-01']
     """
-    text = cells.str.replace(rf"{_SHORT_YEAR}([0-2]\d)(\D|$)", r"\1 20\2\3", regex=True)
+    text = cells.str.replace(rf"^{_UNSPACED}(?::|\b)", r"\1 \2 \3 ", regex=True)
+    text = text.str.replace(rf"{_SHORT_YEAR}([0-2]\d)(\D|$)", r"\1 20\2\3", regex=True)
     text = text.str.replace(rf"{_SHORT_YEAR}([3-9]\d)(\D|$)", r"\1 19\2\3", regex=True)
     first, second = (r"\2", r"\1") if order == "day-first" else (r"\1", r"\2")
     text = text.str.replace(
