@@ -59,7 +59,7 @@ def _of_kinds(cells: Cells, roles: Roles, census: Census) -> Iterator[Hinge]:
         if roles.excludes(name) is not None:
             continue
         column, quoted = cells.table[name], shlex.quote(name)
-        kinds, is_used = kinds_of(column, census), np.ones(1 + census.people, bool)
+        kinds, is_used = kinds_of(column, census, name), np.ones(1 + census.people, bool)
         if not roles.insists_on(name):
             is_used = ~np.any([*reasons_to_leave_out(name, column, kinds, census).values()], axis=0)
         if (is_used != is_used[0]).any():

@@ -12,10 +12,11 @@ from oneout.data.dataset import Dataset
 from oneout.data.people import MISSING_GROUP, class_named, noun_for
 from oneout.data.tables import limits
 from oneout.data.tables.cells import Cells
+from oneout.data.tables.census import Census
 from oneout.data.tables.features import read_features
 from oneout.data.tables.files import read_cells
 from oneout.data.tables.form import Form, Precedent
-from oneout.data.tables.kinds import FEW_LEVELS, Column
+from oneout.data.tables.kinds import FEW_LEVELS, Column, are_coded_ids
 from oneout.data.tables.roles import Columns, Roles, choose_columns
 from oneout.data.tables.words import BLANKS, WORD_BLANKS, as_category, in_order, is_blank, unify
 from oneout.errors import InputError
@@ -176,10 +177,13 @@ def _weights(cells: Cells, name: str, form: Form, rows: int) -> NDArray[np.float
 
 
 def _repeated_ids(cells: Cells, columns: Columns, roles: Roles) -> list[str]:
-    """Name the left-out columns that look like the ids of people who have several rows."""
+    """Name the columns that look like the ids of people who have several rows."""
     if roles.id or roles.features:
         return []
-    suspects = (cells.table[n] for n in columns.left_out if n not in roles.drop + roles.groups)
+    used = (column.name for column in columns.features if not roles.insists_on(column.name))
+    coded = [name for name in used if are_coded_ids(name, cells.table[name], Census())[0]]
+    left_out = [name for name in columns.left_out if name not in roles.drop + roles.groups]
+    suspects = (cells.table[name] for name in left_out + coded)
     return [
         f"Each row counts as a person. If {column.name} names people, some have several rows: "
         f"pass it as --id."

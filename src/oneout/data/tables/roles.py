@@ -83,7 +83,7 @@ def choose_columns(cells: Cells, roles: Roles) -> Columns:
     for name in cells.table.columns.drop(roles.target):
         if (reason := roles.excludes(name)) is None:
             column = cells.table[name]
-            kind = "category" if name in roles.categories else kind_of(column)
+            kind = "category" if name in roles.categories else kind_of(column, name)
             if not roles.insists_on(name):
                 reason = reason_to_leave_out(name, column, kind)
         if reason is not None:
