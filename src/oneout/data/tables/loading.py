@@ -57,7 +57,8 @@ def read_table(source: TableSource) -> Table:
 
 
 def table_from(source: TableSource, cells: Cells, test: Cells | None) -> Table:
-    return table_of(source.path.stem, cells, source.roles, source.favourable, source.form, test)
+    name = Path(source.path.name.removesuffix(".gz")).stem
+    return table_of(name, cells, source.roles, source.favourable, source.form, test)
 
 
 def with_target(cells: Cells, roles: Roles) -> tuple[Cells, NDArray[np.object_]]:

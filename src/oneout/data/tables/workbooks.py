@@ -7,11 +7,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import IO
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
 from oneout.data.tables import limits
 from oneout.data.tables.cells import LIKE_THOUSANDS, Cells, cells_of_rows
+from oneout.data.tables.form import Form
 from oneout.data.tables.margins import MARGIN_ROWS, find_header, header_matches
 from oneout.data.text import Rows
 from oneout.errors import InputError
@@ -19,12 +21,12 @@ from oneout.errors import InputError
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 
 
-def read_sheet(path: Path, wanted: Sequence[str], sheet: str | None) -> Cells:
+def read_sheet(path: Path, file: IO[bytes], wanted: Sequence[str], form: Form) -> Cells:
     """Read the named sheet, or else the one whose header has most of the `wanted` columns."""
-    if zipfile.is_zipfile(path):
-        _check_size(path)
-    with path.open("rb") as file:
-        workbook = CalamineWorkbook.from_filelike(file)
+    if zipfile.is_zipfile(file):
+        _check_size(path, file)
+    file.seek(0)
+    workbook, sheet = CalamineWorkbook.from_filelike(file), form.sheet
     names = [s.name for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
     if sheet is not None and sheet not in names:
         raise InputError(f"{path} has no sheet {sheet!r}. Its sheets are {', '.join(names)}.")
@@ -89,9 +91,9 @@ def _text(value: object) -> str:
     return str(value)
 
 
-def _check_size(path: Path) -> None:
+def _check_size(path: Path, file: IO[bytes]) -> None:
     """Refuse huge sheets first: one is loaded densely up to its furthest cell, however empty."""
-    with zipfile.ZipFile(path) as archive:
+    with zipfile.ZipFile(file) as archive:
         unpacked = sum(entry.file_size for entry in archive.infolist())
         limits.check(str(path), unpacked, limits.BYTES, "bytes when unpacked")
         for name in (n for n in archive.namelist() if "/worksheets/" in n and n.endswith(".xml")):
