@@ -1,5 +1,6 @@
 """One table gives the same data in every format, and a broken or huge file is refused."""
 
+import csv
 import gzip
 import io
 import sys
@@ -123,3 +124,24 @@ def test_spss_names_its_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyreadstat", None)
     with pytest.raises(InputError, match="`spss` extra"):
         read(tmp_path / "a.sav")
+
+
+@pytest.mark.parametrize(
+    ("separator", "quoting"),
+    [(" ", csv.QUOTE_NONNUMERIC), (",", csv.QUOTE_NONNUMERIC), ("\t", 0), (",", 0)],
+)
+def test_the_row_names_of_r_are_the_first_column(tmp_path, separator, quoting):
+    (tmp_path / "a.csv").write_text(CSV, "utf-8")
+    named = TEXT.astype({"income": float}).set_axis([str(n + 1) for n in range(240)])
+    named.to_csv(tmp_path / "a.txt", sep=separator, quoting=quoting, index_label=False, na_rep="NA")
+    saved = read(tmp_path / "a.txt")
+    assert saved.data.fingerprint == read(tmp_path / "a.csv").data.fingerprint
+    assert "column 1" in saved.columns.left_out
+
+
+@pytest.mark.parametrize("cell", ["{},50", "{},500.25", "Smith, Jo{}"])
+def test_a_comma_in_every_row_makes_no_row_names(tmp_path, cell):
+    rows = [f"a{n},{cell.format(n)},{'yes' if n % 3 else 'no'}" for n in range(60)]
+    (tmp_path / "a.csv").write_text("\n".join(["applicant,x,repaid", *rows]))
+    with pytest.raises(InputError, match="row 2 has 4 cells"):
+        read(tmp_path / "a.csv")

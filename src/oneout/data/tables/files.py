@@ -9,6 +9,7 @@ from oneout.data.tables import limits
 from oneout.data.tables.cells import Cells, cells_of_rows
 from oneout.data.tables.form import Form
 from oneout.data.tables.packed import PACKED, unpack
+from oneout.data.tables.row_names import title_row_names
 from oneout.data.tables.typed_files import READERS
 from oneout.data.tables.workbooks import read_sheet
 from oneout.data.text import read_text
@@ -50,7 +51,11 @@ def _read(path: Path, ending: str, file: IO[bytes], wanted: Sequence[str], form:
         raise InputError(f"{source} is a workbook, and not text. Give it its own ending, {own}.")
     limits.check(source, content.count(b"\n") - 1, limits.ROWS, "rows")
     rows, separator = read_text(content, form.encoding)
-    return cells_of_rows(source, rows, wanted, separator)
+    rows, has_names = title_row_names(rows, content, separator)
+    cells = cells_of_rows(source, rows, wanted, separator)
+    note = f"The header of {path.name} is one title short, so column 1 is taken for R's row names."
+    cells.notes.extend([note] * has_names)
+    return cells
 
 
 def _workbook_ending(content: bytes) -> str | None:
