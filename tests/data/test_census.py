@@ -6,6 +6,7 @@ import pytest
 
 from oneout.data.tables.census import NOBODY, Census
 from oneout.data.tables.kinds import kind_of, kinds_of, reason_to_leave_out, reasons_to_leave_out
+from oneout.data.tables.words import GAP
 
 POOLS = [
     ["1"],
@@ -19,7 +20,7 @@ POOLS = [
     [*map(str, range(400, 420)), "V57"],
     [str(n) for n in range(21)],
 ]
-ODD = ["09", "1.5", "", "3+", "n/a", "2024-03-01", "900", "WORD 1", "12", "<1", "E88"]
+ODD = ["09", "1.5", "", "3+", "n/a", "2024-03-01", "900", "WORD 1", "12", "<1", "E88", GAP]
 
 
 @pytest.mark.parametrize("seed", range(100))

@@ -81,6 +81,7 @@ def audit(
     encoding: flags.Encoding = None,
     decimal: flags.Decimal = None,
     dates: flags.Dates = None,
+    missing: flags.Missing = None,
 ) -> None:
     """Audit your own table or images, and your own model.
 
@@ -122,6 +123,7 @@ def search(
     encoding: flags.Encoding = None,
     decimal: flags.Decimal = None,
     dates: flags.Dates = None,
+    missing: flags.Missing = None,
 ) -> None:
     """Look for a fairer or a more stable model that is as good, in a FILE or a dataset.
 
@@ -173,12 +175,14 @@ def score(
     encoding: flags.Encoding = None,
     decimal: flags.Decimal = None,
     dates: flags.Dates = None,
+    missing: flags.Missing = None,
 ) -> None:
     """Decide about new people, and say whose decision flips, and whose provably does not."""
     from oneout.data.tables.form import Form
     from oneout.serving.files import score_file
 
-    print(score_file(folder, file, out, trust_model, Form(sheet, encoding, decimal, dates)))
+    form = Form(sheet, encoding, decimal, dates, tuple(missing or ()))
+    print(score_file(folder, file, out, trust_model, form))
 
 
 @app.command()

@@ -25,7 +25,7 @@ def file_of(file: Path, flags: Flags) -> Keys:
         "file": str(file),
         "test": flags["test"] and str(flags["test"]),
         "id": flags["id_column"],
-        "form": {name: flags[name] for name in FORM},
+        "form": {name: flags[name] for name in FORM if flags[name]},
         **{name: flags[name] for name in named if flags[name] is not None},
     }
 
@@ -47,8 +47,8 @@ def arguments_of(spec: AuditSpec, has_scope: bool) -> list[str]:
         ("model", spec.estimator),
         *((name, getattr(spec, name)) for name in MODEL),
         ("bands", spec.bands and ",".join(map(str, spec.bands))),
-        *vars(file.form).items(),
         *((flag, column) for flag, columns in file.columns.items() for column in columns),
         *((name.replace("_", "-"), getattr(spec, name)) for name in SCOPE if has_scope),
     ]
-    return [file.file, *(w for n, v in flags if v is not None for w in (f"--{n}", str(v)))]
+    words = (w for n, v in flags if v is not None for w in (f"--{n}", str(v)))
+    return [file.file, *words, *file.form.arguments()]

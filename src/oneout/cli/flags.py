@@ -15,6 +15,9 @@ Decimal = Annotated[Literal["point", "comma"] | None, typer.Option(help="How to 
 Dates = Annotated[
     Literal["day-first", "month-first"] | None, typer.Option(help="How to read 01/02/2024.")
 ]
+Missing = Annotated[
+    list[str] | None, typer.Option(metavar="WORD", help="Read this word or code as a gap.")
+]
 
 
 def _column(meaning: str, *flag: str) -> Any:

@@ -42,7 +42,7 @@ class Inputs(TypedDict):
     kind: Literal["table", "images", "frame", "array"]
     id: NotRequired[str | None]
     features: NotRequired[list[Feature]]
-    precedent: NotRequired[dict[str, str | None]]
+    precedent: NotRequired[dict[str, Any]]
     labels: NotRequired[list[object]]
     shape: NotRequired[Sequence[int]]
 

@@ -1,6 +1,8 @@
 """New people, read as the audited ones were."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -9,10 +11,12 @@ import pandas as pd
 
 from oneout.data.dataset import Features
 from oneout.data.images.files import image_files, in_grey, read_images
+from oneout.data.tables.advice import Misfits, for_gaps
 from oneout.data.tables.cells import Cells, cells_of_frame
 from oneout.data.tables.features import read_features
 from oneout.data.tables.files import read_cells
 from oneout.data.tables.form import Form, Precedent
+from oneout.data.tables.gaps import with_gaps
 from oneout.data.tables.kinds import Column
 from oneout.errors import InputError
 from oneout.serving.described import Feature, Inputs, is_readable, kind_in_python
@@ -40,7 +44,7 @@ def from_path(inputs: Inputs, path: Path, form: Form) -> NewPeople:
                 "a data frame, with oneout.load(…).score."
             )
     wanted = [feature["name"] for feature in inputs["features"]]
-    people = _from_cells(inputs, read_cells(path, wanted, form), form)
+    people = _from_cells(inputs, read_cells(path, wanted, form), form, for_gaps)
     if inputs["kind"] == "table":
         return people
     columns = (_typed(people.features[each["name"]], each) for each in inputs["features"])
@@ -50,7 +54,7 @@ def from_path(inputs: Inputs, path: Path, form: Form) -> NewPeople:
 def from_frame(inputs: Inputs, frame: pd.DataFrame) -> NewPeople:
     """Read the audited feature columns, or the images in a column `path`."""
     if inputs["kind"] == "table":
-        return _from_cells(inputs, cells_of_frame("The data frame", frame), Form())
+        return _from_cells(inputs, cells_of_frame("The data frame", frame), Form(), lambda _: "")
     if inputs["kind"] != "images":
         return _from_python(inputs, frame)
     if "path" not in frame or frame.empty:
@@ -59,9 +63,14 @@ def from_frame(inputs: Inputs, frame: pd.DataFrame) -> NewPeople:
     return _from_images(inputs, list(map(Path, paths)), paths)
 
 
-def _from_cells(inputs: Inputs, cells: Cells, form: Form) -> NewPeople:
+def _from_cells(
+    inputs: Inputs, cells: Cells, form: Form, advice: Callable[[Misfits], str]
+) -> NewPeople:
+    precedent = Precedent(**inputs["precedent"])
+    form = replace(form, missing=(*precedent.missing, *form.missing))
+    cells = with_gaps(cells, form, inputs["id"])
     columns = [Column(c["name"], c["kind"], tuple(c["levels"])) for c in inputs["features"]]
-    frame, _ = read_features(cells, columns, form, Precedent(**inputs["precedent"]))
+    frame, _ = read_features(cells, columns, form, precedent, advice)
     ids = [str(row + 1) for row in range(len(frame))]
     if inputs["id"] is not None and cells.has(inputs["id"]):
         ids = list(cells.table[cells.find(inputs["id"], "the id")])

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from oneout.data.tables import dates, numbers
+from oneout.data.tables.advice import Misfits
 from oneout.data.tables.cells import Cells
 from oneout.data.tables.form import Form, Precedent
 from oneout.data.tables.kinds import Column
@@ -29,27 +30,35 @@ _GRAMMARS = {
 
 
 def read_features(
-    cells: Cells, columns: Sequence[Column], form: Form, precedent: Precedent | None = None
+    cells: Cells,
+    columns: Sequence[Column],
+    form: Form,
+    precedent: Precedent | None = None,
+    advice: Callable[[Misfits], str] = lambda misfits: "",
 ) -> tuple[pd.DataFrame, Precedent]:
-    """Return the columns as floats, datetimes and strings, with NaN where a value is missing."""
+    """Return the columns as floats, datetimes and strings, with NaN where a value is missing.
+
+    `advice` ends the error about cells that do not fit their column.
+    """
     names = {column.name: cells.find(column.name, "a feature") for column in columns}
     precedent = precedent or Precedent()
     # A file with another separator was saved in another way, and may have another decimal mark.
     earlier_decimal = precedent.decimal if precedent.separator == cells.separator else None
     hints = {"number": (form.decimal, earlier_decimal), "date": (form.dates, precedent.dates)}
+    possible = _readings(cells, {names[column.name]: column.kind for column in columns}, advice)
     values: dict[str, pd.Series[Any]] = {}
     usual = {}
     for kind, (given, earlier) in hints.items():
         grammar = _GRAMMARS[kind]
         wanted = [names[column.name] for column in columns if column.kind == kind]
-        possible = {name: _readings(cells, name, grammar) for name in wanted}
-        usual[kind] = given or _settled(possible.values()) or earlier
-        values |= {n: _read(cells, n, grammar, each, usual[kind]) for n, each in possible.items()}
+        usual[kind] = given or _settled(possible[name] for name in wanted) or earlier
+        values |= {n: _read(cells, n, grammar, possible[n], usual[kind]) for n in wanted}
     for column in (column for column in columns if column.kind == "category"):
         name = names[column.name]
         values[name] = as_category(cells.table[name], column.levels)
     frame = pd.DataFrame({name: values[found] for name, found in names.items()}, copy=False)
-    return frame.reset_index(drop=True), Precedent(cells.separator, usual["number"], usual["date"])
+    precedent = Precedent(cells.separator, usual["number"], usual["date"], form.missing)
+    return frame.reset_index(drop=True), precedent
 
 
 def evidence(cells: "pd.Series[str]", kind: str) -> list["pd.Series[bool]"]:
@@ -85,16 +94,22 @@ def _filled(cells: Cells, name: str) -> "pd.Series[str]":
     return column[~is_blank(column, NUMBER_BLANKS)]
 
 
-def _readings(cells: Cells, name: str, grammar: _Grammar) -> list[str]:
-    fitting = grammar.fits(_filled(cells, name))
-    if readings := [reading for reading, fit in fitting.items() if fit.all()]:
+def _readings(
+    cells: Cells, kinds: dict[str, str], advice: Callable[[Misfits], str]
+) -> dict[str, list[str]]:
+    """Return the readings that fit all cells of each column of numbers or dates."""
+    readings, misfits = {}, {}
+    for name in (name for name in kinds if kinds[name] in _GRAMMARS):
+        fitting = _GRAMMARS[kinds[name]].fits(filled := _filled(cells, name))
+        readings[name] = [reading for reading, fit in fitting.items() if fit.all()]
+        if not readings[name]:
+            misfits[name] = filled[~max(fitting.values(), key=lambda fit: fit.sum())]
+    if not misfits:
         return readings
-    raise cells.fault(
-        name,
-        ~max(fitting.values(), key=lambda fit: fit.sum()),
-        f"is not a {grammar.noun} like the rest of its column. Correct it or leave it empty; or, "
-        f"for an audit, pass --category or --drop with the column's name.",
-    )
+    first, *others = misfits
+    too = f", and there are odd cells in {', '.join(others)} too" if others else ""
+    problem = f"is not a {kinds[first]} like the rest of its column{too}. Correct or empty it."
+    raise cells.fault(first, misfits[first] != "", problem + advice(misfits))
 
 
 def _presumed(cells: Cells, name: str) -> str | None:

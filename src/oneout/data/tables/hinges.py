@@ -12,11 +12,13 @@ import numpy as np
 import pandas as pd
 
 from oneout.data.dataset import Dataset
+from oneout.data.tables.advice import can_be_category
 from oneout.data.tables.cells import Cells
 from oneout.data.tables.census import Census
 from oneout.data.tables.features import evidence
+from oneout.data.tables.form import Form, Precedent
 from oneout.data.tables.kinds import Column, kinds_of, reasons_to_leave_out
-from oneout.data.tables.loading import Table, TableSource, table_from, with_target
+from oneout.data.tables.loading import Table, table_from, with_target
 from oneout.data.tables.roles import Roles
 from oneout.errors import InputError
 
@@ -69,7 +71,8 @@ def _of_kinds(cells: Cells, roles: Roles, census: Census) -> Iterator[Hinge]:
         elif is_used[0] and (kinds != kinds[0]).any():
             other = int(np.argmax(kinds != kinds[0]))
             matter = f"whether {name} is a {kinds[0]} or a {kinds[other]}"
-            yield Hinge(name, other - 1, matter, f"--category {quoted}")
+            flag = f"--category {quoted}" if can_be_category(column) else _without(name, roles)
+            yield Hinge(name, other - 1, matter, flag)
 
 
 def _of_cells(whole: Table, cells: Cells, census: Census) -> Iterator[Hinge]:
@@ -88,7 +91,9 @@ def _of_cells(whole: Table, cells: Cells, census: Census) -> Iterator[Hinge]:
             except InputError:
                 is_same = False
             if not is_same:
-                flag = _flag(column, source, whole.precedent.decimal, whole.precedent.dates)
+                flag = _flag(column, source.form, whole.precedent) or _without(
+                    column.name, whole.roles
+                )
                 yield Hinge(column.name, person, f"how the cells of {column.name} are read", flag)
 
 
@@ -97,9 +102,16 @@ def _read_alike(first: pd.DataFrame, second: pd.DataFrame) -> bool:
     return first.isna().equals(second.isna()) and values[0].equals(values[1])
 
 
-def _flag(column: Column, source: TableSource, decimal: str | None, dates: str | None) -> str:
-    if column.kind == "number" and source.form.decimal is None:
-        return f"--decimal {decimal or 'point'}"
-    if column.kind == "date" and source.form.dates is None and dates is not None:
-        return f"--dates {dates}"
-    return f"--drop {shlex.quote(column.name)}"
+def _flag(column: Column, form: Form, read: Precedent) -> str | None:
+    if column.kind == "number" and form.decimal is None:
+        return f"--decimal {read.decimal or 'point'}"
+    if column.kind == "date" and form.dates is None and read.dates is not None:
+        return f"--dates {read.dates}"
+    return None
+
+
+def _without(name: str, roles: Roles) -> str:
+    """--drop contradicts a --feature or a --keep."""
+    other = "--feature" if name in roles.features else "--keep" if name in roles.keep else None
+    quoted = shlex.quote(name)
+    return f"--drop {quoted}" + (f" (in the place of {other} {quoted})" if other else "")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from oneout.data.tables import dates, limits, numbers
 from oneout.data.tables.census import Census
-from oneout.data.tables.words import NUMBER_BLANKS, WORD_BLANKS, is_blank, unify
+from oneout.data.tables.words import GAP, NUMBER_BLANKS, WORD_BLANKS, is_blank, unify
 
 Kind = Literal["number", "date", "category"]
 
@@ -122,7 +122,10 @@ def reasons_to_leave_out(
         "it has one value": (distinct == 1) & (size == rows),
         "its title says that it is an id or a name": are_many & names_someone,
     }
-    if (are_unique := (kinds == "number") & (distinct == rows) & are_many).any():
+    # A row number may happen to be a code that --missing names.
+    gaps = census.count(cells == GAP)
+    all_differ = (distinct + gaps == rows) & (gaps <= RARE * rows)
+    if (are_unique := (kinds == "number") & all_differ & are_many).any():
         reasons["it looks like a row number or an id"] = are_unique & _count_rows(cells, census)
     if (are_words := (kinds == "category") & are_many).any():
         is_vast = distinct[0] > 10 * limits.CATEGORIES
@@ -136,7 +139,7 @@ def reasons_to_leave_out(
 def _count_rows(cells: "pd.Series[str]", census: Census) -> NDArray[np.bool_]:
     """Whether cells are whole numbers that lie close together, or long and of one length."""
     is_whole = cells.str.fullmatch(r"\d+")
-    are_whole: NDArray[np.bool_] = census.count(~is_whole) == 0
+    are_whole: NDArray[np.bool_] = census.count(~is_whole & (cells != GAP)) == 0
     if not are_whole.any():
         return are_whole
     lengths, values = cells.str.len(), cells.where(is_whole).astype(float).to_numpy()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +11,13 @@ from numpy.typing import NDArray
 
 from oneout.data.dataset import Dataset
 from oneout.data.people import MISSING_GROUP, class_named, noun_for
-from oneout.data.tables import limits
+from oneout.data.tables import advice, limits
 from oneout.data.tables.cells import Cells
 from oneout.data.tables.census import Census
 from oneout.data.tables.features import read_features
 from oneout.data.tables.files import read_cells
 from oneout.data.tables.form import Form, Precedent
+from oneout.data.tables.gaps import with_gaps
 from oneout.data.tables.kinds import FEW_LEVELS, Column, are_coded_ids
 from oneout.data.tables.roles import Columns, Roles, choose_columns
 from oneout.data.tables.words import BLANKS, WORD_BLANKS, as_category, in_order, is_blank, unify
@@ -51,8 +53,11 @@ class Table:
 
 
 def read_table(source: TableSource) -> Table:
-    cells = read_cells(source.path, source.roles.named, source.form)
-    test = None if source.test is None else read_cells(source.test, source.roles.named, source.form)
+    def read(path: Path) -> Cells:
+        cells = read_cells(path, source.roles.named, source.form)
+        return with_gaps(cells, source.form, source.roles.id)
+
+    cells, test = read(source.path), None if source.test is None else read(source.test)
     return replace(table_from(source, cells, test), source=source, cells=(cells, test))
 
 
@@ -78,11 +83,12 @@ def table_of(
     roles = roles.found_in(cells)
     files = [_labelled(_numbered(cells, ""), roles)]
     columns = choose_columns(files[0].cells, roles)
-    frame, precedent = read_features(files[0].cells, columns.features, form)
+    advise = partial(advice.for_audit, files[0].cells, roles, columns)
+    frame, precedent = read_features(files[0].cells, columns.features, form, None, advise)
     frames = [frame]
     if test is not None:
         files.append(_labelled(_numbered(test, "test-"), roles))
-        frames.append(read_features(files[1].cells, columns.features, form, precedent)[0])
+        frames.append(read_features(files[1].cells, columns.features, form, precedent, advise)[0])
     words = unify(_joined(files, roles.target, "--target"), WORD_BLANKS)
     classes, ids = _classes(files[0].cells, roles.target, words), _ids(files, roles)
     if shared := sorted(set(ids[: len(frame)]) & set(ids[len(frame) :])):

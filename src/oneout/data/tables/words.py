@@ -8,7 +8,9 @@ import pandas as pd
 
 from oneout.data.tables.spelling import spelling_key
 
-BLANKS = frozenset({"", "?", "n/a", "#n/a", "nan", "null", "<na>"})
+GAP = "<missing>"
+"""Takes the place of a word that --missing names."""
+BLANKS = frozenset({"", "?", "n/a", "#n/a", "nan", "null", "<na>", GAP})
 # "NA" can be a region and "none" an answer, so each counts as missing only where it cannot be one.
 WORD_BLANKS = BLANKS | {"na"}
 NUMBER_BLANKS = WORD_BLANKS | {
