@@ -82,6 +82,7 @@ def audit(
     decimal: flags.Decimal = None,
     dates: flags.Dates = None,
     missing: flags.Missing = None,
+    no_header: flags.NoHeader = None,
 ) -> None:
     """Audit your own table or images, and your own model.
 
@@ -124,6 +125,7 @@ def search(
     decimal: flags.Decimal = None,
     dates: flags.Dates = None,
     missing: flags.Missing = None,
+    no_header: flags.NoHeader = None,
 ) -> None:
     """Look for a fairer or a more stable model that is as good, in a FILE or a dataset.
 
@@ -176,12 +178,13 @@ def score(
     decimal: flags.Decimal = None,
     dates: flags.Dates = None,
     missing: flags.Missing = None,
+    no_header: flags.NoHeader = None,
 ) -> None:
     """Decide about new people, and say whose decision flips, and whose provably does not."""
     from oneout.data.tables.form import Form
     from oneout.serving.files import score_file
 
-    form = Form(sheet, encoding, decimal, dates, tuple(missing or ()))
+    form = Form(sheet, encoding, decimal, dates, tuple(missing or ()), bool(no_header))
     print(score_file(folder, file, out, trust_model, form))
 
 

@@ -18,6 +18,9 @@ Dates = Annotated[
 Missing = Annotated[
     list[str] | None, typer.Option(metavar="WORD", help="Read this word or code as a gap.")
 ]
+NoHeader = Annotated[
+    bool | None, typer.Option("--no-header", help="The columns are 'column 1', 'column 2', ...")
+]
 
 
 def _column(meaning: str, *flag: str) -> Any:

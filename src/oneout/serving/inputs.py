@@ -44,6 +44,7 @@ def from_path(inputs: Inputs, path: Path, form: Form) -> NewPeople:
                 "a data frame, with oneout.load(…).score."
             )
     wanted = [feature["name"] for feature in inputs["features"]]
+    form = replace(form, no_header=form.no_header or bool(inputs["precedent"].get("widths")))
     people = _from_cells(inputs, read_cells(path, wanted, form), form, for_gaps)
     if inputs["kind"] == "table":
         return people

@@ -1,6 +1,8 @@
 """A table whose cells are all text. Every kind of file becomes one, so all are parsed alike."""
 
 import difflib
+import re
+import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -13,7 +15,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oneout.data.tables import limits
-from oneout.data.tables.margins import MARGIN_ROWS, end_of_data, find_header, lacks_header
+from oneout.data.tables.margins import (
+    MARGIN_ROWS,
+    end_of_data,
+    find_header,
+    is_like_titles,
+    lacks_header,
+)
 from oneout.data.tables.spelling import spelling_key
 from oneout.data.text import Rows
 from oneout.errors import InputError
@@ -28,13 +36,15 @@ TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 class Cells:
     """A table of trimmed text, with "" in empty cells, indexed by the row numbers a user sees.
 
-    `separator` is None unless the cells come from delimited text.
+    `separator` is None unless the cells come from delimited text. If the file has no header,
+    `by_place` is true.
     """
 
     source: str
     table: pd.DataFrame
     separator: str | None = None
     notes: list[str] = field(default_factory=list)
+    by_place: bool = False
 
     def has(self, name: str) -> bool:
         return spelling_key(name) in map(spelling_key, self.table.columns)
@@ -58,13 +68,18 @@ class Cells:
         return InputError(f"{self.source}, row {row}, column {column!r}: {cell!r}{more} {problem}")
 
 
-def cells_of_rows(source: str, rows: Rows, wanted: Sequence[str], separator: str | None) -> Cells:
+def cells_of_rows(
+    source: str, rows: Rows, wanted: Sequence[str], separator: str | None, no_header: bool = False
+) -> Cells:
     """Build the cells, without titles, totals or notes. `wanted` names expected columns."""
     head = list(islice(rows, MARGIN_ROWS))
     if not head:
         raise InputError(f"{source} is empty.")
     limits.check_shape(source, 0, max(len(row) for _, row in head))
-    header, start = find_header(top := [row for _, row in head], wanted)
+    top = [row for _, row in head]
+    # New people may come with the names that an audit gave to a file without any.
+    by_place = no_header and not any(re.fullmatch(r"column \d+", cell) for cell in top[0])
+    header, start = (_numbered(source, top), 0) if by_place else find_header(top, wanted)
     data, lines = chain(head[start:], rows), []
     pieces: list[list[pa.Array]] = [[] for _ in header]
     while chunk := list(islice(data, CHUNK_CELLS // len(header))):
@@ -79,12 +94,25 @@ def cells_of_rows(source: str, rows: Rows, wanted: Sequence[str], separator: str
         for position, piece in enumerate(pieces):
             piece.append(pc.list_element(block, position))
     arrays = [pa.chunked_array(piece, pa.large_string()) for piece in pieces]
-    if lines and lacks_header(header, top[start:], wanted, partial(_recurs, header, arrays)):
+    recurs = partial(_recurs, header, arrays)
+    if lines and not by_place and lacks_header(header, top[start:], wanted, recurs):
+        place = header.index(wanted[0]) + 1 if set(wanted[:1]) & set(header) else len(header)
         raise InputError(
             f"{source} seems to have no header: row {head[start - 1][0]} is like the rows below "
-            "it. Add a first row that names the columns."
+            "it. Add a first row that names the columns. Or audit with --no-header, and name the "
+            f"columns by their places, as in --target 'column {place}'."
         )
-    return _without_footer(_assemble(source, header, arrays, lines, separator))
+    cells = _assemble(source, header, arrays, lines, separator)
+    return _without_footer(replace(cells, by_place=by_place))
+
+
+def _numbered(source: str, top: Sequence[list[str]]) -> list[str]:
+    if is_like_titles(top[0], top[1:]):
+        raise InputError(
+            f"{source} is read with --no-header, but its first row is like a header or a title. "
+            "Delete that row, or audit without the flag."
+        )
+    return [f"column {n + 1}" for n in range(statistics.mode(map(len, top)))]
 
 
 def cells_of_arrow(source: str, table: pa.Table) -> Cells:
@@ -125,7 +153,7 @@ def _check_widths(source: str, chunk: Sequence[tuple[int, list[str]]], width: in
     for line, row in chunk:
         if len(row) > width and "".join(row[width:]).strip():
             raise InputError(
-                f"{source}, row {line} has {len(row)} cells, but the header has {width}. "
+                f"{source}, row {line} has {len(row)} cells, but the table has {width} columns. "
                 "A cell that holds the separator needs quotes around it."
             )
 

@@ -13,6 +13,7 @@ from oneout.data.tables.cells import Cells
 from oneout.data.tables.form import Form, Precedent
 from oneout.data.tables.kinds import Column
 from oneout.data.tables.words import NUMBER_BLANKS, as_category, is_blank, is_no_code
+from oneout.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,13 @@ def read_features(
 
     `advice` ends the error about cells that do not fit their column.
     """
+    precedent, width = precedent or Precedent(), len(cells.table.columns)
+    if cells.by_place and precedent.widths and width not in precedent.widths:
+        raise InputError(
+            f"{cells.source} has {width} columns, and the audited file {precedent.widths[0]}. With "
+            "no header, each column must be in its place. One that is no feature may be empty."
+        )
     names = {column.name: cells.find(column.name, "a feature") for column in columns}
-    precedent = precedent or Precedent()
     # A file with another separator was saved in another way, and may have another decimal mark.
     earlier_decimal = precedent.decimal if precedent.separator == cells.separator else None
     hints = {"number": (form.decimal, earlier_decimal), "date": (form.dates, precedent.dates)}

@@ -51,8 +51,8 @@ def _read(path: Path, ending: str, file: IO[bytes], wanted: Sequence[str], form:
         raise InputError(f"{source} is a workbook, and not text. Give it its own ending, {own}.")
     limits.check(source, content.count(b"\n") - 1, limits.ROWS, "rows")
     rows, separator = read_text(content, form.encoding)
-    rows, has_names = title_row_names(rows, content, separator)
-    cells = cells_of_rows(source, rows, wanted, separator)
+    rows, has_names = (rows, False) if form.no_header else title_row_names(rows, content, separator)
+    cells = cells_of_rows(source, rows, wanted, separator, form.no_header)
     note = f"The header of {path.name} is one title short, so column 1 is taken for R's row names."
     cells.notes.extend([note] * has_names)
     return cells

@@ -85,6 +85,9 @@ def table_of(
     columns = choose_columns(files[0].cells, roles)
     advise = partial(advice.for_audit, files[0].cells, roles, columns)
     frame, precedent = read_features(files[0].cells, columns.features, form, None, advise)
+    if cells.by_place:
+        width, ends_in_target = len(cells.table.columns), cells.table.columns[-1] == roles.target
+        precedent = replace(precedent, widths=(width, width - 1) if ends_in_target else (width,))
     frames = [frame]
     if test is not None:
         files.append(_labelled(_numbered(test, "test-"), roles))

@@ -74,6 +74,13 @@ def lacks_header(
     return any(map(recurs, words)) if is_value.any() else bool(words) and all(map(recurs, words))
 
 
+def is_like_titles(row: Row, below: Sequence[Row]) -> bool:
+    """Whether a row has only words above the columns of values, and shares no cell with others."""
+    is_value, is_title = _over_values(row, below)
+    recurs = any(a and a == b for each in below for a, b in zip(row, each, strict=False))
+    return bool(is_title.any()) and not is_value.any() and not recurs
+
+
 def _is_data(head: Sequence[Row], position: int, wanted: Sequence[str]) -> bool:
     """Whether a row that holds a wanted name, below a row as wide, holds it as a mere value."""
     row = head[position]

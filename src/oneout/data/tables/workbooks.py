@@ -32,9 +32,11 @@ def read_sheet(path: Path, file: IO[bytes], wanted: Sequence[str], form: Form) -
         raise InputError(f"{path} has no sheet {sheet!r}. Its sheets are {', '.join(names)}.")
     chosen = names if sheet is None else [sheet]
     sheets = [workbook.get_sheet_by_name(name, load_merged_cells=False) for name in chosen]
+    if form.no_header and len(filled := [each.name for each in sheets if each.height]) > 1:
+        raise InputError(f"{path} has the sheets {', '.join(filled)}. Choose with --sheet.")
     best = _best(path, sheets, wanted)
     limits.check_shape(str(path), best.height, best.width)
-    cells = cells_of_rows(str(path), _rows(best, _code_widths(best)), wanted, None)
+    cells = cells_of_rows(str(path), _rows(best, _code_widths(best)), wanted, None, form.no_header)
     cells.notes.extend([f"Read from the sheet {best.name} of {path.name}."] * (len(names) > 1))
     return cells
 
