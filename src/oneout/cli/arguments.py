@@ -25,6 +25,7 @@ def file_of(file: Path, flags: Flags) -> Keys:
         "file": str(file),
         "test": flags["test"] and str(flags["test"]),
         "id": flags["id_column"],
+        "time": flags["time"],
         "form": {name: flags[name] for name in FORM if flags[name]},
         **{name: flags[name] for name in named if flags[name] is not None},
     }
@@ -44,6 +45,7 @@ def arguments_of(spec: AuditSpec, has_scope: bool) -> list[str]:
     assert isinstance(file, UserFile)
     flags: list[tuple[str, object]] = [
         *((name, getattr(file, name)) for name in ("target", "favourable", "id", "weight", "test")),
+        ("time", file.time),
         ("model", spec.estimator),
         *((name, getattr(spec, name)) for name in MODEL),
         ("bands", spec.bands and ",".join(map(str, spec.bands))),

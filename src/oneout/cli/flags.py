@@ -31,6 +31,7 @@ Target = Annotated[str | None, _column("The column with the outcome to predict."
 Favourable = Annotated[str | None, typer.Option(help="The outcome that people want.")]
 Id = Annotated[str | None, _column("Names each row's person.", "--id")]
 Weight = Annotated[str | None, _column("Has each row's weight in training.")]
+Time = Annotated[str | None, _column("Hold out the latest rows, and not a random share.")]
 Group = Annotated[list[str] | None, _column("A protected attribute, whose groups are compared.")]
 Drop = Annotated[list[str] | None, _column("Is not a feature.")]
 Keep = Annotated[list[str] | None, _column("Is a feature, known at the time of the decision.")]

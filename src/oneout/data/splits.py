@@ -50,6 +50,23 @@ def hold_out(
     return held[person]
 
 
+def hold_out_latest(
+    ids: NDArray[np.object_], times: NDArray[np.float64], share: float
+) -> NDArray[np.bool_]:
+    """Mark all rows of the people whose last row is latest, as near to that share as ties allow.
+
+    No training row is then as late as a held-out person's last. If all tie, nobody is marked.
+
+    >>> hold_out_latest(np.array([*"abcdea"], object), np.arange(6.0), 0.5).astype(int)
+    array([1, 0, 0, 0, 1, 1])
+    """
+    last = pd.Series(times).groupby(ids).transform("max").to_numpy()
+    cuts, earlier = np.unique(np.sort(last), return_index=True)
+    if len(cuts) == 1:
+        return np.zeros(len(ids), bool)
+    return np.asarray(last >= cuts[1 + np.abs(earlier[1:] - (1 - share) * len(ids)).argmin()])
+
+
 def draw_folds(
     ids: NDArray[np.object_], labels: NDArray[np.int64], folds: int, seed: int
 ) -> NDArray[np.int64]:

@@ -17,6 +17,8 @@ from oneout.data.repeats import check_copies
 from oneout.data.tables.hinges import misreading
 from oneout.data.tables.loading import Table, read_table
 from oneout.data.tables.splitting import split_for_audit, split_for_search
+from oneout.data.tables.time_notes import time_notes
+from oneout.data.tables.times import Times
 from oneout.errors import InputError
 from oneout.grouping import required_grouping
 from oneout.reports.columns import column_lines, leak_sentence
@@ -84,13 +86,15 @@ def load_data(spec: AuditSpec) -> AuditData:
     return _table(table, replace(data, settings=data.settings | _group_features(source)))
 
 
-def with_dev_rows(spec: AuditSpec, rows: Dataset) -> AuditData:
+def with_dev_rows(spec: AuditSpec, rows: Dataset, times: Times | None = None) -> AuditData:
     """Split a table for a search for fairness."""
     if not rows.groups:
         raise InputError("A search needs --group, a column with the groups to treat alike.")
     source = spec.dataset
     assert source.dev_share is not None and source.test_share is not None
-    rows, dev_rows = split_for_search(rows, source.dev_share, source.test_share, source.split_seed)
+    rows, dev_rows = split_for_search(
+        rows, source.dev_share, source.test_share, source.split_seed, times
+    )
     favourable = rows.classes[required_grouping(rows.people, "A search").favourable]
     shares = {"dev_share": source.dev_share, "test_share": source.test_share}
     return AuditData(rows, settings={"favourable": favourable, **shares}, dev_rows=dev_rows)
@@ -120,8 +124,8 @@ def _group_features(source: DataSet) -> Settings:
 def _user_file(spec: AuditSpec, source: UserFile, folder: Path) -> AuditData:
     path = folder / source.file
     if source.dev_share is not None:
-        table = read_table(source.table(folder))
-        return _table(table, with_dev_rows(spec, table.data))
+        table = _user_table(source, folder)
+        return _table(table, with_dev_rows(spec, table.data, table.times))
     assert source.test_share is not None
     split = (source.test_share, source.split_seed)
     if path.is_dir():
@@ -130,6 +134,7 @@ def _user_file(spec: AuditSpec, source: UserFile, folder: Path) -> AuditData:
                 source.target,
                 source.id,
                 source.weight,
+                source.time,
                 *source.columns.values(),
                 *vars(source.form).values(),
             )
@@ -145,8 +150,8 @@ def _user_file(spec: AuditSpec, source: UserFile, folder: Path) -> AuditData:
     elif source.image_size is not None:
         raise InputError("The key dataset.image_size applies only to a folder of images.")
     else:
-        table = read_table(source.table(folder))
-        data = _table(table, AuditData(split_for_audit(table.data, *split)))
+        table = _user_table(source, folder)
+        data = _table(table, AuditData(split_for_audit(table.data, *split, table.times)))
     rows = data.rows
     settings = {
         "favourable": None if rows.favourable is None else rows.classes[rows.favourable],
@@ -154,6 +159,12 @@ def _user_file(spec: AuditSpec, source: UserFile, folder: Path) -> AuditData:
         "dataset.test_share": None if source.test else source.test_share,
     }
     return replace(data, settings=data.settings | settings)
+
+
+def _user_table(source: UserFile, folder: Path) -> Table:
+    assert source.test_share is not None
+    table = read_table(source.table(folder))
+    return replace(table, notes=[*table.notes, *time_notes(table, source.test_share)])
 
 
 def _table(table: Table, split: AuditData) -> AuditData:
@@ -178,6 +189,7 @@ def _table(table: Table, split: AuditData) -> AuditData:
         "target": roles.target,
         "id": roles.id,
         "weight": roles.weight,
+        "time": roles.time,
         "groups": list(roles.groups) or None,
     }
     return replace(

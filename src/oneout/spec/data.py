@@ -41,6 +41,7 @@ class UserFile(Rows):
     favourable: str | None = None
     id: str | None = None
     weight: str | None = None
+    time: str | None = None
     group: tuple[str, ...] = ()
     feature: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
@@ -57,6 +58,8 @@ class UserFile(Rows):
     def table(self, folder: Path) -> TableSource:
         if self.target is None:
             raise InputError("A table needs --target, the column with the outcome to predict.")
+        if self.time is not None and self.test is not None:
+            raise InputError("--time and --test each choose the test rows. Pass only one of them.")
         roles = Roles(
             self.target,
             self.id,
@@ -66,6 +69,7 @@ class UserFile(Rows):
             self.category,
             self.keep,
             self.weight,
+            self.time,
         )
         test = None if self.test is None else folder / self.test
         return TableSource(folder / self.file, roles, self.favourable, test, self.form)

@@ -20,6 +20,7 @@ from oneout.data.tables.form import Form, Precedent
 from oneout.data.tables.gaps import with_gaps
 from oneout.data.tables.kinds import FEW_LEVELS, Column, are_coded_ids
 from oneout.data.tables.roles import Columns, Roles, choose_columns
+from oneout.data.tables.times import Times, read_times
 from oneout.data.tables.words import BLANKS, WORD_BLANKS, as_category, in_order, is_blank, unify
 from oneout.errors import InputError
 
@@ -50,6 +51,7 @@ class Table:
     notes: list[str]
     source: TableSource | None = None
     cells: tuple[Cells, Cells | None] | None = None
+    times: Times | None = None
 
 
 def read_table(source: TableSource) -> Table:
@@ -116,7 +118,8 @@ def table_of(
     )
     notes = [note for file in files for note in file.cells.notes]
     notes += _repeated_ids(files[0].cells, columns, roles)
-    return Table(data, roles, columns, precedent, notes)
+    times = None if roles.time is None else read_times(files[0].cells, roles.time, form, precedent)
+    return Table(data, roles, columns, precedent, notes, times=times)
 
 
 @dataclass(frozen=True)
@@ -192,7 +195,9 @@ def _repeated_ids(cells: Cells, columns: Columns, roles: Roles) -> list[str]:
         return []
     used = (column.name for column in columns.features if not roles.insists_on(column.name))
     coded = [name for name in used if are_coded_ids(name, cells.table[name], Census())[0]]
-    left_out = [name for name in columns.left_out if name not in roles.drop + roles.groups]
+    left_out = [
+        name for name in columns.left_out if name not in (*roles.drop, *roles.groups, roles.time)
+    ]
     suspects = (cells.table[name] for name in left_out + coded)
     return [
         f"Each row counts as a person. If {column.name} names people, some have several rows: "

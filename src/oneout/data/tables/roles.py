@@ -24,6 +24,7 @@ class Roles:
     categories: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
     weight: str | None = None
+    time: str | None = None
 
     @property
     def named(self) -> list[str]:
@@ -44,8 +45,10 @@ class Roles:
             find(self.categories, "--category"),
             find(self.keep, "--keep"),
             None if self.weight is None else cells.find(self.weight, "--weight"),
+            None if self.time is None else cells.find(self.time, "--time"),
         )
-        if found.target in (found.id, found.weight, *found.groups, *found.features, *found.keep):
+        others = (found.id, found.weight, found.time, *found.groups, *found.features, *found.keep)
+        if found.target in others:
             raise InputError(f"{found.target} is the target, so it can play no other part.")
         if both := sorted(set(found.features) & set(found.drop)):
             raise InputError(f"{both[0]} is named by both --feature and --drop.")
@@ -57,6 +60,7 @@ class Roles:
     def excludes(self, name: str) -> str | None:
         """Say which of the user's flags keeps a column from being a feature, if one does."""
         reasons: dict[str | None, str] = {
+            None if self.time in self.keep else self.time: "it is the --time",
             **dict.fromkeys(self.drop, "--drop names it"),
             **dict.fromkeys(self.groups, "it is a --group"),
             self.weight: "it is the --weight",

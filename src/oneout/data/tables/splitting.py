@@ -7,24 +7,33 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from oneout.data.dataset import Dataset
-from oneout.data.splits import hold_out, shuffled_loo_indices
+from oneout.data.splits import hold_out, hold_out_latest, shuffled_loo_indices
+from oneout.data.tables.times import Times
 from oneout.errors import InputError
 
 TRAIN, DEV, TEST = range(3)
 
 
-def split_for_audit(data: Dataset, test_share: float, seed: int) -> Dataset:
-    """Hold out a share of each class, unless a file gave the test rows."""
+def split_for_audit(
+    data: Dataset, test_share: float, seed: int, times: Times | None = None
+) -> Dataset:
+    """Hold out a share of each class, or the latest by `times`, unless a file gave them."""
+    if times is not None:
+        return arranged_by(data, TEST * latest_rows(data, times, test_share), seed)
     return arranged_by(data, TEST * _test_rows(data, data.labels, test_share, seed), seed)
 
 
 def split_for_search(
-    data: Dataset, dev_share: float, test_share: float, seed: int
+    data: Dataset, dev_share: float, test_share: float, seed: int, times: Times | None = None
 ) -> tuple[Dataset, int]:
-    """Hold out dev and test rows from each group. No label has a say.
+    """Hold out dev and test rows from each group, or with `times` the latest. No label has a say.
 
     Return the data, with its dev rows before its test rows, and the number of dev rows.
     """
+    if times is not None:
+        is_test = latest_rows(data, times, test_share)
+        is_dev = latest_rows(data, times, dev_share / (1 - test_share), ~is_test)
+        return arranged_by(data, TEST * is_test + DEV * is_dev, seed), int(is_dev.sum())
     strata = pd.MultiIndex.from_arrays(list(data.groups.values())).factorize()[0].astype(np.int64)
     is_test = _test_rows(data, strata, test_share, seed)
     parts, ids = TEST * is_test, np.array(data.ids, object)
@@ -32,6 +41,26 @@ def split_for_search(
         ids[~is_test], strata[~is_test], dev_share / (1 - test_share), seed
     )
     return arranged_by(data, parts, seed), int(np.sum(parts == DEV))
+
+
+def latest_rows(
+    data: Dataset, times: Times, share: float, among: NDArray[np.bool_] | None = None
+) -> NDArray[np.bool_]:
+    """Mark the latest share of the rows, or of those `among` them."""
+    among = np.ones(len(times), bool) if among is None else among
+    is_late = np.zeros(len(times), bool)
+    is_late[among] = hold_out_latest(np.array(data.ids, object)[among], times[among], share)
+    if not is_late.any():
+        raise InputError(
+            "--time cannot split these people, as their last rows have too few different times. "
+            "Leave it out for a random split."
+        )
+    if unseen := sorted(set(data.labels) - set(data.labels[among & ~is_late])):
+        raise InputError(
+            f"Only the latest rows have the class {data.classes[unseen[0]]!r}, so --time leaves "
+            "none of it to train on. Leave it out for a random split."
+        )
+    return is_late
 
 
 def arranged_by(data: Dataset, parts: NDArray[np.int64], seed: int) -> Dataset:
