@@ -36,6 +36,10 @@ def test_open_ends_and_codes_among_numbers_are_categories(read, cells):
     assert set(read("x", cells).data.features["x"]) == set(cells)
 
 
+def test_full_width_digits_are_numbers(read):
+    assert list(read("x", ["\uff13", "4.5"]).data.features["x"][:2]) == [3, 4.5]
+
+
 @pytest.mark.parametrize("odd", ["<0.5", "Exempt"])
 def test_a_word_among_many_amounts_does_not_make_them_categories(read, odd):
     with pytest.raises(InputError, match="is not a number"):

@@ -48,4 +48,6 @@ def parse(cells: "pd.Series[str]", mark: str) -> "pd.Series[float]":
 
 
 def _floats(cells: "pd.Series[str]") -> "pd.Series[float]":
+    if not cells.str.isascii().all():
+        return cells.map(float)
     return pd.Series(np.asarray(pa.array(cells).cast(pa.float64())), cells.index)
