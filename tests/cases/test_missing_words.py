@@ -30,7 +30,7 @@ def read(frame, path, *missing, id_column="applicant"):
     return read_table(TableSource(path / "a.csv", roles, None, None, form))
 
 
-@pytest.mark.parametrize("code", ["-9", "-9.0", "-9.000", "−9", "(9)"])
+@pytest.mark.parametrize("code", ["-9", "-9.0", "-9.000", "−9", "(9)", "9-"])
 def test_a_word_or_code_in_any_spelling_is_an_empty_cell(tmp_path, code):
     table = read(with_gaps("EXEMPT ", code), tmp_path, "Exempt", "-9")
     assert table.data.fingerprint == read(with_gaps("", ""), tmp_path).data.fingerprint

@@ -40,6 +40,12 @@ def test_full_width_digits_are_numbers(read):
     assert list(read("x", ["\uff13", "4.5"]).data.features["x"][:2]) == [3, 4.5]
 
 
+def test_an_amount_may_end_in_its_minus_and_a_grade_too(read):
+    amounts = read("x", ["1,234.50-", "7.5-", "300-", "2,000-", "12"]).data.features["x"]
+    assert list(amounts[:5]) == [-1234.5, -7.5, -300, -2000, 12]
+    assert set(read("x", ["1", "2", "2-", "3"]).data.features["x"]) == {"1", "2", "2-", "3"}
+
+
 @pytest.mark.parametrize("odd", ["<0.5", "Exempt"])
 def test_a_word_among_many_amounts_does_not_make_them_categories(read, odd):
     with pytest.raises(InputError, match="is not a number"):

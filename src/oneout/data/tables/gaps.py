@@ -30,7 +30,8 @@ def with_gaps(cells: Cells, form: Form, id_column: str | None) -> Cells:
 
 def _matching(cells: "pd.Series[str]", words: Sequence[str], decimal: str) -> list[str]:
     """Return the cells that are one of the words, or that have the value of one, as -9.000 has."""
-    found = cells[cells.map(word_key).isin([word_key(word) for word in words])].tolist()
+    keys = [word_key(word) for word in words] + [f"{w[1:]}-" for w in words if w.startswith("-")]
+    found = cells[cells.map(word_key).isin(keys)].tolist()
     if (codes := _values(pd.Series(words, dtype=str), decimal)).size:
         values = _values(cells, decimal)
         found += cells[values.index[values.isin(codes)]].tolist()

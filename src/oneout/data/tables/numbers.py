@@ -15,7 +15,9 @@ def _written(decimal: str, thousands: str) -> str:
     digits = rf"(?:(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?\d+)?"
     gap = f"[{_SPACE}]?"
     amount = rf"(?:{_CURRENCY}{gap})?[+\-−]?{digits}(?:{gap}(?:%|{_CURRENCY}))?"
-    return rf"(?:{amount}|[\-−]{_CURRENCY}{gap}{digits}|(?:{_CURRENCY}{gap})?\({amount}\))"
+    # Ledgers put the minus last. A short 2- is more likely a grade.
+    ledger = rf"(?:\d{{3,}}|(?:{whole})[{decimal}]\d+|[1-9]\d{{0,2}}(?:[{thousands}]\d{{3}})+)-"
+    return rf"(?:{amount}|{ledger}|[\-−]{_CURRENCY}{gap}{digits}|(?:{_CURRENCY}{gap})?\({amount}\))"
 
 
 PATTERNS = {"point": _written(".", ","), "comma": _written(",", ".")}
@@ -41,6 +43,7 @@ def parse(cells: "pd.Series[str]", mark: str) -> "pd.Series[float]":
         return _floats(cells)
     bare = cells.str.replace(_DECORATION, "", regex=True).str.replace("−", "-")
     bare = bare.str.replace("," if mark == "point" else ".", "").str.replace(",", ".")
+    bare = bare.str.replace(r"^(.+)-$", r"-\1", regex=True)
     # Shifting the exponent gives 7.1% the very value of 0.071, which a division would miss.
     percent = cells.str.contains("%", regex=False) & ~bare.str.contains("[eE]")
     values = _floats(bare.mask(percent, bare + "e-2"))
