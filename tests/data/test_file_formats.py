@@ -107,6 +107,12 @@ def test_text_under_another_ending_is_refused(tmp_path, name):
         read(tmp_path / name)
 
 
+def test_a_broken_json_line_is_named(tmp_path):
+    (tmp_path / "a.jsonl").write_bytes(b'{"repaid": 1}\r{"repaid": 0,}\r')
+    with pytest.raises(InputError, match="row 2 is not one JSON object"):
+        read(tmp_path / "a.jsonl")
+
+
 def test_a_zip_with_two_tables_names_them(tmp_path):
     zipped(tmp_path / "a.zip", {"train.csv": CSV, "test.csv": CSV})
     with pytest.raises(InputError, match=r"one table, and holds train\.csv, test\.csv"):

@@ -29,8 +29,11 @@ def _json_lines(source: str, file: IO[bytes], encoding: str | None) -> Cells:
     text = file.read().decode(encoding or "utf-8-sig")
     limits.check(source, text.count("\n"), limits.ROWS, "rows")
     # pandas' own reader guesses dates from a column's name, month first.
-    records = ",\n".join(filter(str.strip, text.split("\n")))
-    frame = pd.DataFrame(json.loads(f"[{records}]"))
+    records = ",\n".join(filter(str.strip, re.split("[\r\n]", text)))
+    try:
+        frame = pd.DataFrame(json.loads(f"[{records}]"))
+    except json.JSONDecodeError as error:
+        raise ValueError(f"row {error.lineno} is not one JSON object") from error
     nested = [name for name, each in frame.items() if each.map(type).isin([list, dict]).any()]
     notes = [f"{name} holds lists or objects, which cannot be used." for name in nested]
     cells = _cells(source, frame.drop(columns=nested))
