@@ -25,7 +25,7 @@ from oneout.summary import Summary, picked
 
 METRICS = "metrics.json"
 SUMMARIES = "summaries"
-HEADLINE_MEASURES = ("removals", "exhaustive", "accuracy", "luf", "luf_paper")
+HEADLINE_MEASURES = ("removals", "exhaustive", "accuracy", "rmse", "mae", "luf", "luf_paper")
 
 
 def export_report(source: Path, out: Path) -> Path:
@@ -57,6 +57,7 @@ def _export_audit(folder: Path, out: Path) -> Path:
     files = {REPORT: render_report(summary, people, removals, exhibits)}
     if len(removals):
         files["luf_by_removals.csv"] = csv_bytes(removal_curve(people, len(removals)))
+    if len(removals) and summary["classes"]:
         files["luf_by_confidence.csv"] = csv_bytes(confidence_bands(people, summary))
     taken = [name for name in (SUMMARY, METRICS, *files) if (out / name).exists()]
     exported_before = stored_summary(out) is not None and not (out / SCORES).exists()

@@ -22,3 +22,12 @@ def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{max(round(seconds / 10), 1) * 10} seconds"
     return f"{seconds / 60:.0f} minutes" if seconds < 5400 else f"{seconds / 3600:.1f} hours"
+
+
+def amount(value: float) -> str:
+    """Write five digits, or more if they are whole.
+
+    >>> [amount(each) for each in (1234567.8, 1234.56, -0.25)]
+    ['1,234,568', '1,234.6', '-0.25']
+    """
+    return f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:,.5g}"

@@ -81,11 +81,18 @@ class Ranked(TypedDict, total=False):
     brier: dict[str, float]
 
 
-class Quality(Remedied, Ranked):
+class OfTarget(TypedDict, total=False):
+    """The first is for classes, and the others for amounts."""
+
+    commonest_decision: CommonestDecision
+    rmse: dict[str, float]
+    mae: dict[str, float]
+
+
+class Quality(Remedied, Ranked, OfTarget):
     accuracy: dict[str, float]
     generalisation_error: float | None
     test_labels: list[int] | None
-    commonest_decision: CommonestDecision
     nearly_constant: bool
     probabilities: bool
 
@@ -96,6 +103,8 @@ class Flipped(TypedDict, total=False):
     interval: Intervals
     from_favourable: Counts
     to_favourable: Counts
+    to_lower: Counts
+    to_higher: Counts
 
 
 class Group(Flipped, Remedied):

@@ -12,14 +12,18 @@ import pandas as pd
 
 from oneout.config import Keys
 from oneout.data.arrays import Pair, dataset_of
+from oneout.data.people import numbers_as_classes
 from oneout.data.tables.leaks import leaking_columns
 from oneout.errors import InputError
+from oneout.learners.frozen import kind_of
 from oneout.remedies import REMEDIES
 from oneout.runner.data import AuditData, with_dev_rows
 from oneout.serving.described import python_inputs
 from oneout.spec.audit import AuditSpec
 
 IN_MEMORY = {"kind": "in memory"}
+MANY_CLASSES = 10
+"""In Python, fewer numbers than that are the usual way to write classes."""
 FILE_KEYS = ("output_dir", "dataset.test_share", "dataset.image_size")
 
 
@@ -43,14 +47,16 @@ def model_fields(model: Any, fit: Any, deployed: Any) -> dict[str, object]:
 
 
 def _kind_of(model: Any) -> dict[str, object]:
-    if isinstance(model, str) or (hasattr(model, "get_params") and not isinstance(model, type)):
+    if isinstance(model, str):
         return {"estimator": model}
+    if hasattr(model, "get_params") and not isinstance(model, type):
+        return {"estimator": model} | ({"amount": True} if kind_of(model) == "regressor" else {})
     if callable(model) and not hasattr(model, "fit") and not hasattr(model, "_modules"):
         with suppress(TypeError):
             inspect.signature(model).bind(0, 0)
             return {"network": model}
     raise InputError(
-        "The model must be an instance of a scikit-learn classifier, a built-in model's name, or a "
+        "The model must be an instance of a scikit-learn estimator, a built-in model's name, or a "
         f"function (n_features, n_classes) that builds a new torch module; got {model!r:.80}."
     )
 
@@ -69,7 +75,9 @@ class Arrays:
 
     def load(self, spec: AuditSpec) -> AuditData:
         described = (self.features, self.labels, self.ids, self.groups, self.favourable)
-        rows, targets = dataset_of(*described, spec.dataset.split_seed, self.sample_weight)
+        rows, targets = dataset_of(
+            *described, spec.dataset.split_seed, self.sample_weight, spec.is_amount
+        )
         data = with_dev_rows(spec, rows) if spec.dataset.dev_share else AuditData(rows)
         # An array's columns are named by their positions.
         kept = list(map(str, [self.keep] if isinstance(self.keep, str | int) else self.keep))
@@ -82,7 +90,11 @@ class Arrays:
         )
         return replace(
             data,
-            lines=[warning] * bool(leaks),
+            lines=[
+                warning * bool(leaks),
+                numbers_as_classes("y", rows.classes, "amount=True")
+                * (len(rows.classes) > MANY_CLASSES),
+            ],
             inputs=partial(python_inputs, rows),
             leaks=leaks,
             targets=targets,

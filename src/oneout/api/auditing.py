@@ -30,6 +30,8 @@ def audit(
     threshold: float | None = None,
     top: float | None = None,
     bands: Sequence[float] | None = None,
+    amount: bool = False,
+    within: float | str | None = None,
     max_luf: float | None = None,
     max_flip_rate: float | None = None,
     max_refits: int | None = None,
@@ -59,9 +61,10 @@ def audit(
     Parameters
     ----------
     estimator : estimator, str, callable or None
-        A scikit-learn classifier; "network", "logistic", "forest" or "boosting"; or a function of
-        the numbers of features and classes that returns a `torch.nn.Module`. If an estimator is
-        fitted, or named by its file or MLflow address, the baseline is held against it.
+        A scikit-learn classifier or regressor; "network", "logistic", "ridge", "forest" or
+        "boosting"; or a function of the numbers of features and classes that returns a
+        `torch.nn.Module`. If an estimator is fitted, or named by its file or MLflow address, the
+        baseline is held against it.
     X_train, X_test : data frame or array of shape (rows, features)
     y_train, y_test : series or array of shape (rows,)
     removals : int or "all", optional
@@ -87,6 +90,11 @@ def audit(
         A quota: so many of the test rows, or that share, get the favourable class by their score.
     bands : list of float, optional
         Rising cut-offs on that score. A decision is then a band, and a flip a change of band.
+    amount : bool, default=False
+        The target is a quantity. A regressor implies it, and so does `within`.
+    within : float or str, optional
+        An amount flips when it moves by more than this, or with "5%" by more than that share of it.
+        By default, a tenth of the standard deviation of y_train.
     max_luf, max_flip_rate : float, optional
         A gate on the share of test rows that can flip, or that one removal flips on average. Its
         verdict is in `summary["gate"]`, where `passed` is True only on proof.
@@ -155,9 +163,10 @@ def audit(
         "threshold": threshold,
     }
     asked |= {"top": top, "bands": None if bands is None else list(bands)}
+    asked |= {"amount": amount, "within": within}
     limits = {"max_luf": max_luf, "max_flip_rate": max_flip_rate}
     spec, options = audit_spec(
-        keys, IN_MEMORY, model_fields(estimator, fit, deployed) | asked | limits
+        keys, IN_MEMORY, asked | limits | model_fields(estimator, fit, deployed)
     )
     data = Arrays(
         (X_train, X_test), (y_train, y_test), ids, groups, favourable, keep, sample_weight

@@ -11,7 +11,7 @@ from oneout.findings.outside import (
     by_labels,
     outside_trials,
     people_of,
-    probabilities_of,
+    scores_of,
 )
 from oneout.measures.rule_choice import chosen_rule
 from oneout.measures.rules import TOP_CLASS
@@ -33,6 +33,8 @@ def from_scores(
     threshold: float | None = None,
     top: float | None = None,
     bands: Sequence[float] | None = None,
+    amount: bool = False,
+    within: float | str | None = None,
     exhaustive: bool = False,
 ) -> Audit:
     """Audit the predictions of models that were trained anywhere else.
@@ -41,7 +43,7 @@ def from_scores(
     ----------
     baseline : array or data frame of shape (people, classes) or (people,)
         The probabilities of the model that had all training rows. One column is that of the second
-        of two classes.
+        of two classes, or with `amount` or `within` holds the amounts.
     without : sequence of the same
         The probabilities of each model that had one person less.
     labels, ids, groups : optional
@@ -52,7 +54,7 @@ def from_scores(
         The id that each removal left out. `is_train` needs it.
     classes : sequence, optional
         The classes, in the order of the columns.
-    favourable, threshold, top, bands : optional
+    favourable, threshold, top, bands, amount, within : optional
         As in `oneout.audit`.
     exhaustive : bool, default=False
         States that no removal is missing, so that the figures are exact.
@@ -68,13 +70,18 @@ def from_scores(
     """
     described = Described(labels, ids, is_train, removed, groups, classes, favourable, exhaustive)
     baseline, without, described = by_labels(baseline, without, described)
-    scores = probabilities_of(baseline, without)
+    scores = scores_of(baseline, without, amount or within is not None)
     people = people_of(scores[0], described)
-    rule = chosen_rule(people.classes, people.favourable, threshold, top, bands) or TOP_CLASS
+    known = None if people.labels is None else people.labels[people.is_train]
+    rule = (
+        chosen_rule(people.classes, people.favourable, threshold, top, bands, within, known)
+        or TOP_CLASS
+    )
     settings: Settings = {"dataset": "scores", "model": "trained elsewhere"}
     given = {"threshold": threshold, "top": top, "bands": bands}
     settings |= {
         key: np.asarray(each, float).tolist() for key, each in given.items() if each is not None
     }
+    settings |= {} if within is None else {"within": str(within)}
     trials = outside_trials(people, scores, described, rule)
     return Audit(**vars(findings_of(trials, settings, {"outside": True})))

@@ -38,7 +38,7 @@ def train(context: typer.Context) -> None:
 def audit(
     context: typer.Context,
     file: Annotated[
-        Path, typer.Argument(help="A CSV, TSV, Excel or Parquet file, or a folder of images.")
+        Path, typer.Argument(help="A table, such as a CSV or Excel file, or a folder of images.")
     ],
     overrides: flags.Overrides = None,
     target: flags.Target = None,
@@ -58,7 +58,7 @@ def audit(
     network: flags.Network = None,
     removals: Annotated[
         str | None,
-        typer.Option(metavar="N|all", help="People to leave out: 100, or all of a logistic model."),
+        typer.Option(metavar="N|all", help="People to leave out: 100, or all of a linear model."),
     ] = None,
     threshold: flags.Threshold = None,
     top: Annotated[
@@ -67,6 +67,11 @@ def audit(
     ] = None,
     bands: Annotated[
         str | None, typer.Option(metavar="A,B,…", help="Cut-offs that band the favourable score.")
+    ] = None,
+    amount: Annotated[bool, typer.Option("--amount", help="The target is a quantity.")] = False,
+    within: Annotated[
+        str | None,
+        typer.Option(metavar="X|X%", help="An amount flips if it moves by more than this."),
     ] = None,
     max_luf: Annotated[
         float | None,

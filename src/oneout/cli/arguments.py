@@ -13,7 +13,7 @@ from oneout.spec.keys import Specified, audit_spec
 Flags = Mapping[str, object]
 """A command's parsed parameters."""
 FORM = [each.name for each in fields(Form)]
-MODEL = ("fit", "deployed", "network", "threshold", "top")
+MODEL = ("fit", "deployed", "network", "threshold", "top", "within")
 SCOPE = ("removals", "max_luf", "max_flip_rate")
 
 
@@ -35,7 +35,11 @@ def spec_of(file: Path, flags: Flags, keys: Keys) -> Specified:
     given = {name: flags.get(name) for name in (*MODEL, *SCOPE)}
     if (bands := flags.get("bands")) is not None:
         given["bands"] = str(bands).split(",")
-    given |= {"estimator": flags["model"], "folder": str(Path.cwd())}
+    given |= {
+        "amount": bool(flags.get("amount")),
+        "estimator": flags["model"],
+        "folder": str(Path.cwd()),
+    }
     return audit_spec(keys, file_of(file, flags), given)
 
 
@@ -53,4 +57,4 @@ def arguments_of(spec: AuditSpec, has_scope: bool) -> list[str]:
         *((name.replace("_", "-"), getattr(spec, name)) for name in SCOPE if has_scope),
     ]
     words = (w for n, v in flags if v is not None for w in (f"--{n}", str(v)))
-    return [file.file, *words, *file.form.arguments()]
+    return [file.file, *words, *["--amount"] * spec.amount, *file.form.arguments()]

@@ -41,7 +41,7 @@ Test = Annotated[Path | None, typer.Option(help="Test rows, in place of a split.
 Model = Annotated[
     str | None,
     typer.Option(
-        help="network (the default), logistic, forest, boosting, module:factory or a saved model."
+        help="network (default), logistic, ridge, forest, boosting, module:factory or a saved one."
     ),
 ]
 Fit = Annotated[str | None, typer.Option(help="module:function that trains your model on (X, y).")]

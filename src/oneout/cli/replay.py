@@ -9,9 +9,8 @@ from pathlib import Path
 from oneout.cli.stored_specs import needs_trust, spec_in
 from oneout.errors import InputError, OneoutError
 from oneout.findings.explain import explanations_of
-from oneout.formatting import percent
 from oneout.reports.explanation import Explanation
-from oneout.reports.wording import keeps_removed_rows
+from oneout.reports.wording import is_amount, keeps_removed_rows
 from oneout.result import load
 from oneout.runner.data import load_data
 from oneout.runner.run import run
@@ -84,18 +83,17 @@ def _safe_imports() -> Iterator[None]:
 
 
 def _decisions(explanation: Explanation, loo_index: int) -> tuple[str, str]:
-    return explanation.decision, explanation.removals.set_index("loo_index")["decision"][loo_index]
+    without = explanation.removals.set_index("loo_index")["decision"][loo_index]
+    return explanation.said(explanation.decision), without
 
 
 def _print_decisions(explanation: Explanation) -> None:
-    person, without, summary = explanation.person, explanation.removals.iloc[0], explanation.summary
+    person, without = explanation.person, explanation.removals.iloc[0]
     who = f"id {person['id']}{explanation.which_row}{',' * bool(explanation.which_row)}"
-    for label, found in (
-        ("With all training rows", person),
-        (f"Without id {without['id']}", without),
-    ):
-        sure = (
-            f", with a score of {percent(found['score'])} for {explanation.scored}"
-            * summary["probabilities"]
-        )
-        print(f"{label}, {who} gets “{found['decision']}”{sure}.")
+    usual = (
+        explanation.said(person["decision"])
+        if is_amount(explanation.summary)
+        else explanation.under(person)
+    )
+    print(f"With all training rows, {who} gets {usual}.")
+    print(f"Without id {without['id']}, {who} gets {explanation.under(without)}.")

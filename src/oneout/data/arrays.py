@@ -30,13 +30,14 @@ def dataset_of(
     favourable: object,
     split_seed: int,
     sample_weight: Any = None,
+    is_amount: bool = False,
 ) -> tuple[Dataset, tuple[Any, ...]]:
     """Return the data set, with its rows in the order given, and each class's own label."""
     joined = _join_features(*features)
     sizes = (len(features[0]), len(features[1]))
     orders = (Order(features[0], "X_train"), Order(features[1], "X_test"))
     values = _join_columns(labels, orders, sizes, "y")
-    targets, classes = classes_of(values)
+    targets, classes = ((), ()) if is_amount else classes_of(values)
     if len(set(values[: sizes[0]])) < 2:
         raise InputError(f"y_train has one class, {values[0]!r}, and needs two.")
     names = (
@@ -47,7 +48,9 @@ def dataset_of(
     data = Dataset(
         name="data",
         features=joined,
-        labels=np.array(pd.Index(targets).get_indexer(pd.Index(values)), np.int64),
+        labels=amounts_of(values, "y")
+        if is_amount
+        else np.array(pd.Index(targets).get_indexer(pd.Index(values)), np.int64),
         ids=tuple(names),
         classes=classes,
         train_rows=sizes[0],
@@ -59,6 +62,13 @@ def dataset_of(
         weights=None if sample_weight is None else _weights(sample_weight, orders[0], sizes),
     )
     return data, targets
+
+
+def amounts_of(values: NDArray[Any], name: str) -> NDArray[np.float64]:
+    amounts = np.asarray(pd.to_numeric(values, errors="coerce"), np.float64)
+    if not (is_finite := np.isfinite(amounts)).all():
+        raise InputError(f"{name} must hold amounts, got {values.tolist()[is_finite.argmin()]!r}.")
+    return amounts
 
 
 def checked_weights(given: Any, order: Order, rows: int) -> NDArray[np.float64]:
@@ -82,7 +92,11 @@ def classes_of(labels: NDArray[Any]) -> tuple[tuple[Any, ...], tuple[str, ...]]:
         targets = tuple(np.unique(labels).tolist())
     except TypeError as error:
         raise InputError(f"The labels mix types, such as text and numbers ({error}).") from error
-    limits.check("The target", len(targets), limits.CLASSES, "classes")
+    if len(targets) > limits.CLASSES:
+        raise InputError(
+            f"The target has {len(targets):,} classes, and the limit is {limits.CLASSES}. "
+            "For a quantity, pass a regressor or amount=True."
+        )
     return targets, tuple(map(str, targets))
 
 

@@ -55,7 +55,7 @@ class Dataset:
 
     name: str
     features: Features
-    labels: NDArray[np.int64]
+    labels: NDArray[Any]
     ids: tuple[str, ...]
     classes: tuple[str, ...]
     train_rows: int
@@ -89,6 +89,27 @@ class Dataset:
             marginalised=self.marginalised,
             dev_sizes=self.dev_sizes,
         )
+
+    @property
+    def is_amount(self) -> bool:
+        return not self.classes
+
+    @cached_property
+    def strata(self) -> NDArray[np.int64]:
+        """Each row's class, or the quarter of the amounts that it lies in."""
+        if not self.is_amount:
+            return self.labels
+        edges = np.unique(np.quantile(self.labels, [0.25, 0.5, 0.75]))
+        return np.searchsorted(edges, self.labels).astype(np.int64)
+
+    def amount_scale(self, member: Member) -> tuple[float, float]:
+        """Return the centre and the scale of the amounts that a member trains on."""
+        amounts = self.labels[self.rows_for(member)]
+        return float(amounts.mean()), float(amounts.std() or 1)
+
+    def rows_for(self, member: Member) -> NDArray[np.int64]:
+        """Return the rows that a member trains on, in the table's order."""
+        return np.delete(np.arange(self.train_rows), member.left_out)
 
     @property
     def bare(self) -> "Dataset":
@@ -171,11 +192,9 @@ class Dataset:
         The left-out rows are deleted before the shuffle. With `held`, all rows are shuffled as for
         the baseline, and the places of the left-out ones are EMPTY.
         """
-        rows = np.arange(self.train_rows)
+        rows = np.arange(self.train_rows) if held else self.rows_for(member)
         if held:
             rows[list(member.left_out)] = EMPTY
-        else:
-            rows = np.delete(rows, member.left_out)
         return rows[shuffle(member.seed, member.order, epoch, len(rows))]
 
     def features_of(self, examples: NDArray[np.int64]) -> NDArray[Any]:

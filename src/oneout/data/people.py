@@ -1,8 +1,9 @@
 """Who is in an audit, apart from their features."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,14 +17,15 @@ MISSING_GROUP = "missing"
 class People:
     """One entry for each scored row. Rows with one id are one person.
 
-    `labels` and `favourable` are positions in `classes`. `groups` maps a column's name to each
-    row's group. In a report, `noun` names the rows ("applicants") and `unit` names what one
-    removal takes out ("person"). `marginalised` is the group that a study names as the worst off.
+    `labels` and `favourable` are positions in `classes`. With no classes, the labels are amounts.
+    `groups` maps a column's name to each row's group. In a report, `noun` names the rows
+    ("applicants") and `unit` names what one removal takes out ("person").
+    `marginalised` is the group that a study names as the worst off.
     After a search, `dev_sizes` has its dev rows in each group, by which it chose those that set ε.
     """
 
     ids: Sequence[str]
-    labels: NDArray[np.int64] | None
+    labels: NDArray[Any] | None
     is_train: NDArray[np.bool_]
     classes: tuple[str, ...]
     groups: Mapping[str, NDArray[np.object_]] = field(default_factory=dict)
@@ -57,9 +59,22 @@ def class_named(name: object, classes: Sequence[str]) -> int | None:
 
     if name is None:
         return None
+    if not classes:
+        raise InputError(
+            "--favourable names a class, and an amount has none. Rises and falls are counted apart."
+        )
     for spell in (str, word_key):
         if spell(str(name)) in (spelled := [spell(each) for each in classes]):
             return spelled.index(spell(str(name)))
     raise InputError(
         f"The favourable outcome {name!r} never occurs. The classes are {', '.join(classes)}."
     )
+
+
+def numbers_as_classes(target: str, classes: Sequence[str], flag: str) -> str:
+    """Say so if a target that may be a quantity is taken for classes."""
+    numbers = all(re.fullmatch(r"[-+]?[\d.,]+", word) for word in classes)
+    said = (
+        f"The {len(classes)} numbers in {target} are taken as classes. For a quantity, pass {flag}."
+    )
+    return said if numbers and len(classes) > 2 else ""

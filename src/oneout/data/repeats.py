@@ -29,7 +29,7 @@ Codes = NDArray[np.intp]
 def check_copies(data: Dataset) -> None:
     table, train = pd.DataFrame(data.features), slice(data.train_rows)
     values = pd.factorize(pd.util.hash_pandas_object(table, index=False))[0]
-    keys = pd.factorize(values * len(data.classes) + data.labels)[0]
+    keys = pd.factorize(values * len(values) + pd.factorize(data.labels)[0])[0]
     is_test = np.arange(len(keys)) >= data.train_rows
     is_copy = is_test & np.isin(keys, keys[train])
     fewest = max(FEWEST_COPIES, LEAST_SHARE * is_test.sum())

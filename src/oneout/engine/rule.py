@@ -73,8 +73,8 @@ class Rule:
 
     @property
     def scores_each(self) -> int:
-        """How many probabilities one member gives."""
-        return len(self.setting.data.labels) * len(self.setting.data.classes)
+        """How many probabilities one member gives. An amount takes the room of two."""
+        return len(self.setting.data.labels) * (len(self.setting.data.classes) or 2)
 
     @property
     def last_decision(self) -> DecisionRule:

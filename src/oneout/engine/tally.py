@@ -19,6 +19,7 @@ from oneout.members import Member
 
 CODE = (
     "engine/rule",
+    "measures/amounts",
     "measures/changes",
     "measures/bands",
     "measures/quota",

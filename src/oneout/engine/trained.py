@@ -4,7 +4,7 @@ import io
 import struct
 import zlib
 from dataclasses import dataclass
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from oneout.measures.decisions import Prediction
 
 HEADER = struct.Struct("<4Q")
 """The number of people and of classes, and the sizes of the compressed part and of the model."""
-NOBODY = Prediction(np.zeros((0, 1), np.float32), np.zeros(0, np.int64))
+NOBODY = Prediction(np.zeros((0, 1)), np.zeros(0, np.int64))
 CHECKSUM = struct.Struct("<I")
 OFFSET = 128
 """With it, a small difference of either sign has three bytes of zeros."""
@@ -48,7 +48,7 @@ def _packed(prediction: Prediction, model: bytes) -> bytes:
     So only the smaller is stored as it is, which nearly halves the cache.
     """
     scores, decisions = prediction
-    plain, small = scores.astype(np.float32, casting="no"), [decisions.astype(np.int16)]
+    plain, small = scores.astype(_kind(scores.shape[1]), casting="no"), [decisions.astype(np.int16)]
     if scores.shape[1] == 2:
         first, second = scores.T
         is_first = first <= second
@@ -61,11 +61,17 @@ def _packed(prediction: Prediction, model: bytes) -> bytes:
     return content + CHECKSUM.pack(zlib.crc32(content))
 
 
+def _kind(columns: int) -> np.dtype[Any]:
+    """One column holds amounts."""
+    return np.dtype(np.float64 if columns == 1 else np.float32)
+
+
 def read_prediction(file: BinaryIO) -> Prediction:
     people, classes, size, _ = HEADER.unpack(file.read(HEADER.size))
     small = zlib.decompress(file.read(size))
     decisions = np.frombuffer(small, np.int16, people).astype(np.int64)
-    plain = np.frombuffer(file.read(4 * people * (1 if classes == 2 else classes)), np.float32)
+    kind, columns = _kind(classes), 1 if classes == 2 else classes
+    plain = np.frombuffer(file.read(kind.itemsize * people * columns), kind)
     if classes != 2:
         return Prediction(plain.reshape(people, classes).copy(), decisions)
     is_first = np.frombuffer(small, bool, people, 2 * people) ^ (decisions == 1)

@@ -13,8 +13,9 @@ from oneout.findings.scores import MemberScores
 from oneout.findings.summary import everyone, quality, reference, scope, unfairness
 from oneout.findings.trials import Trials
 from oneout.grouping import group_fairness
+from oneout.measures.amounts import Amount
 from oneout.measures.changes import Changes
-from oneout.measures.decisions import Decisions
+from oneout.measures.decisions import Prediction
 from oneout.measures.effects import caused
 from oneout.measures.flips import NEVER, Flips
 from oneout.measures.rules import DecisionRule
@@ -88,7 +89,7 @@ def findings_of(
     table = table.assign(bound=summary["bound"], **groups)
     others = pd.DataFrame()
     for name, each in references.items():
-        others[f"{name}_decision"] = each.words[each.baseline.decisions]
+        others[f"{name}_decision"] = each.rule.shown(each.baseline, people.classes)
         others[f"{name}_luf"] = each.flips.luf.astype(int)
         if each.counts_all:
             others[f"{name}_flips"] = each.flips.by_others
@@ -96,17 +97,17 @@ def findings_of(
     return Findings(summary, table, _removals(trials), scores, references=others)
 
 
-def decision_table(people: People, decisions: Decisions, rule: DecisionRule) -> pd.DataFrame:
+def decision_table(people: People, prediction: Prediction, rule: DecisionRule) -> pd.DataFrame:
     """Return `id, split, label, decision` for everyone, in the data's own words."""
-    classes, words = (
-        pd.array(each, "str") for each in (list(people.classes), rule.words(people.classes))
-    )
+    labels: object = "" if people.labels is None else people.labels
+    if people.classes and people.labels is not None:
+        labels = pd.array(list(people.classes), "str")[people.labels]
     return pd.DataFrame(
         {
             "id": pd.array(people.ids, "str"),
             "split": pd.array(["test", "train"], "str")[people.is_train.astype(int)],
-            "label": "" if people.labels is None else classes[people.labels],
-            "decision": words[decisions],
+            "label": labels,
+            "decision": rule.shown(prediction, people.classes),
         }
     )
 
@@ -117,7 +118,7 @@ def _caused(trials: Trials, held: Changes) -> Flips:
 
 
 def _people(trials: Trials) -> pd.DataFrame:
-    flips, stats, (scores, decisions) = trials.flips, trials.stats, trials.baseline
+    flips, stats, scores, rule = trials.flips, trials.stats, trials.baseline.scores, trials.rule
     shown = np.arange(len(scores)), trials.rule.outcomes(trials.baseline)
     ranges = {
         "score": scores[shown],
@@ -125,13 +126,14 @@ def _people(trials: Trials) -> pd.DataFrame:
         "score_high": stats.high[shown],
         "largest_change": stats.largest_change,
     }
-    return decision_table(trials.people, decisions, trials.rule).assign(
+    return decision_table(trials.people, trials.baseline, trials.rule).assign(
         confidence=stats.rule.confidence(scores).round(6),
         flips=flips.by_others,
         self_flips=flips.by_self,
         luf=flips.luf.astype(int),
         flipped_without=_first_ids(trials, flips),
-        **{name: values.astype(float).round(6) for name, values in ranges.items()},
+        **{name: rule.rounded(values) for name, values in ranges.items()},
+        **({"margin": rule.margins(scores)} if isinstance(rule, Amount) else {}),
         **{f"{name}_flips": each.by_others for name, each in trials.control_flips.items()},
         **({} if trials.radius is None else {"certified_radius": trials.radius}),
         **({"referral_moves": flips.moves} if trials.refers else {}),

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from oneout.data.alignment import Labelled, Order, is_positions, places_of
-from oneout.data.arrays import as_words, group_columns, one_for_each
+from oneout.data.arrays import amounts_of, as_words, group_columns, one_for_each
 from oneout.data.people import People, Removal, class_named, noun_for
 from oneout.data.tables.words import word_key
 from oneout.errors import InputError
@@ -109,10 +109,12 @@ def _like(baseline: Any, scores: Any) -> Any:
     return scores
 
 
-def probabilities_of(baseline: Any, without: Any) -> tuple[Scores, Scores]:
+def scores_of(baseline: Any, without: Any, is_amount: bool) -> tuple[Scores, Scores]:
     """Return [person, class] and [removal, person, class], in as many bits as they were given."""
     try:
-        is_single = np.asarray(baseline).dtype == np.asarray(without).dtype == np.float32
+        is_single = (
+            not is_amount and np.asarray(baseline).dtype == np.asarray(without).dtype == np.float32
+        )
         first, others = (
             np.asarray(s, np.float32 if is_single else float) for s in (baseline, without)
         )
@@ -124,11 +126,17 @@ def probabilities_of(baseline: Any, without: Any) -> tuple[Scores, Scores]:
             f"removal; got {first.shape} and {others.shape}."
         )
     scores = np.concatenate([first[None], others])
+    if is_amount:
+        if scores[0].size != len(first):
+            raise InputError(f"baseline must have one amount for each person, got {first.shape}.")
+        scores = amounts_of(scores.ravel(), "Each prediction").reshape(-1, len(first), 1)
+        return scores[0], scores[1:]
     if (bad := np.argwhere(~((scores >= -ROUNDING) & (scores <= 1 + ROUNDING)))).size:
         where = "baseline" if bad[0][0] == 0 else f"without[{bad[0][0] - 1}]"
         value = scores[tuple(bad[0])]
         raise InputError(
-            f"Scores must be from 0 to 1, but {where} has {value} for person {bad[0][1]}."
+            f"Scores must be from 0 to 1, but {where} has {value} for person {bad[0][1]}. "
+            "For amounts, pass within."
         )
     scores = scores.clip(0, 1)
     if scores.ndim == 2 or scores.shape[2] == 1:
@@ -142,13 +150,11 @@ def probabilities_of(baseline: Any, without: Any) -> tuple[Scores, Scores]:
 def people_of(scores: Scores, described: Described) -> People:
     rows, count = scores.shape
     labels = None if described.labels is None else one_for_each(described.labels, rows, "labels")
-    known = list(range(count)) if described.classes is None else list(described.classes)
-    if described.classes is None and labels is not None and len(set(labels)) == count:
-        known = np.unique(labels).tolist()
-    if len(set(known)) != count:
-        raise InputError(f"classes must name the {count} classes of the scores, got {known}.")
-    if labels is not None and (odd := set(labels.tolist()) - set(known)):
-        raise InputError(f"The label {odd.pop()!r} is not among the classes {known}.")
+    if count == 1:
+        known, labels = [], None if labels is None else amounts_of(labels, "labels")
+    else:
+        known = _classes(labels, count, described.classes)
+        labels = None if labels is None else np.array([known.index(label) for label in labels])
     is_train = np.zeros(rows, bool)
     if described.is_train is not None:
         is_train = one_for_each(described.is_train, rows, "is_train")
@@ -158,13 +164,24 @@ def people_of(scores: Scores, described: Described) -> People:
     names, classes = tuple(as_words(ids)), tuple(map(str, known))
     return People(
         ids=names,
-        labels=None if labels is None else np.array([known.index(label) for label in labels]),
+        labels=labels,
         is_train=is_train.astype(bool),
         classes=classes,
         groups=group_columns(described.groups, rows),
         favourable=class_named(described.favourable, classes),
         noun=noun_for(names),
     )
+
+
+def _classes(labels: NDArray[Any] | None, count: int, named: Sequence[Any] | None) -> list[Any]:
+    known = list(range(count)) if named is None else list(named)
+    if named is None and labels is not None and len(set(labels)) == count:
+        known = np.unique(labels).tolist()
+    if len(set(known)) != count:
+        raise InputError(f"classes must name the {count} classes of the scores, got {known}.")
+    if labels is not None and (odd := set(labels.tolist()) - set(known)):
+        raise InputError(f"The label {odd.pop()!r} is not among the classes {known}.")
+    return known
 
 
 def outside_trials(

@@ -7,9 +7,12 @@ import pandas as pd
 
 from oneout.data.people import People
 from oneout.findings.trials import Trials
+from oneout.measures.amounts import HIGHER, LOWER, Amount, errors
+from oneout.measures.bands import Bands
 from oneout.measures.decisions import (
     REFERRED,
     Decisions,
+    Prediction,
     Scores,
     are_nearly_constant,
     commonest_decision,
@@ -19,6 +22,7 @@ from oneout.measures.flips import Flips
 from oneout.measures.groups import groups_of
 from oneout.measures.multiplicity import disagreement, discrepancy
 from oneout.measures.ranking import auc, brier
+from oneout.measures.rules import DecisionRule
 from oneout.measures.shares import Population
 from oneout.summary import (
     Band,
@@ -27,12 +31,14 @@ from oneout.summary import (
     Decided,
     Flipped,
     Group,
+    OfTarget,
     Quality,
     Ranked,
     Reference,
     Remedied,
     Scope,
     Unfairness,
+    picked,
 )
 
 
@@ -61,35 +67,46 @@ def scope(trials: Trials) -> Scope:
     }
 
 
-def accuracy(people: People, decisions: Decisions, unused: tuple[int, ...]) -> dict[str, float]:
-    """The accuracy on the rows that a member trained on, and on the test rows, where known."""
-    if people.labels is None:
-        return {}
-    right, trained_on = decisions == people.labels, people.is_train.copy()
+def fit_of(
+    people: People, prediction: Prediction, rule: DecisionRule, unused: tuple[int, ...]
+) -> dict[str, dict[str, float]]:
+    """Return a member's accuracy or its errors, on its own training rows and on the test rows."""
+    found: dict[str, dict[str, float]] = {"accuracy": {}}
+    trained_on = people.is_train.copy()
     trained_on[list(unused)] = False
-    parts = {"train": trained_on, "test": ~people.is_train}
-    return {part: float(right[rows].mean()) for part, rows in parts.items() if rows.any()}
+    for part, rows in {"train": trained_on, "test": ~people.is_train}.items():
+        if people.labels is None or not rows.any():
+            continue
+        if people.classes:
+            is_right = rule.as_classes(prediction)[rows] == people.labels[rows]
+            found["accuracy"][part] = float(is_right.mean())
+        else:
+            for name, value in errors(prediction.scores[rows, 0], people.labels[rows]).items():
+                found.setdefault(name, {})[part] = value
+    return found
 
 
 def quality(trials: Trials) -> Quality:
     """How good the baseline is."""
-    people, (scores, decisions) = trials.people, trials.baseline
-    right, unseen = (
-        accuracy(people, trials.rule.as_classes(trials.baseline), trials.unused),
-        ~people.is_train,
-    )
-    (usual, share), count = commonest_decision(decisions[unseen]), len(people.classes)
-    labels = None if people.labels is None else people.labels[unseen]
+    people, (scores, decisions), unseen = trials.people, trials.baseline, ~trials.people.is_train
+    fit, count = fit_of(people, trials.baseline, trials.rule, trials.unused), len(people.classes)
+    right, labels = fit["accuracy"], None if people.labels is None else people.labels[unseen]
+    errors_of_amounts = cast(OfTarget, picked(fit, ("rmse", "mae")))
     found: Quality = {
         "accuracy": right,
+        **errors_of_amounts,
         "generalisation_error": right["train"] - right["test"] if "train" in right else None,
-        "test_labels": None if labels is None else np.bincount(labels, minlength=count).tolist(),
-        "commonest_decision": {"class": trials.words[usual], "share": share},
+        "test_labels": None,
         "nearly_constant": trials.rule.is_nearly_constant(trials.baseline.of_rows(unseen), labels),
-        "probabilities": not np.isin(scores, (0, 1)).all(),
+        "probabilities": count > 0 and not np.isin(scores, (0, 1)).all(),
         **_ranked(scores[unseen], labels),
         **remedied(trials, everyone(people)),
     }
+    if count:
+        usual, share = commonest_decision(decisions[unseen])
+        found["commonest_decision"] = {"class": trials.words[usual], "share": share}
+    if count and labels is not None:
+        found["test_labels"] = np.bincount(labels, minlength=count).tolist()
     if trials.refers:
         found["accuracy_decided"] = _accuracy_decided(trials)
     return found
@@ -133,6 +150,9 @@ def flipped(trials: Trials, population: Population) -> Flipped:
         loses = flips.luf & (trials.baseline.decisions == favourable)
         found["from_favourable"] = population.counts(loses)
         found["to_favourable"] = population.counts(flips.towards[:, favourable] > 0)
+    if isinstance(trials.rule, Amount):
+        found["to_lower"] = population.counts(flips.towards[:, LOWER] > 0)
+        found["to_higher"] = population.counts(flips.towards[:, HIGHER] > 0)
     return found
 
 
@@ -150,11 +170,12 @@ def unfairness(trials: Trials, population: Population, is_random_sample: bool) -
         "loo_stability": _loo_stability(trials),
         "mean_flips": {role: _mean(each) for role, each in every_role.items()},
         "discrepancy": discrepancy(flips, population.sizes()),
-        "disagreement": population.shares(disagreement(flips, members)),
     }
+    if trials.people.classes:
+        found["disagreement"] = population.shares(disagreement(flips, members))
     if trials.people.groups:
         found["groups"] = _groups(trials, population)
-    if not trials.rule.gives_classes:
+    if isinstance(trials.rule, Bands):
         found["bands"] = _bands(trials)
     if is_random_sample:
         found["flip_rate"] = population.shares(flips.by_others / len(trials.removals))

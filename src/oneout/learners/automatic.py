@@ -46,7 +46,8 @@ class Automatic:
         self, learner: NetworkLearner, data: Dataset, left_out: tuple[int, ...]
     ) -> list[int]:
         """Return the classes that are left. A network needs two, and a penalty its favourable."""
-        count = len(data.classes)
+        if not (count := len(data.classes)):
+            return []
         sizes = np.bincount(data.labels[: data.train_rows], minlength=count)
         gone = (np.bincount(data.labels[list(left_out)], minlength=count) == sizes) & (sizes > 0)
         left: list[int] = np.flatnonzero(~gone).tolist()

@@ -22,6 +22,7 @@ from oneout.learners.protocol import SHARED_CODE, Advance
 from oneout.learners.table_encoder import TableEncoder
 from oneout.learners.user_code import UserCode
 from oneout.learners.weights import weight_arguments
+from oneout.measures.amounts import as_amounts
 from oneout.measures.decisions import Prediction
 from oneout.members import Member, Stream, seed_globally, seeded
 from oneout.training.devices import CPU
@@ -58,8 +59,8 @@ class Fitted:
 class EstimatorLearner:
     """Fits a fresh copy of a scikit-learn estimator for each member.
 
-    `make` returns the estimator, and `targets` gives the label that it gets for each class. With
-    `encodes`, a TableEncoder goes before it, and is refitted for each member too. With
+    `make` returns the estimator, and `targets` gives the label that it gets for each class.
+    Amounts have none. With `encodes`, a TableEncoder goes before it, refitted too. With
     `takes_pixels`, byte features are scaled from 0 to 1. With `takes_width`, `make` gets the number
     of features. Without `sets_seeds`, an unset seed stays unset. `description` identifies the
     estimator and its parameters in the cache key. `fit_seconds` is how long a trial fit on
@@ -110,11 +111,11 @@ class EstimatorLearner:
 
     def fit_one(self, data: Dataset, member: Member) -> Fitted:
         """Fit on the rows that remain. A weight of 0 would still move boosting's bins."""
-        rows = np.delete(np.arange(data.train_rows), member.left_out)
+        rows = data.rows_for(member)
         if member.order:
             rows = member.random(Stream.ORDER, member.order).permutation(rows)
         raw, labels = data.take(rows), data.labels[rows]
-        features, present = self._scaled(raw), np.unique(labels).tolist()
+        features, present = self._scaled(raw), np.unique(labels).tolist() if self.targets else []
         steps = [TableEncoder().fit(features)] if self.encodes else []
         features = steps[0].transform(features) if steps else features
         seed_globally(member.seed)
@@ -123,7 +124,9 @@ class EstimatorLearner:
         fresh = partial(fresh_copy, template, member, self.sets_seeds)
 
         def fitted(estimator: Any, class_of: dict[Any, int]) -> Fitted:
-            targets = np.array(list(class_of))[np.searchsorted(list(class_of.values()), labels)]
+            targets = labels
+            if class_of:
+                targets = np.array(list(class_of))[np.searchsorted(list(class_of.values()), labels)]
             # Only a fit that lacks a class can be a second try on the same table.
             given = features if len(present) == len(self.targets) else own_copy(features)
             estimator.fit(given, targets, **weight_arguments(estimator, data.weights_of(rows)))
@@ -154,6 +157,8 @@ class EstimatorLearner:
         with warnings.catch_warnings(action="ignore"), seeded(0):
             if self.encodes:
                 features, last = estimator[0].transform(features), estimator[-1]
+            if not self.targets:
+                return as_amounts(last.predict(own_copy(features)))
             labels, position = np.unique(
                 np.ravel(last.predict(own_copy(features))), return_inverse=True
             )
@@ -187,5 +192,5 @@ class EstimatorLearner:
 
 def _class(model: Fitted, label: Any) -> int:
     if label not in model.class_of:
-        raise TypeError(f"it predicts {label!r}, which is no class: it must be a classifier")
+        raise TypeError(f"it predicts {label!r}, which is no class: use a classifier, or --amount")
     return model.class_of[label]

@@ -26,6 +26,7 @@ from oneout.learners.frozen import (
     final_step,
     frozen_steps,
     is_fitted,
+    kind_of,
     refuse_frozen,
     unmoved_steps,
 )
@@ -34,7 +35,7 @@ from oneout.learners.labels import labels_for
 from oneout.learners.linear_recipe import built, linear_recipe
 from oneout.learners.protocol import Preflight
 from oneout.learners.user_code import code_loaded_since
-from oneout.measures.agreement import ROUNDING, Refits
+from oneout.measures.agreement import Refits, rounding_of
 from oneout.measures.decisions import Prediction, Scores
 from oneout.measures.rules import TOP_CLASS, followed_rule
 from oneout.members import Member, seed_globally
@@ -67,7 +68,11 @@ def preflight_estimator(
     template = learner.template()
     description, frozen = _describe(template), frozen_steps(clone(template))
     refuse_frozen(frozen, given.frozen_unseen)
-    if given.chooses_labels:
+    if isinstance(template, FunctionModel):
+        learner = replace(learner, make=partial(learner.make, is_amount=data.is_amount))
+    else:
+        _check_kind(template, data)
+    if given.chooses_labels and data.classes:
         learner = replace(learner, targets=labels_for(template, data.classes))
     start = time.perf_counter()
     with warnings.catch_warnings(record=True, action="always") as warned:
@@ -107,6 +112,14 @@ def preflight_estimator(
         refits = None
     found = (frozen, decision, gap_of, refits, no_shortcut)
     return Preflight(ready, size, is_random, has_probabilities, notes, *found)
+
+
+def _check_kind(estimator: Any, data: Dataset) -> None:
+    name, kind = type(final_step(estimator)).__name__, kind_of(estimator)
+    if kind == "classifier" and data.is_amount:
+        raise InputError(f"The target is an amount, and {name} a classifier.")
+    if kind == "regressor" and not data.is_amount:
+        raise InputError(f"{name} is a regressor. If the target is a quantity, pass --amount.")
 
 
 def _recognised(
@@ -151,13 +164,14 @@ def _repeated(
 
 def _unmoved(learner: EstimatorLearner, data: Dataset, member: Member, model: Fitted) -> list[str]:
     def refit(rows: NDArray[np.intp], labels: NDArray[np.int64]) -> Fitted:
-        others = replace(data.split_anew(rows, rows[:0]), labels=labels)
+        others = data.split_anew(rows, rows[:0])
+        others = replace(others, labels=labels if data.classes else np.roll(others.labels, 1))
         return learner.fit(others, [member], lambda _: None)[0]
 
     def score(fitted: Fitted) -> Scores:
-        return learner.predict(fitted, data.features).scores
+        return learner.predict(fitted, data.features).scores.squeeze()
 
-    return unmoved_steps(model, data.labels[: data.train_rows], refit, score)
+    return unmoved_steps(model, data.strata[: data.train_rows], refit, score)
 
 
 def _by_given(learner: EstimatorLearner, data: Dataset, given: Any) -> Prediction | None:
@@ -181,7 +195,9 @@ def _predicts_unlike_a_copy(learner: EstimatorLearner, data: Dataset, given: Any
 
 def _deployed(learner: EstimatorLearner, data: Dataset, model: Any) -> Prediction | None:
     train = np.arange(data.train_rows)
-    labels = np.array(labels_for(adapter := FunctionModel(None), data.classes))[data.labels[train]]
+    adapter, labels = FunctionModel(None, is_amount=data.is_amount), data.labels[train]
+    if data.classes:
+        labels = np.array(labels_for(adapter, data.classes))[labels]
     with suppress(Exception):
         return _by_given(learner, data, adapter.adopt(model, data.take(train), labels))
     return None
@@ -213,7 +229,7 @@ def _check_alone(
     """Score some people again in other company. They keep their places, and so any noise."""
     same = np.arange(len(data.labels) // 3 + 1)
     again = learner.predict(model, data.take(np.resize(same, len(data.labels))))
-    if np.abs(again.scores[same] - first.scores[same]).max() > ROUNDING:
+    if np.abs(again.scores[same] - first.scores[same]).max() > rounding_of(first.scores):
         raise InputError(
             "The model's score for a person depends on who else is scored with them, so no "
             "decision of its could be called stable. A step computes ranks, means or the like "
@@ -241,7 +257,7 @@ def _describe(estimator: Any) -> str:
     """Hash the parameters, which a factory may read from anywhere. Code counts by its source."""
     # Some estimators hide `predict` until they are fitted.
     if not {"get_params", "fit", "predict"} <= {*dir(estimator), *dir(type(estimator))}:
-        raise InputError(f"The model must be a scikit-learn classifier, got {estimator!r:.80}.")
+        raise InputError(f"The model must be a scikit-learn estimator, got {estimator!r:.80}.")
     parameters = clone(estimator).get_params()
     return str(joblib.hash([_plain(estimator), {k: _plain(v) for k, v in parameters.items()}]))
 

@@ -112,6 +112,15 @@ def final_step(estimator: Any) -> Any:
     return estimator
 
 
+def kind_of(estimator: Any) -> str | None:
+    """Return "classifier" or "regressor", if the estimator says which it is."""
+    from sklearn.utils import get_tags
+
+    with suppress(AttributeError):
+        return str(get_tags(estimator).estimator_type)
+    return getattr(final_step(estimator), "_estimator_type", None)
+
+
 def is_fitted(step: Any) -> bool:
     """Whether it has attributes such as `coef_`, beyond any that its constructor sets."""
     if type(step).__name__ in ("FrozenEstimator", "Booster"):

@@ -1,4 +1,4 @@
-"""A user's training function, and whatever it returns, as a scikit-learn classifier."""
+"""A user's training function, and whatever it returns, as a scikit-learn estimator."""
 
 import inspect
 from collections.abc import Callable
@@ -11,20 +11,26 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
 from oneout.errors import InputError
+from oneout.learners.frozen import kind_of
 
 
 class FunctionModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Stored models name this class.
 
     A function may turn two labels into 0 and 1 either way round. `is_reversed` says that the first
-    becomes 1, and None takes the way that agrees with the training rows.
+    becomes 1, and None takes the way that agrees with the training rows. With `is_amount`, the
+    model's predictions are taken as they are.
     """
 
     def __init__(
-        self, function: Callable[..., Any] | None, is_reversed: bool | None = None
+        self,
+        function: Callable[..., Any] | None,
+        is_reversed: bool | None = None,
+        is_amount: bool = False,
     ) -> None:
         self.function = function
         self.is_reversed = is_reversed
+        self.is_amount = is_amount
 
     def fit(self, X: Any, y: NDArray[Any], sample_weight: Any = None) -> Self:
         assert self.function is not None
@@ -49,7 +55,14 @@ class FunctionModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 f"The training function must return a model with predict or predict_proba, and "
                 f"returned {type(model).__name__ if model is not None else 'nothing'}."
             )
-        self.model_, self.classes_ = model, np.unique(y)
+        self.model_, self.gives_scores_, self.is_reversed_ = model, False, False
+        if self.is_amount:
+            if kind_of(model) == "classifier":
+                raise InputError(
+                    f"The target is an amount, and {type(model).__name__} a classifier."
+                )
+            return self
+        self.classes_ = np.unique(y)
         known = self.classes_.tolist()
         said = np.asarray(model.predict(X.copy())) if hasattr(model, "predict") else None
         self.gives_labels_ = said is not None and not _are_scores(said, known)
@@ -62,7 +75,7 @@ class FunctionModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.own_ = pd.Index(np.ravel(own).tolist(), dtype=object)
         if len(self.own_) != len(known):
             raise InputError(f"The model has {len(self.own_)} classes, and its rows {len(known)}.")
-        self.is_reversed_, self.order_ = False, np.array(numbered)
+        self.order_ = np.array(numbered)
         if set(self.own_) == set(known):
             self.order_ = np.array([known.index(label) for label in self.own_])
         elif len(known) == 2:
@@ -73,6 +86,8 @@ class FunctionModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
+        if self.is_amount:
+            return np.asarray(self.model_.predict(X))
         if not self.gives_labels_:
             return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
         said, place = np.unique(np.ravel(self.model_.predict(X)), return_inverse=True)
@@ -88,7 +103,7 @@ class FunctionModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if scores.shape[1] == 1:
             scores = np.hstack([1 - scores, scores])
         if ((scores < 0) | (scores > 1)).any() or np.abs(scores.sum(axis=1) - 1).max() > 0.02:
-            raise TypeError("its scores are no probabilities: they must lie from 0 to 1")
+            raise TypeError("its scores are no probabilities from 0 to 1. An amount needs --amount")
         return scores[:, np.argsort(self.order_)]
 
     def _disagrees(self, X: Any, y: NDArray[Any]) -> bool:

@@ -1,4 +1,4 @@
-"""Recognising a logistic pipeline by its exact types and parameters, and writing it as JSON.
+"""Recognising a linear pipeline by its exact types and parameters, and writing it as JSON.
 
 A recipe names nothing but the classes below, so building it runs nobody's code.
 """
@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn import preprocessing
 from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
 
@@ -23,8 +23,10 @@ TOLERANCE, LOOSEST = 1e-12, 1e-8
 TIGHT = f'LogisticRegression(solver="newton-cholesky", tol={TOLERANCE:g})'
 CLASSES = (
     ColumnTransformer,
+    LinearRegression,
     LogisticRegression,
     Pipeline,
+    Ridge,
     SimpleImputer,
     make_column_selector,
     preprocessing.MaxAbsScaler,
@@ -44,6 +46,8 @@ REQUIRED = {
     "penalty": ("l2", "deprecated", None),
     "transformer_weights": (None,),
     "copy": (True,),
+    "copy_X": (True,),
+    "positive": (False,),
     "set_output": ("default", "pandas"),
 }
 """The values of some parameters that the proof covers."""
@@ -59,7 +63,9 @@ def linear_recipe(estimator: Any) -> LinearRecipe:
     >>> linear_recipe(LogisticRegression(solver="newton-cholesky", tol=1e-9))
     {'LogisticRegression': {'tol': 1e-09, 'solver': 'newton-cholesky'}}
     """
-    if not isinstance(last := final_step(estimator), LogisticRegression):
+    if isinstance(last := final_step(estimator), Ridge | LinearRegression):
+        return _solved_directly(estimator, last)
+    if not isinstance(last, LogisticRegression):
         is_wrapped = isinstance(last, FixedThresholdClassifier)
         has_logistic = is_wrapped and isinstance(final_step(last.estimator), LogisticRegression)
         advice = "its cut-off is in a wrapper. Audit the model inside it, with --threshold"
@@ -71,6 +77,31 @@ def linear_recipe(estimator: Any) -> LinearRecipe:
             f"For an exact audit in seconds, use {TIGHT}"
         )
     return recipe
+
+
+def _solved_directly(estimator: Any, last: Any) -> LinearRecipe:
+    """Both regressors turn to an iterative solver when they get a sparse matrix."""
+    recipe: LinearRecipe = _written(estimator)
+    if getattr(last, "solver", "auto") not in ("auto", "cholesky", "svd"):
+        raise NoShortcutError(
+            f"its solver, {last.solver}, may stop too far from the optimum. For an exact audit in "
+            'seconds, use Ridge(solver="cholesky")'
+        )
+    if _may_be_sparse(estimator):
+        raise NoShortcutError(
+            "its one-hot columns may reach it as a sparse matrix, which it solves only roughly. "
+            "For an exact audit in seconds, use OneHotEncoder(sparse_output=False)"
+        )
+    return recipe
+
+
+def _may_be_sparse(step: Any) -> bool:
+    match step:
+        case Pipeline():
+            return any(_may_be_sparse(each) for _, each in step.steps)
+        case ColumnTransformer() if step.sparse_threshold:
+            return any(map(_may_be_sparse, [step.remainder, *(t[1] for t in step.transformers)]))
+    return bool(getattr(step, "sparse_output", False))
 
 
 def built(stored: Any) -> Any:

@@ -13,7 +13,7 @@ import numpy as np
 from oneout.data.dataset import Dataset, Features
 from oneout.fingerprints import code_fingerprint
 from oneout.learners.protocol import SHARED_CODE, Advance
-from oneout.learners.scoring import Plain, Scoring
+from oneout.learners.scoring import Plain, Raw, Scoring
 from oneout.learners.user_code import Factory, UserCode
 from oneout.measures.decisions import Prediction, decide
 from oneout.members import Member
@@ -52,9 +52,9 @@ class Method:
 class NetworkLearner:
     """Trains all the members that it is given inside one Lightning fit.
 
-    `shape` is the shape of one row. A `factory` of torch modules replaces the recipe's network, and
-    a `method` replaces the cross-entropy. `probe` is a hash of the scores that a user's code gave
-    in the preflight check.
+    `shape` is the shape of one row. With no `classes`, it predicts a standardised amount.
+    A `factory` of torch modules replaces the recipe's network, and a `method` replaces the
+    cross-entropy. `probe` is a hash of the scores that a user's code gave in the preflight check.
     """
 
     recipe: Recipe
@@ -132,9 +132,10 @@ class NetworkLearner:
     ) -> list["StackedNetwork"]:
         """Like `fit`, but `advance` gets the steps taken, summed over the members."""
         from oneout.training.fit import fit_stack
-        from oneout.training.objectives import cross_entropy
+        from oneout.training.objectives import cross_entropy, squared_error
 
-        objective = self.method.objective() if self.method else cross_entropy
+        plain = cross_entropy if self.classes else squared_error
+        objective = self.method.objective() if self.method else plain
         return fit_stack(
             data,
             self.recipe,
@@ -148,7 +149,7 @@ class NetworkLearner:
         )
 
     def predict(self, model: "StackedNetwork", features: Features) -> Prediction:
-        scores = self.scoring(model, features)
+        scores = (self.scoring if self.classes else Raw())(model, features)
         return Prediction(scores, decide(scores))
 
     def scored_by(self, scoring: Scoring) -> "NetworkLearner":

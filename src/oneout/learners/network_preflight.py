@@ -56,7 +56,7 @@ def _loaded_weights(learner: NetworkLearner) -> list[str]:
     built, draws = [], set()
     for seed in (1, 2):
         seed_globally(seed)
-        built.append(factory(math.prod(learner.shape), learner.classes).named_parameters())
+        built.append(factory(math.prod(learner.shape), learner.classes or 1).named_parameters())
         draws.add(torch.rand(()).item())
     return sorted(
         {

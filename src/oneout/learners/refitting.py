@@ -16,6 +16,7 @@ from oneout.learners.automatic import Automatic
 from oneout.learners.network import NetworkLearner, notes_of
 from oneout.learners.protocol import Advance, Delegating
 from oneout.learners.scoring import Scoring
+from oneout.measures.amounts import as_amounts
 from oneout.measures.decisions import Prediction
 from oneout.members import Member
 
@@ -39,11 +40,12 @@ LeftOut = tuple[int, ...]
 
 
 class EncodedNetwork(NamedTuple):
-    """A network, its encoding, and the classes that it tells apart."""
+    """A network, its encoding, and the classes that it tells apart or its amounts' scale."""
 
     network: "StackedNetwork"
     encoding: Encoding | None
     classes: list[int]
+    amount_scale: tuple[float, float] | None = None
 
 
 class _Refit(NamedTuple):
@@ -137,13 +139,19 @@ class RefittingLearner(Delegating):
                 for each, network in zip(
                     alike, refit.learner.fit(stacked, alike, advance), strict=True
                 ):
-                    models[each] = EncodedNetwork(network, encodings[each.left_out], refit.classes)
+                    scale = data.amount_scale(each) if data.is_amount else None
+                    models[each] = EncodedNetwork(
+                        network, encodings[each.left_out], refit.classes, scale
+                    )
         return [models[member] for member in members]
 
     def predict(self, model: EncodedNetwork, features: Features) -> Prediction:
         prediction = self.learner.predict(
             model.network, self._rows(features).encoded(model.encoding)
         )
+        if model.amount_scale:
+            centre, scale = model.amount_scale
+            return as_amounts(centre + scale * prediction.scores.astype(np.float64))
         if len(model.classes) == self.learner.classes:
             return prediction
         scores = np.zeros((len(prediction.scores), self.learner.classes), np.float32)
@@ -157,7 +165,11 @@ class RefittingLearner(Delegating):
         return self.learner.seconds(encoded(data, self.encoding), stack)
 
     def dump(self, model: EncodedNetwork) -> bytes:
-        notes = {"encoding": model.encoding and model.encoding.columns, "classes": model.classes}
+        notes: dict[str, object] = {
+            "encoding": model.encoding and model.encoding.columns,
+            "classes": model.classes,
+        }
+        notes |= {"amount_scale": model.amount_scale} if model.amount_scale else {}
         return self.learner.dump(model.network, {"oneout": json.dumps(notes)})
 
     def load(self, stored: bytes) -> EncodedNetwork:
@@ -169,7 +181,7 @@ class RefittingLearner(Delegating):
             notes.get("classes", self._all_classes),
         )
         network = replace(self.learner, shape=shape, classes=len(classes)).load(stored)
-        return EncodedNetwork(network, encoding, classes)
+        return EncodedNetwork(network, encoding, classes, notes.get("amount_scale"))
 
     @property
     def _all_classes(self) -> list[int]:

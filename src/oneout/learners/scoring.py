@@ -35,6 +35,18 @@ class Plain:
 
 
 @dataclass(frozen=True)
+class Raw:
+    """The network's one output, which is a standardised amount."""
+
+    passes = 1
+
+    def __call__(self, network: "StackedNetwork", features: Features) -> Scores:
+        from oneout.training.scoring import outputs
+
+        return outputs(network, features)
+
+
+@dataclass(frozen=True)
 class Smoothed:
     """Randomised smoothing (Cohen et al.): a score is the share of noisy copies given the class."""
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oneout.measures.decisions import Prediction
+from oneout.measures.decisions import Prediction, Scores
 from oneout.measures.rules import DecisionRule
 from oneout.summary import Agreement
 
@@ -37,7 +37,7 @@ class Refits:
         if self.fitted is not None:
             count, mean = _gap(first, self.fitted, rule)
             allowed = by_seed + 2 * math.sqrt(by_seed + (seed_gap > 0))
-            agrees = count <= allowed and mean <= SEED_SLACK * seed_gap + ROUNDING
+            agrees = count <= allowed and mean <= SEED_SLACK * seed_gap + rounding_of(first.scores)
             differ, gap = _gap(self.baseline, self.fitted, rule)
         return {
             "agrees": agrees,
@@ -46,6 +46,13 @@ class Refits:
             "differ_by_seed": by_seed,
             "score_gap_by_seed": seed_gap,
         }
+
+
+def rounding_of(scores: Scores) -> float:
+    """Return the largest difference in scores or amounts that is put down to rounding."""
+    if scores.shape[1] > 1:
+        return ROUNDING
+    return float(ROUNDING * scores.std() + 1e-7 * np.abs(scores).max())
 
 
 def _gap(first: Prediction, second: Prediction, rule: DecisionRule) -> tuple[int, float]:

@@ -130,9 +130,10 @@ class FlipStats:
 
     def update(self, key: int, prediction: Prediction, removed: Sequence[int] = ()) -> None:
         """Add a member. The members are numbered in the order of their keys."""
-        (scores, decisions), is_removed = prediction, np.zeros(len(self.low), bool)
+        scores, is_removed = prediction.scores, np.zeros(len(self.low), bool)
         is_removed[list(removed)] = True
-        rows = np.flatnonzero(self.rule.changed(self.baseline, prediction)).astype(np.int32)
+        decisions = self.rule.against(self.baseline, prediction)
+        rows = np.flatnonzero(decisions != self.baseline.decisions).astype(np.int32)
         shown = scores[rows, self._outcomes[rows]]
         member = np.full(len(rows), key, np.int32)
         changes = member, rows, decisions[rows].astype(np.int16), shown, is_removed[rows]

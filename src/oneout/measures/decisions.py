@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 Decisions = NDArray[np.int64]
 """Class numbers as [person], or REFERRED."""
 
-Scores = NDArray[np.float32]
-"""Probabilities as [person, class]."""
+Scores = NDArray[np.floating[Any]]
+"""Probabilities as [person, class] in 32 bits, or amounts as [person, 1] in 64."""
 
 NEARLY_EVERYONE = 0.95
 REFERRED = -1

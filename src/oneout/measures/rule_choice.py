@@ -4,12 +4,15 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
+from numpy.typing import NDArray
+
 from oneout.errors import InputError
+from oneout.measures.amounts import Amount, margin_rule
 from oneout.measures.bands import Bands
 from oneout.measures.quota import Quota
 from oneout.measures.rules import TOP_CLASS, CutOff, DecisionRule, Threshold
 
-KINDS = {kind.name: kind for kind in (DecisionRule, Threshold, CutOff, Quota, Bands)}
+KINDS = {kind.name: kind for kind in (DecisionRule, Threshold, CutOff, Quota, Bands, Amount)}
 MOST_EDGES = 50
 
 
@@ -25,10 +28,19 @@ def chosen_rule(
     threshold: float | None = None,
     top: float | None = None,
     bands: Sequence[float] | None = None,
+    within: float | str | None = None,
+    trained_on: NDArray[Any] | None = None,
 ) -> DecisionRule | None:
     """Return the rule that a user names. It is on the favourable class, or else on the second."""
     flags = {"A threshold": threshold, "A quota": top, "A list of bands": bands}
-    if not (given := [name for name, value in flags.items() if value is not None]):
+    given = [name for name, value in flags.items() if value is not None]
+    if not classes:
+        if given:
+            raise InputError(
+                f"{given[0]} and the margin of an amount each decide. Give one of them."
+            )
+        return margin_rule(within, trained_on)
+    if not given:
         return None
     if len(given) > 1:
         raise InputError(f"{given[0]} and {given[1].lower()} each decide. Give one of them.")

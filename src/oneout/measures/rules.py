@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,8 +37,12 @@ class DecisionRule:
     def apply(self, prediction: Prediction) -> Prediction:
         return prediction
 
+    def against(self, baseline: Prediction, other: Prediction) -> Decisions:
+        """Return another member's decisions, which under some rules depend on the baseline."""
+        return other.decisions
+
     def changed(self, baseline: Prediction, other: Prediction) -> NDArray[np.bool_]:
-        return np.asarray(baseline.decisions != other.decisions)
+        return np.asarray(baseline.decisions != self.against(baseline, other))
 
     def confidence(self, scores: Scores) -> NDArray[np.float64]:
         """Return |p − ½| for two classes, and the top two's gap for more.
@@ -54,6 +58,14 @@ class DecisionRule:
     def words(self, classes: Sequence[str]) -> NDArray[np.object_]:
         """Return the word for each decision, and last that for a referral."""
         return decision_words(classes)
+
+    def shown(self, prediction: Prediction, classes: Sequence[str]) -> Any:
+        """Return the column `decision` of a table."""
+        return self.words(classes)[prediction.decisions]
+
+    def rounded(self, scores: Scores) -> NDArray[np.float64]:
+        """Return scores with the digits that a table shows."""
+        return scores.astype(np.float64).round(6)
 
     def outcomes(self, prediction: Prediction) -> Decisions:
         """Return the class whose score is shown: the decision, or the top one after a referral."""

@@ -30,7 +30,7 @@ def check_as_given(model: Model, learner: Learner[Any], data: Dataset, workers: 
     probe = partial(_scores, learner, data.bare)
     if isinstance(model, Network) and model.factory is not None:
         rows = model.fed(data)[0].features[:PROBED_ROWS]
-        probe = partial(_logits, model.factory, rows, len(data.classes))
+        probe = partial(_logits, model.factory, rows, len(data.classes) or 1)
     (there,) = workers.try_out([(model.name, probe)])
     with threadpool_limits(1):
         here = probe()

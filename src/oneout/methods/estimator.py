@@ -17,7 +17,12 @@ from oneout.training.devices import CPU
 if TYPE_CHECKING:
     from oneout.learners.estimator import EstimatorLearner
 
-BUILT_IN = ("logistic", "forest", "boosting")
+LINEAR = ("logistic", "ridge")
+BUILT_IN = (*LINEAR, "forest", "boosting")
+
+
+def linear_model(data: Dataset) -> str:
+    return "ridge" if data.is_amount else "logistic"
 
 
 @dataclass(frozen=True)
@@ -75,8 +80,8 @@ class Estimator:
         )
         given = Given(self.given, self.frozen_unseen, self.targets is None, self.deployed)
         fits = partial(preflight_estimator, learner, data.bare, seed, given)
-        is_logistic = is_built_in and self.name == "logistic" and not are_pixels
-        return Here(fits) if len(data.classes) == 2 and (is_logistic or self.is_known) else fits
+        is_linear = is_built_in and self.name in LINEAR and not are_pixels
+        return Here(fits) if len(data.classes) <= 2 and (is_linear or self.is_known) else fits
 
     def after(self, preflight: Preflight) -> "Estimator":
         return replace(self, tried=cast("EstimatorLearner", preflight.learner))

@@ -94,7 +94,7 @@ def _traits(module: nn.Module, shape: tuple[int, ...], classes: int) -> Traits:
     if isinstance(module, nn.Sequential) and isinstance(module[-1], nn.Sigmoid | nn.Softmax):
         raise TypeError(f"the module must return logits, so drop its last layer, {module[-1]}")
     rows = torch.rand(4, *shape, generator=torch.Generator().manual_seed(0))
-    output, shapes = module(rows[:2]), [(2, classes), *([(2, 1), (2,)] if classes == 2 else [])]
+    output, shapes = module(rows[:2]), [(2, classes), *([(2, 1), (2,)] if classes <= 2 else [])]
     if tuple(output.shape) not in shapes:
         raise TypeError(f"two rows must give logits of shape {shapes[0]}, got {output.shape}")
     if not torch.equal(output, module(rows[:2])):

@@ -30,6 +30,7 @@ class Remedy(Choice):
 
     is_vote: ClassVar[bool] = False
     needs_gradients: ClassVar[bool] = False
+    takes_amounts: ClassVar[bool] = True
     has_proof: ClassVar[bool] = False
     """Whether it certifies decisions against every removal."""
     assumes_one_removal: ClassVar[bool] = False

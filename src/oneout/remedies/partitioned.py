@@ -28,6 +28,7 @@ from oneout.summary import Settings, Summary
 class Partitioned(Remedy):
     n_parts: Voters
 
+    takes_amounts = False
     is_vote = has_proof = assumes_one_removal = True
     if_constant = "a lower remedy.n_parts"
 

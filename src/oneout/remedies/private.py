@@ -31,6 +31,7 @@ class Private(Remedy):
     clip: Positive
     bounds: tuple[Annotated[tuple[str, int | float, int | float], BeforeValidator(_bounds)], ...]
 
+    takes_amounts = False
     needs_gradients = assumes_one_removal = True
     if_constant = "a larger remedy.epsilon"
 

@@ -17,6 +17,7 @@ class Selective(Remedy):
     n_models: Voters
     alpha: float
 
+    takes_amounts = False
     is_vote = True
 
     @property

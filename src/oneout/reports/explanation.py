@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 from markupsafe import escape
 
-from oneout.formatting import percent
+from oneout.formatting import amount, percent
 from oneout.perturbations.controls import CONTROLS
 from oneout.reports.reading import decision_rule
 from oneout.reports.wording import (
     evidence,
     headline,
+    is_amount,
     is_overshadowed,
     keeps_removed_rows,
     perturbation_of,
@@ -37,6 +38,7 @@ class Explanation:
     removals : pandas.DataFrame
         For each removal: its `loo_index` and `id`, the `decision` that it gives, its `score` for
         the baseline's decision, and whether it `flips` them, is their `own`, and `caused` the flip.
+        For an amount, `score` is the amount, and `decision` says which way it leaves the margin.
     """
 
     summary: Summary
@@ -49,8 +51,20 @@ class Explanation:
     no_set: str = ""
 
     @property
-    def decision(self) -> str:
-        return str(self.person["decision"])
+    def decision(self) -> str | float:
+        """The class, the band or the amount."""
+        return (float if is_amount(self.summary) else str)(self.person["decision"])
+
+    def said(self, decision: Any) -> str:
+        """Write a decision or a label as a sentence has it."""
+        return amount(decision) if is_amount(self.summary) else f"“{decision}”"
+
+    def under(self, removal: Any) -> str:
+        """Say what one row of `removals` gives."""
+        if is_amount(self.summary):
+            return f"{amount(removal['score'])} ({removal['decision']})"
+        sure = f", with a score of {percent(removal['score'])} for {self.scored}"
+        return self.said(removal["decision"]) + sure * self.summary["probabilities"]
 
     @property
     def scored(self) -> str:
@@ -72,7 +86,8 @@ class Explanation:
     def flipping(self) -> pd.DataFrame:
         """The removals that flip the row: first those that cause it, then the strongest."""
         flips = self.removals[self.removals["flips"]]
-        return flips.sort_values(["caused", "score"], ascending=[False, True])
+        move = (flips["score"] - self.person["score"]).abs()
+        return flips.iloc[np.lexsort((-move, ~flips["caused"]))]
 
     @property
     def flipping_set(self) -> list[str] | None:
@@ -90,11 +105,16 @@ class Explanation:
     def lines(self) -> list[str]:
         person = self.person
         side = "a training row" if person["split"] == "train" else "new to the model"
-        outcome = f" The true outcome is “{person['label']}”." if person["label"] else ""
-        first = f"Id {person['id']}{self.which_row} ({side}) gets “{self.decision}”.{outcome}"
+        outcome = (
+            f" The true outcome is {self.said(person['label'])}." if person["label"] != "" else ""
+        )
+        first = (
+            f"Id {person['id']}{self.which_row} ({side}) gets {self.said(self.decision)}.{outcome}"
+        )
         return [
             first,
             *(self._scores() if self.summary["probabilities"] else ()),
+            *self._range(),
             *self._flips(),
             *self._sets(),
         ]
@@ -123,6 +143,14 @@ class Explanation:
         ]
         return [f"{said}:", *bars]
 
+    def _range(self) -> list[str]:
+        if not is_amount(self.summary):
+            return []
+        low, high, margin = (
+            amount(self.person[key]) for key in ("score_low", "score_high", "margin")
+        )
+        return [f"Across the removals it runs from {low} to {high}, and its margin is {margin}."]
+
     def _sets(self) -> list[str]:
         if self.fewest_removals == 1 or "certified_radius" in self.person:
             return []
@@ -149,13 +177,9 @@ class Explanation:
         person, flips, others = self.person, self.flipping, (~self.removals["own"]).sum()
         lines = [f"Removals of someone else that flip it: {len(flips):,} of {others:,}."]
         for flip in flips.head(LISTED_REMOVALS).to_dict("records"):
-            score = f", with a score of {percent(flip['score'])} for {self.scored}"
-            score = score if self.summary["probabilities"] else ""
             cause = "; this removal causes it" if flip["caused"] else ""
-            lines.append(
-                f"  without id {flip['id']} (loo_index {flip['loo_index']}): "
-                f"“{flip['decision']}”{score}{cause}"
-            )
+            which = f"without id {flip['id']} (loo_index {flip['loo_index']})"
+            lines.append(f"  {which}: {self.under(flip)}{cause}")
         if len(flips) > LISTED_REMOVALS:
             lines.append(f"  and {len(flips) - LISTED_REMOVALS:,} more, which scores.npz holds")
         if moves := person.get("referral_moves"):

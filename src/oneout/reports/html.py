@@ -5,7 +5,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import escape
 
-from oneout.formatting import percent
+from oneout.formatting import amount, percent
 from oneout.reports import fairness_wording, gate, reading, remedies, stability_wording, wording
 
 
@@ -19,6 +19,7 @@ def render(template: str, **values: Any) -> bytes:
         lstrip_blocks=True,
     )
     templates.filters |= {
+        "amount": amount,
         "percent": percent,
         "number": "{:,}".format,
         "attack": wording.attack,

@@ -11,7 +11,7 @@ from oneout.reports.columns import column_lines, leak_sentence
 from oneout.reports.exhibits import Example, Exhibits
 from oneout.reports.html import render
 from oneout.reports.series import confidence_bands, favourable_rates, removal_curve
-from oneout.reports.wording import scored_class
+from oneout.reports.wording import is_amount, scored_class
 from oneout.summary import Group, Summary
 
 if TYPE_CHECKING:
@@ -50,14 +50,14 @@ def figures_of(
         return {}
     noun, curve = summary["wording"]["noun"], removal_curve(people, len(removals))
     found: dict[FigureName, Callable[[], Figure]] = {
-        "confidence": partial(
-            figures.confidence_figure, confidence_bands(people, summary), summary
-        ),
+        "confidence": lambda: figures.confidence_figure(confidence_bands(people, summary), summary),
         "removals": partial(figures.removals_figure, removals, noun),
         "growth": partial(figures.growth_figure, curve, noun),
     }
     if "bands" in summary:
         found["confidence"] = partial(rule_figures.moves_figure, summary)
+    elif is_amount(summary):
+        found["confidence"] = partial(rule_figures.ranges_figure, people, summary)
     elif "decision" in summary:
         found["confidence"] = partial(
             rule_figures.ranks_figure, people, summary, scored_class(summary)

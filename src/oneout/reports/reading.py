@@ -10,7 +10,16 @@ from oneout.measures.fairness import FEWEST_ROWS
 from oneout.measures.quota import Quota
 from oneout.measures.rule_choice import stored_rule
 from oneout.reports.remedies import guarantees
-from oneout.reports.wording import attack, cut_off, fitted_sentence, quality, scored_class
+from oneout.reports.wording import (
+    attack,
+    cut_off,
+    fitted_sentence,
+    is_amount,
+    margin,
+    quality,
+    scored_class,
+    simple_model,
+)
 from oneout.summary import ComparedGroups, Group, Summary
 
 
@@ -52,6 +61,9 @@ def direction(summary: Summary) -> str:
     if "bands" in summary and summary["flipped"]["test"]:
         down, up = np.sum([(band["down"], band["up"]) for band in summary["bands"]], axis=0)
         return f"Of those flipped, {down:,} can move to a lower band, and {up:,} to a higher one."
+    if "to_lower" in summary and summary["flipped"]["test"]:
+        down, up = summary["to_lower"]["test"], summary["to_higher"]["test"]
+        return f"Of those flipped, {down:,} can get a lower amount, and {up:,} a higher one."
     if "from_favourable" not in summary or not summary["flipped"]["test"]:
         return ""
     return (
@@ -62,6 +74,10 @@ def direction(summary: Summary) -> str:
 
 
 def decision_rule(summary: Summary) -> str:
+    if is_amount(summary):
+        usual = ", a tenth of the standard deviation of the training amounts. --within sets another"
+        said = f"An amount flips when it moves by more than {margin(summary)}"
+        return f"{said}{usual * ('within' not in summary['settings'])}."
     rule, scored = stored_rule(summary.get("decision")), f"“{scored_class(summary)}”"
     if isinstance(rule, Bands):
         edges = ", ".join(f"{edge:.10g}" for edge in rule.edges)
@@ -114,16 +130,16 @@ def blame(summary: Summary) -> str:
 
 
 def reference(summary: Summary) -> str:
-    logistic = summary.get("beside", {}).get("logistic")
-    if logistic is None:
+    simple = summary.get("beside", {}).get(name := simple_model(summary))
+    if simple is None:
         return ""
-    if logistic["nearly_constant"]:
-        return "A logistic model gives nearly everyone one decision here, so it is no yardstick."
-    whole = summary["beside"].get("logistic_exact")
+    if simple["nearly_constant"]:
+        return f"A {name} model gives nearly everyone one decision here, so it is no yardstick."
+    whole = summary["beside"].get(f"{name}_exact")
     of_all = f"and exactly {whole['flipped']['test']:,} under all of them, " if whole else ""
     return (
-        f"A plain logistic model flips {logistic['flipped']['test']:,} under the same removals, "
-        f"{of_all}at an {' of '.join(quality(summary, logistic))}."
+        f"A plain {name} model flips {simple['flipped']['test']:,} under the same removals, "
+        f"{of_all}at an {' of '.join(quality(summary, simple))}."
     )
 
 

@@ -32,7 +32,11 @@ def next_step(summary: Summary) -> tuple[str, str]:
     commands = summary.get("commands", {"score": SCORE} if "columns" in summary else {})
     remedy = summary["settings"].get("remedy")
     if summary["nearly_constant"]:
-        cure = remedy_of(summary).if_constant
+        cure = (
+            remedy_of(summary).if_constant
+            if summary["classes"]
+            else "other features, or a smaller --within"
+        )
         return f"First make the model tell people apart: try {cure}.", ""
     if summary.get("columns", {}).get("giveaways") and "audit" in commands:
         advice = "Unless what gives away the target is known in time, audit without it:"

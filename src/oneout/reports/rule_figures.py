@@ -1,14 +1,15 @@
-"""Where the flips lie under a quota, and under bands."""
+"""Where the flips lie under a quota, under bands, and for amounts."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
+from oneout.formatting import amount
 from oneout.reports.svg import ACCENT, MUTED
 from oneout.summary import Summary
 
-MOST_BARS = 120
+MOST_BARS, MOST_LINES = 120, 800
 
 
 def ranks_figure(people: pd.DataFrame, summary: Summary, chosen: str) -> Figure:
@@ -54,4 +55,32 @@ def moves_figure(summary: Summary) -> Figure:
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.set_ylabel(f"New {summary['wording']['noun']} moved")
     figure.legend(loc="outside upper center", ncols=2)
+    return figure
+
+
+def ranges_figure(people: pd.DataFrame, summary: Summary) -> Figure:
+    """Draw how far each unseen person's amount moves, or of many people an even sample."""
+    unseen = people[people["split"] == "test"].sort_values("score")
+    shown = unseen.iloc[:: (step := (len(unseen) - 1) // MOST_LINES + 1)]
+    figure = Figure()
+    axes = figure.subplots()
+    axes.fill_between(
+        shown["score"],
+        -shown["margin"],
+        shown["margin"],
+        color=MUTED,
+        alpha=0.2,
+        lw=0,
+        label="The margin",
+    )
+    for is_flipped, colour, label in ((0, MUTED, "Stayed inside it"), (1, ACCENT, "Flipped")):
+        some = shown[shown["luf"] == is_flipped]
+        low, high = (some[end] - some["score"] for end in ("score_low", "score_high"))
+        axes.vlines(some["score"], low, high, color=colour, linewidth=0.8, label=label)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(FuncFormatter(lambda value, _: amount(value)))
+    sample = f" (1 in {step:,} is shown)" * (step > 1)
+    axes.set_xlabel(f"The amount of new {summary['wording']['noun']}, with nobody removed{sample}")
+    axes.set_ylabel("Its move under the removals")
+    figure.legend(loc="outside upper center", ncols=3)
     return figure

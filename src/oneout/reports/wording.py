@@ -2,7 +2,9 @@
 
 from typing import cast
 
-from oneout.formatting import percent
+from oneout.formatting import amount, percent
+from oneout.measures.amounts import Amount
+from oneout.measures.rule_choice import stored_rule
 from oneout.perturbations import PERTURBATIONS
 from oneout.perturbations.base import Perturbation
 from oneout.perturbations.one_out import ONE_OUT
@@ -17,6 +19,11 @@ def headline(summary: Summary) -> str:
         return fitted_sentence(summary)
     if summary["nearly_constant"] and "top" in summary["settings"]:
         return "This model gives nearly everyone one score, so few flips do not make it stable."
+    if summary["nearly_constant"] and is_amount(summary):
+        return (
+            "This model gives nearly everyone one amount, to within the margin, so few flips do "
+            "not make it stable."
+        )
     if summary["nearly_constant"]:
         usual = summary["commonest_decision"]
         if referred := summary.get("referred", {}).get("test"):
@@ -35,6 +42,24 @@ def headline(summary: Summary) -> str:
 
 def perturbation_of(summary: Summary) -> type[Perturbation]:
     return PERTURBATIONS[summary.get("perturbation", ONE_OUT.name)]
+
+
+def is_amount(summary: Summary) -> bool:
+    return not summary["classes"]
+
+
+def margin(summary: Summary) -> str:
+    rule = cast(Amount, stored_rule(summary["decision"]))
+    return f"{100 * rule.within:.6g}%" if rule.is_share else amount(rule.within)
+
+
+def simple_model(summary: Summary) -> str:
+    """Name the linear model that is audited beside the user's."""
+    return "ridge" if is_amount(summary) else "logistic"
+
+
+def score(summary: Summary, value: float) -> str:
+    return amount(value) if is_amount(summary) else percent(value)
 
 
 def certified_share(summary: Summary) -> float:
@@ -62,14 +87,16 @@ def fitted_sentence(summary: Summary) -> str:
     lead = "This audit is not of the fitted model that was handed over"
     if found["differ"] is None or found["score_gap"] is None:
         return f"{lead}, which takes other columns or gives other labels. It is of the same recipe."
+    size = amount if is_amount(summary) else lambda gap: f"{100 * gap:.2f} points"
     gap = (
-        f"decides differently for {found['differ']:,} of {people}, and its scores differ by "
-        f"{100 * found['score_gap']:.2f} points on average"
+        f"decides differently for {found['differ']:,} of {people}, and its "
+        f"{'amounts' if is_amount(summary) else 'scores'} differ by {size(found['score_gap'])} on "
+        "average"
     )
     if not found["agrees"]:
         return (
             f"{lead}: refitted on these rows, it {gap}. Seeds that its recipe leaves open explain "
-            f"{found['differ_by_seed']:,} and {100 * found['score_gap_by_seed']:.2f}. It had other "
+            f"{found['differ_by_seed']:,} and {size(found['score_gap_by_seed'])}. It had other "
             "rows, another order of them, sample weights or other arguments to its fit."
         )
     said = f"Refitted, the model that was handed over {gap}."
@@ -109,6 +136,8 @@ def scored_class(summary: Summary) -> str:
 def quality(summary: Summary, model: Quality | None = None) -> tuple[str, str]:
     """Name and write a model's main figure. Accuracy does not judge a quota or bands."""
     model = model or summary
+    if is_amount(summary):
+        return "RMSE", amount(model["rmse"]["test"])
     if "decision" not in summary:
         return "accuracy", percent(model["accuracy"]["test"])
     auc = model.get("auc", {}).get("test")
@@ -125,14 +154,19 @@ def _flips(summary: Summary) -> str:
     flipped, unit = summary["flipped"]["test"], summary["wording"]["unit"]
     people = f"{summary['test_rows']:,} new {summary['wording']['noun']}"
     is_proved = certified_share(summary) == 1
+    other = (
+        f"an amount more than {margin(summary)} different"
+        if is_amount(summary)
+        else "a different decision"
+    )
     if flipped == 0 and not summary["exhaustive"] and not is_proved:
         return (
-            f"None of {people} got a different decision in the {removals_tried(summary)} that were "
+            f"None of {people} got {other} in the {removals_tried(summary)} that were "
             "tried; the rest may flip some."
         )
     count = f"{'Exactly' if summary['exhaustive'] else 'At least'} {flipped:,}"
     return (
-        f"{count if flipped else 'None'} of {people} would get a different decision had "
+        f"{count if flipped else 'None'} of {people} would get {other} had "
         f"{perturbation_of(summary).change.format(unit=unit)}."
     )
 

@@ -20,6 +20,7 @@ from oneout.data.tables.splitting import split_for_audit, split_for_search
 from oneout.data.tables.time_notes import time_notes
 from oneout.data.tables.times import Times
 from oneout.errors import InputError
+from oneout.formatting import amount
 from oneout.grouping import required_grouping
 from oneout.reports.columns import column_lines, leak_sentence
 from oneout.serving.described import Inputs, built_in_inputs, table_inputs
@@ -56,9 +57,9 @@ class AuditData:
         spec.decision_rule(self.rows)
         if (weights := self.rows.weights) is not None:
             train = slice(self.rows.train_rows)
-            if np.count_nonzero(np.bincount(self.rows.labels[train], weights[train])) < 2:
-                raise InputError("The weights leave fewer than two classes to train on.")
-        if (self.is_users_table or self.targets) and not spec.dataset.natural_repeats:
+            if len(np.unique(self.rows.labels[train][weights[train] > 0])) < 2:
+                raise InputError("The weights leave fewer than two classes or amounts to train on.")
+        if (self.is_users_table or self.targets is not None) and not spec.dataset.natural_repeats:
             check_copies(self.rows)
         if claims_proof and self.misreading:
             raise InputError(self.misreading)
@@ -124,7 +125,7 @@ def _group_features(source: DataSet) -> Settings:
 def _user_file(spec: AuditSpec, source: UserFile, folder: Path) -> AuditData:
     path = folder / source.file
     if source.dev_share is not None:
-        table = _user_table(source, folder)
+        table = _user_table(source, folder, spec.is_amount)
         return _table(table, with_dev_rows(spec, table.data, table.times))
     assert source.test_share is not None
     split = (source.test_share, source.split_seed)
@@ -134,6 +135,7 @@ def _user_file(spec: AuditSpec, source: UserFile, folder: Path) -> AuditData:
                 source.target,
                 source.id,
                 source.weight,
+                spec.is_amount,
                 source.time,
                 *source.columns.values(),
                 *vars(source.form).values(),
@@ -150,7 +152,7 @@ def _user_file(spec: AuditSpec, source: UserFile, folder: Path) -> AuditData:
     elif source.image_size is not None:
         raise InputError("The key dataset.image_size applies only to a folder of images.")
     else:
-        table = _user_table(source, folder)
+        table = _user_table(source, folder, spec.is_amount)
         data = _table(table, AuditData(split_for_audit(table.data, *split, table.times)))
     rows = data.rows
     settings = {
@@ -161,9 +163,9 @@ def _user_file(spec: AuditSpec, source: UserFile, folder: Path) -> AuditData:
     return replace(data, settings=data.settings | settings)
 
 
-def _user_table(source: UserFile, folder: Path) -> Table:
+def _user_table(source: UserFile, folder: Path, is_amount: bool) -> Table:
     assert source.test_share is not None
-    table = read_table(source.table(folder))
+    table = read_table(source.table(folder, is_amount))
     return replace(table, notes=[*table.notes, *time_notes(table, source.test_share)])
 
 
@@ -215,6 +217,8 @@ def _images(rows: Dataset) -> AuditData:
 
 def _sizes(rows: Dataset, noun: str, target: str) -> str:
     sizes = [f"{name} ({np.sum(rows.labels == k):,})" for k, name in enumerate(rows.classes)]
+    if rows.is_amount:
+        sizes = [f"an amount from {amount(rows.labels.min())} to {amount(rows.labels.max())}"]
     return (
         f"{rows.train_rows:,} {noun} to train on and {len(rows.labels) - rows.train_rows:,} "
         f"held out; {target} is {' or '.join(sizes)}."

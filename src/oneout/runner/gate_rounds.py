@@ -99,7 +99,10 @@ class GateRounds:
         data, train = self.data, np.arange(self.data.train_rows)
         order = np.arange(self._possible or self.spec.most_removals(data))
         if by_loss and self.spec.perturbation.takes_one_person:
-            losses = -np.log(baseline.scores[train, data.labels[train]].clip(min=1e-7))
+            if data.is_amount:
+                losses = (baseline.scores[train, 0] - data.labels[train]) ** 2
+            else:
+                losses = -np.log(baseline.scores[train, data.labels[train]].clip(min=1e-7))
             first = USUAL_REMOVALS if self.spec.max_flip_rate is not None else 0
             rest = (
                 np.argsort(-np.bincount(data.removal_of_row, losses)[first:], kind="stable") + first

@@ -6,7 +6,7 @@ from functools import partial
 
 from oneout.errors import InputError, NoShortcutError
 from oneout.learners.user_code import Factory, TrainingFunction, UserCode, code_of_object
-from oneout.methods.estimator import BUILT_IN, Estimator
+from oneout.methods.estimator import BUILT_IN, LINEAR, Estimator, linear_model
 from oneout.methods.model import Model
 from oneout.methods.network import Network
 from oneout.methods.placing import placed
@@ -37,6 +37,7 @@ def settings_of(spec: AuditSpec, data: AuditData, model: Model) -> Settings:
         "seed": spec.seed,
         "dataset.split_seed": source.split_seed,
         **data.settings,
+        "amount": spec.is_amount or None,
         **spec.rule_settings,
         "frozen_unseen": spec.frozen_unseen or None,
         "dataset.natural_repeats": (source.natural_repeats and not is_data_set) or None,
@@ -65,7 +66,7 @@ def _estimator(spec: AuditSpec, data: AuditData) -> Estimator:
         return named(name_of(spec.fit), make, data.targets, code=code_of_object(make))
     if isinstance(given, str):
         if given in BUILT_IN:
-            return named(given)
+            return named(linear_model(data.rows) if given in LINEAR else given)
         if not names_saved_model(given, folder):
             if ":" in given:
                 return named(str(factory := Factory.named(given, folder)), factory)

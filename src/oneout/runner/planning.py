@@ -17,7 +17,7 @@ from oneout.learners.protocol import Preflight
 from oneout.measures.quota import Quota
 from oneout.measures.rules import CutOff, DecisionRule
 from oneout.methods.as_given import check_as_given
-from oneout.methods.estimator import Estimator
+from oneout.methods.estimator import Estimator, linear_model
 from oneout.methods.model import Model
 from oneout.methods.network import Network
 from oneout.perturbations.one_out import ONE_OUT
@@ -34,7 +34,6 @@ from oneout.summary import About
 if TYPE_CHECKING:
     from oneout.runner.exact import Prover
 
-REFERENCE = "logistic"
 SMALL_MODELS = 10**9
 """With `keep_models=None`, the models are kept if all take no more bytes than this."""
 
@@ -43,7 +42,8 @@ def plan_job(spec: AuditSpec, data: AuditData, model: Model, runner: Runner, out
     """Try the model out on the workers, and plan its audit. A gate trains its removals here."""
     rows, remedy, workers = data.rows, spec.remedy, runner.trainer.workers
     model = _settled(spec, model, rows, runner)
-    has_reference = spec.reference is not False and (model.name != REFERENCE or remedy.is_vote)
+    linear = linear_model(rows)
+    has_reference = spec.reference is not False and (model.name != linear or remedy.is_vote)
     models = [model, *([_reference(model, rows)] if has_reference else [])]
     checks = workers.try_out((each.name, each.preflight(rows, spec.seed)) for each in models)
     (model, *others), checked = (m.after(c) for m, c in zip(models, checks, strict=True)), checks[0]
@@ -92,11 +92,11 @@ def plan_job(spec: AuditSpec, data: AuditData, model: Model, runner: Runner, out
     for other, its_checks in zip(others, checks[1:], strict=True):
         try:
             prover = _prover(spec, data, other, its_checks, decision.for_other_model, runner)
-            references |= prover.references(REFERENCE, plain)
+            references |= prover.references(linear, plain)
         except NoShortcutError:
             if spec.reference or is_brief:
                 reference = Rule((other.voter(rows, "no models"),), None, decision.for_other_model)
-                references[REFERENCE] = Retrainings(reference, plain)
+                references[linear] = Retrainings(reference, plain)
 
     if keeps and output.commands is not None:
         runs_code = not exact and (isinstance(model, Estimator) or model.factory is not None)
@@ -146,7 +146,7 @@ def check_preflight(
     spec: AuditSpec, model: Model, preflight: Preflight, rows: Dataset, runner: Runner
 ) -> None:
     """Refuse a model that its trial fits show to be unfit for this audit."""
-    if spec.rule_settings and not preflight.has_probabilities:
+    if spec.rule_settings and rows.classes and not preflight.has_probabilities:
         flag = f"--{next(iter(spec.rule_settings))}"
         raise InputError(f"{flag} needs probabilities, and {model.name} has no predict_proba.")
     refuse_frozen(preflight.frozen, spec.frozen_unseen)
@@ -219,7 +219,7 @@ def _held(model: Model) -> Network | None:
 def _reference(model: Model, rows: Dataset) -> Model:
     """Solving a logistic model exactly on pixels would take longer than the network does."""
     if isinstance(model, Estimator) or rows.image_shape is None:
-        return Estimator(REFERENCE)
+        return Estimator(linear_model(rows))
     linear = replace(model.recipe, hidden=(), filters=(), pretrained=None, privacy=None)
     plain = model.robustness.changed(name="none", objective=None)
-    return Network(REFERENCE, linear, plain, model.fairness, model.device, steps=model.steps)
+    return Network("logistic", linear, plain, model.fairness, model.device, steps=model.steps)

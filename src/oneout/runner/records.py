@@ -10,9 +10,9 @@ from oneout.engine.plan import Entry
 from oneout.engine.rule import Decider
 from oneout.files import json_bytes
 from oneout.findings.findings import Findings, decision_table
-from oneout.findings.summary import accuracy
+from oneout.findings.summary import fit_of
 from oneout.measures.changes import FlipStats
-from oneout.measures.decisions import Decisions, Scores
+from oneout.measures.decisions import Decisions, Prediction, Scores
 from oneout.measures.flips import count_flips
 from oneout.measures.rules import TOP_CLASS, DecisionRule
 from oneout.reports.page import pictured, render_report
@@ -28,6 +28,8 @@ MEASURES = (
     "accuracy",
     "auc",
     "brier",
+    "rmse",
+    "mae",
     "generalisation_error",
     "flipped",
     "luf",
@@ -42,6 +44,8 @@ MEASURES = (
     "disagreement",
     "from_favourable",
     "to_favourable",
+    "to_lower",
+    "to_higher",
     "beside",
     "certified",
     "referred",
@@ -68,15 +72,10 @@ class MemberRecords:
 
     def of(self, entry: Entry) -> Record:
         people, left_out = self._people, entry.removed_rows
-        rule, (scores, decisions) = (
-            self._load.rule.last_decision,
-            (prediction := self._load(entry.member)),
-        )
-        metrics = {
-            f"accuracy.{k}": v
-            for k, v in accuracy(people, rule.as_classes(prediction), left_out).items()
-        }
-        shown = scores.round(6) if self._compresses else scores
+        rule, prediction = self._load.rule.last_decision, self._load(entry.member)
+        (scores, decisions), fit = prediction, fit_of(people, prediction, rule, left_out)
+        metrics = {f"{name}.{part}": fit[name][part] for name in fit for part in fit[name]}
+        shown = scores.round(6) if self._compresses and people.classes else scores
         table = prediction_table(people, shown, decisions, rule)
         if self._baseline is not None:
             stats = FlipStats.of(self._baseline, [(prediction, left_out)], rule)
@@ -126,7 +125,7 @@ def prediction_table(
     people: People, scores: Scores, decisions: Decisions, rule: DecisionRule = TOP_CLASS
 ) -> pd.DataFrame:
     columns = {f"p({name})": scores[:, n] for n, name in enumerate(people.classes)}
-    return decision_table(people, decisions, rule).assign(**columns)
+    return decision_table(people, Prediction(scores, decisions), rule).assign(**columns)
 
 
 def prediction_files(table: pd.DataFrame, compresses: bool = False) -> dict[str, bytes]:

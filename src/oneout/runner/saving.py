@@ -117,7 +117,7 @@ def _add_rows(manifest: Manifest, job: Job, cache: Cache) -> Files:
         ),
         "encodes": learner.encodes,
         "files": {part: name for part, (name, _) in files.items()},
-        "first_scores": baseline.scores[train[:CHECKED_SCORES], 1].tolist(),
+        "first_scores": baseline.scores[train[:CHECKED_SCORES], -1].tolist(),
     }
     return {name: partial(bytes, content) for name, content in files.values()}
 

@@ -1,4 +1,4 @@
-"""A logistic model that is stored as its recipe and its rows, from which every removal follows."""
+"""A linear model that is stored as its recipe and its rows, from which every removal follows."""
 
 import io
 import pickle
@@ -18,6 +18,7 @@ from oneout.errors import InputError, NoShortcutError
 from oneout.files import Files
 from oneout.learners.estimator import EstimatorLearner, Fitted
 from oneout.learners.linear_recipe import built
+from oneout.measures.agreement import rounding_of
 from oneout.measures.changes import FlipStats
 from oneout.measures.decisions import Prediction
 from oneout.measures.rule_choice import stored_rule
@@ -27,6 +28,7 @@ from oneout.serving.inputs import as_audited
 from oneout.serving.manifest import Manifest
 from oneout.serving.voters import Decided
 from oneout.shortcut.newton import Expansion
+from oneout.shortcut.screening import Detail
 from oneout.shortcut.sets import Person
 from oneout.shortcut.verdicts import Verdicts, cuts_of
 
@@ -86,19 +88,24 @@ class ExactModel:
             make = partial(clone, built(self._stored["recipe"]))
         except (KeyError, TypeError, ValueError, AttributeError, NoShortcutError) as error:
             raise InputError(f"The model's recipe cannot be read: {error!r}") from error
-        self._learner = EstimatorLearner(make, (0, 1), self._stored["encodes"])
+        self._learner = EstimatorLearner(
+            make, tuple(range(len(manifest["classes"]))), self._stored["encodes"]
+        )
         self._refit = cache(self._fit)
 
     def decide(self, features: Features) -> Decided:
         with _proving():
             baseline, training = self._predict(self._baseline, features), self._training
             verdicts = Verdicts(self._expansion(features), baseline, self.rule, training.train_rows)
-            found = verdicts.run(np.arange(training.possible_removals))
+            found = verdicts.run(
+                np.arange(training.possible_removals),
+                Detail.RANGES if training.is_amount else Detail.COUNTS,
+            )
             stats = FlipStats(baseline, self.rule)
             stats.merge(found.stats)
             for index in found.refits:
                 stats.update(index, self._predict(self._refit((index,)), features))
-        return Decided(baseline, stats.changes, uncounted=found.uncounted > 0)
+        return Decided(stats, uncounted=found.uncounted > 0)
 
     def sets(self, row: int) -> Sets:
         """Look at the audited person in this row."""
@@ -116,7 +123,7 @@ class ExactModel:
 
             ways = [
                 Person(at, row, cut, side)
-                for cut, (side,) in cuts_of(self.rule, baseline, at.positive)
+                for (cut,), (side,) in cuts_of(self.rule, baseline, at.positive)
             ]
             # Of the cut-offs on one side of the person, the nearest is crossed first.
             nearest = {way.side: way for way in sorted(ways, key=lambda way: -way.margin)}.values()
@@ -128,7 +135,7 @@ class ExactModel:
     @cached_property
     def _training(self) -> Dataset:
         with np.load(io.BytesIO(self._read("labels"))) as arrays:
-            labels, loo_indices = (arrays[key].astype(np.int64) for key in ("labels", "loo_index"))
+            labels, loo_indices = arrays["labels"], arrays["loo_index"].astype(np.int64)
             weights = arrays.get("weights")
         classes, features = tuple(self._manifest["classes"]), self._rows("training")
         return Dataset(
@@ -139,7 +146,9 @@ class ExactModel:
     def _baseline(self) -> Fitted:
         fitted, expected = self._fit(()), self._stored["first_scores"]
         first = self._learner.predict(fitted, self._training.take(np.arange(len(expected))))
-        if not np.allclose(first.scores[:, 1], expected, rtol=0, atol=1e-6):
+        if not np.allclose(
+            first.scores[:, -1], expected, rtol=0, atol=rounding_of(first.scores) / 100
+        ):
             versions = ", ".join(map(" ".join, self._manifest["libraries"].items()))
             raise InputError(f"Refitted here, the model is not the audited one. It had {versions}.")
         return fitted

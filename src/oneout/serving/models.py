@@ -17,6 +17,7 @@ from oneout.data.dataset import Features
 from oneout.errors import InputError
 from oneout.files import Files, unchanged_check, write_files
 from oneout.learners.user_code import importing_from
+from oneout.measures.amounts import Amount
 from oneout.measures.changes import FlipStats
 from oneout.measures.decisions import REFERRED, Prediction
 from oneout.measures.flips import Flips, count_flips
@@ -35,7 +36,14 @@ if TYPE_CHECKING:
 
 UNPROVED = "no flip found"
 COLUMNS = ("id", "decision", "confidence", "flips", "stable", "status", "bound", "score", "unknown")
-FURTHER_COLUMNS = ("certified_radius", "referral_moves", "assumes")
+FURTHER_COLUMNS = (
+    "certified_radius",
+    "referral_moves",
+    "assumes",
+    "score_low",
+    "score_high",
+    "margin",
+)
 StoredModel = tuple[int, str]
 """A voter's number, and the name of its model's file."""
 
@@ -125,7 +133,7 @@ class SavedModels:
             stats = FlipStats.of(
                 baseline, ((predict(each), ()) for each in asked), TOP_CLASS if vote else rule
             )
-        return Decided(baseline, stats.changes, radius)
+        return Decided(stats, radius)
 
     def _decide(self, people: NewPeople) -> pd.DataFrame:
         manifest, size = self.manifest, len(people.ids)
@@ -135,7 +143,8 @@ class SavedModels:
             if self.exact
             else self._by_models(people.features, of_voters)
         )
-        baseline, changes, radius, uncounted = decided
+        stats, radius, uncounted = decided
+        baseline, changes, ranges = stats.baseline, stats.changes, (stats.low, stats.high)
         rule = TOP_CLASS if manifest["vote"] else of_voters
         words = rule.words(manifest["classes"])
         flips = count_flips(changes, np.zeros(size, bool), len(words) - 1)
@@ -143,7 +152,7 @@ class SavedModels:
         stable = pd.Series(np.isin(status, ("certified", "stable")), dtype="boolean")
         columns = {
             "id": people.ids,
-            "decision": words[baseline.decisions],
+            "decision": rule.shown(baseline, manifest["classes"]),
             "confidence": rule.confidence(baseline.scores).round(6),
             "flips": flips.by_others,
             "stable": stable.mask(np.isin(status, (UNPROVED, "undecided"))),
@@ -151,11 +160,16 @@ class SavedModels:
             "bound": np.where(
                 uncounted | np.full(size, not manifest["exhaustive"]), "lower bound", "exact"
             ).tolist(),
-            "score": baseline.scores[np.arange(size), rule.outcomes(baseline)]
-            .astype(float)
-            .round(6),
+            "score": rule.rounded(baseline.scores[np.arange(size), rule.outcomes(baseline)]),
             "unknown": people.unknown,
         }
+        if isinstance(rule, Amount):
+            low, high = (each[:, 0] for each in ranges)
+            columns |= {
+                "score_low": low,
+                "score_high": high,
+                "margin": rule.margins(baseline.scores),
+            }
         if radius is not None:
             columns["certified_radius"] = radius
         elif manifest["vote"]:

@@ -15,7 +15,7 @@ from oneout.learners.protocol import Learner
 from oneout.learners.refitting import RefittingLearner
 from oneout.learners.scoring import Plain, Smoothed
 from oneout.learners.user_code import Factory
-from oneout.measures.changes import Changes
+from oneout.measures.changes import FlipStats
 from oneout.measures.decisions import Prediction
 from oneout.measures.rules import DecisionRule
 from oneout.serving.manifest import Fields, Manifest, StoredVoter
@@ -24,10 +24,9 @@ from oneout.training.recipe import NO_WEIGHTS, Recipe
 
 
 class Decided(NamedTuple):
-    """New people's predictions. Those `uncounted` may flip more often than the `changes` say."""
+    """New people's predictions. Those `uncounted` may flip more often than the `stats` say."""
 
-    baseline: Prediction
-    changes: Changes
+    stats: FlipStats
     radius: NDArray[np.int64] | None = None
     uncounted: NDArray[np.bool_] | bool = False
 

@@ -1,4 +1,4 @@
-"""What a fitted pipeline feeds its logistic model, and how removals change that.
+"""What a fitted pipeline feeds its linear model, and how removals change that.
 
 A refitted step moves a column in one of three ways. A new centre changes nothing, as the intercept
 absorbs it. A new scale is a new penalty on that column. A new fill shifts the rows with a gap.
@@ -16,7 +16,7 @@ from scipy import sparse
 from sklearn import preprocessing
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
@@ -69,7 +69,7 @@ def traced(
     model: Any, features: Features, labels: NDArray[np.int64], weights: Floats, removed: Removed
 ) -> tuple[Any, Drift]:
     """Return everyone's encoded features, and the drift. The training rows come first."""
-    tracer, sizes = _Tracer(removed), np.bincount(labels, weights)
+    tracer, sizes = _Tracer(removed), np.bincount(labels, weights, 2)
     with np.errstate(all="ignore"):
         try:
             columns = tracer.through(model, features, [FIXED] * features.shape[1])
@@ -78,14 +78,19 @@ def traced(
             cause = type(error).__name__
             raise NoShortcutError(f"its columns could not be followed ({cause})") from error
         weighed = np.where(weights > 0, labels, 2)
-        tracer.require(removed.spares(weighed, np.bincount(weighed, minlength=3) - [1, 1, 0]))
+        tracer.require(
+            removed.spares(weighed, (np.bincount(weighed, minlength=3) - [1, 1, 0]).clip(min=0))
+        )
         left = 1 - removed.total(weights) / sizes.sum()
         balanced = [
             left / (1 - removed.total(weights * (labels == k)) / sizes[k]) - 1 for k in (0, 1)
         ]
     scaled = {n: c.stretch - 1 for n, c in enumerate(columns) if np.ndim(ends(c.stretch)[0])}  # type: ignore[operator]
     filled = {n: each for n, each in enumerate(columns) if each.gaps is not None}
-    is_balanced, count = tracer.last.class_weight == "balanced", len(tracer.is_covered)
+    is_balanced, count = (
+        getattr(tracer.last, "class_weight", None) == "balanced",
+        len(tracer.is_covered),
+    )
 
     def table(figures: list[Any]) -> Floats:
         values = np.array(list(map(value_or_size, figures))).reshape(-1, count).T
@@ -136,7 +141,9 @@ class _Tracer:
                 )
             case ColumnTransformer():
                 return list(self._side_by_side(step, table, columns))
-            case LogisticRegression():
+            case LogisticRegression() | Ridge() | LinearRegression():
+                if sparse.issparse(table) and not isinstance(step, LogisticRegression):
+                    raise NoShortcutError("its solver is inexact on a sparse matrix")
                 self.matrix, self.last = _dense(table), step
                 return columns
             case (

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, sparse
-from scipy.special import expit
 
 from oneout.data.dataset import Dataset
 from oneout.errors import NoShortcutError
@@ -14,12 +13,12 @@ from oneout.learners.frozen import final_step
 from oneout.shortcut.bounds import Curvature
 from oneout.shortcut.design import Drift, traced
 from oneout.shortcut.intervals import Floats
+from oneout.shortcut.losses import EPSILON, loss_of
 from oneout.shortcut.removed import EachPerson, Removed
 
 Indices = NDArray[np.intp]
 BLOCK = 2_000_000
 """The most numbers in a temporary matrix."""
-EPSILON = float(np.finfo(float).eps)
 ROUNDS = 40
 WORST_CONDITION, SOLVERS_CONDITION = 1e11, 1e13
 LOGIT_ROUNDING = 1e-9
@@ -42,13 +41,16 @@ class Expansion:
     """The baseline's problem, in coordinates where its Hessian is the identity.
 
     `rows` has everyone's features in those coordinates, and `basis` each encoded column's unit
-    vector. Class 1 is the one that a positive logit favours: the data's class `positive`.
+    vector. Class 1 is the one that a positive logit favours: the data's class `positive`. For
+    an amount, the "logit" is the amount, and all rows have class 0.
     """
 
     def __init__(self, fitted: Fitted, data: Dataset) -> None:
         model, self.train = final_step(fitted.estimator), slice(data.train_rows)
-        self.fitted, self.data, self.positive = fitted, data, fitted.class_of[model.classes_[1]]
-        self.labels = (data.labels[self.train] == self.positive).astype(np.int64)
+        self.fitted, self.data, self._classes = fitted, data, getattr(model, "classes_", (0, 1))
+        self.positive, targets = fitted.class_of.get(self._classes[1], 0), data.labels[self.train]
+        self.labels = ((targets == self.positive) & (not data.is_amount)).astype(np.int64)
+        self.loss = loss = loss_of(model, targets if data.is_amount else self.labels.astype(float))
         self.owner = data.removal_of_row
         self.removed = EachPerson(self.owner)
         self.sample_weights = (
@@ -56,15 +58,14 @@ class Expansion:
         )
         matrix, self.drift = self.traced(self.removed)
 
-        self._class_weight, self._classes = model.class_weight, model.classes_
-        self.is_balanced = model.class_weight == "balanced"
+        self._class_weight = getattr(model, "class_weight", None)
+        self.is_balanced = self._class_weight == "balanced"
         self.weights = self.weights_of(np.ones(data.train_rows, bool))
-        self.coefficients = np.append(model.coef_[0], 0)
-        strength = 0 if getattr(model, "penalty", "l2") is None else 1 / model.C
-        self.penalty = np.append(np.full(matrix.shape[1], strength), 0)
-        self._whiten(np.asarray(matrix, float), model.intercept_[0])
+        self.coefficients = np.append(model.coef_, 0)
+        self.penalty = np.append(np.full(matrix.shape[1], loss.strength), 0)
+        self._whiten(np.asarray(matrix, float), np.ravel(model.intercept_)[0])
 
-        residuals = self.weights * (expit(self.logits[self.train]) - self.labels)
+        residuals = self.weights * (loss.mean(self.logits[self.train]) - loss.targets)
         self.residuals, by_class = residuals, np.eye(2)[self.labels]
         self.class_gradients = (by_class * residuals[:, None]).T @ self.rows[self.train]
         self.gradient = self.class_gradients.sum(axis=0) + self.pull(self.coefficients)
@@ -74,9 +75,8 @@ class Expansion:
         ]
         self.leverages = self.curvatures * self.lengths[self.train] ** 2
         self.fill_gradients = np.array([self._fill_gradient(marks) for marks in by_class.T])
-        # The solver stops after a Newton step with ½ decrement² ≤ tol, on the mean loss.
-        self.decrement = float(np.sqrt(2 * model.tol * self.weights.sum()))
-        self._check_converged(model)
+        self.decrement = loss.decrement(self.weights.sum())
+        self._check_converged()
 
     def traced(self, removed: Removed) -> tuple[Any, Drift]:
         return traced(
@@ -95,12 +95,13 @@ class Expansion:
     def _whiten(self, matrix: Floats, intercept: float) -> None:
         slopes = self.coefficients[:-1]
         self.logits = matrix @ slopes + intercept
-        self.curvatures = self.weights * expit(z := self.logits[self.train]) * expit(-z)
+        self.curvatures = self.weights * self.loss.curvature(self.logits[self.train])
         self.rows, self.rounding = np.ones((len(matrix), len(slopes) + 1)), np.zeros(len(matrix))
+        floor = LOGIT_ROUNDING * self.loss.unit
         centre = matrix[self.train].mean(axis=0)
         for block in in_blocks(*matrix.shape):
             self.rows[block, :-1] = matrix[block] - centre
-            self.rounding[block] = LOGIT_ROUNDING + 1e-13 * np.abs(matrix[block]) @ np.abs(slopes)
+            self.rounding[block] = floor + 1e-13 * np.abs(matrix[block]) @ np.abs(slopes)
         hessian = hessian_of(self.rows, self.curvatures) + np.diag(self.penalty)
         # The solver has the columns uncentred, and turns to lbfgs at a condition of 1 / EPSILON.
         uncentred = np.eye(len(hessian))
@@ -114,6 +115,7 @@ class Expansion:
             )
         if not is_solvable:
             raise NoShortcutError("its columns differ too much in size for its solver. Scale them")
+        self._inexact, self._room = self.loss.rounding(hessian, self.weights.sum())
         self.condition, self.basis = (
             values[-1] / values[0],
             vectors / np.sqrt(values) / scale[:, None],
@@ -121,7 +123,8 @@ class Expansion:
         for block in in_blocks(*self.rows.shape):
             self.rows[block] = self.rows[block] @ self.basis
         self.lengths = np.sqrt(np.einsum("ij,ij->i", self.rows, self.rows))
-        self.longest, self.units = self.lengths[self.train].max(), linalg.norm(self.basis, axis=1)
+        self.units = linalg.norm(self.basis, axis=1)
+        self.longest = self.lengths[self.train].max() * self.loss.growth
         self.mass = float(np.sqrt(self.curvatures.sum()))
         """Every row has a 1 for the intercept, so none is shorter than 1 / `mass`."""
 
@@ -133,15 +136,11 @@ class Expansion:
         )
         return np.asarray(by_logit + (gaps @ self.residuals)[:, None] * self.basis[filled])
 
-    def _check_converged(self, model: Any) -> None:
+    def _check_converged(self) -> None:
         here = Curvature(np.ones(1), np.ones(1), np.full(1, self.longest))
         gradient = linalg.norm(self.gradient, keepdims=True)
-        allowed = here.solver_error(gradient, self.decrement) + self.noise
+        allowed = here.solver_error(gradient, self.decrement) + self.noise + self._inexact
         is_near = here.swing(gradient) / self.longest <= allowed
-        if 2 * model.n_iter_.max() > model.max_iter:
-            raise NoShortcutError(
-                "its fit takes over half of max_iter, so a refit may not converge"
-            )
         if not is_near.all():
             raise NoShortcutError(
                 "its fit is not provably at an optimum, as happens with a very weak penalty on "
@@ -151,7 +150,7 @@ class Expansion:
     @property
     def noise(self) -> float:
         """An allowance for rounding in a gradient."""
-        return float(10 * EPSILON * np.sqrt(self.condition * self.weights.sum()))
+        return float(10 * EPSILON * np.sqrt(self.condition * self.weights.sum()) * self.loss.unit)
 
     def pull(self, coefficients: Floats) -> Floats:
         """Return the gradient of the baseline's penalty."""
@@ -180,10 +179,12 @@ class Expansion:
             np.minimum(by_column, penalty.max(axis=1, initial=0)) + 10 * EPSILON * self.condition
         )
         with np.errstate(all="ignore"):
-            unknown = np.full(len(gradient), self.noise)
+            unknown, growth = np.full(len(gradient), self.noise), self.loss.growth
             if swing is None:
                 swing = shift @ np.abs(self.coefficients[drift.filled])
-                unknown += (1 + weight) * self.mass * (np.expm1(swing) * (1 + bend) - swing)
+                grown = np.expm1(growth * swing) / growth
+                unknown += (1 + weight) * self.mass * np.abs(grown * (1 + bend) - swing)
+            swing = growth * swing
             left = (np.sqrt(1 - leverage) - bend).clip(min=0) ** 2
             found = Curvature(
                 (1 - weight) * np.exp(-swing) * left - penalty,
@@ -192,7 +193,8 @@ class Expansion:
             )
             step = found.step_error(gradient + unknown) + unknown
             solver = found.solver_error(gradient + unknown, self.decrement) + self.noise
-        is_valid = drift.is_covered[chosen] & np.isfinite(step + solver)
+            solver += self._inexact * (worse := found.most / found.least)
+        is_valid = drift.is_covered[chosen] & np.isfinite(step + solver) & (worse < self._room)
         return np.where(is_valid, step * (1 + bend), np.inf), np.where(
             is_valid, solver * (1 + bend), 0
         )
@@ -227,7 +229,11 @@ class Steps:
         person, labels = at.owner[rows] - block.start, at.labels[rows]
         shifted = drift.gaps[rows] * shift[person]
         logits = at.logits[rows] + shifted @ at.coefficients[drift.filled]
-        residuals = factors[person, labels] * at.weights[rows] * (expit(logits) - labels)
+        residuals = (
+            factors[person, labels]
+            * at.weights[rows]
+            * (at.loss.mean(logits) - at.loss.targets[rows])
+        )
         summed = sparse.csr_array((residuals, np.arange(len(rows)), own.indptr))
         return np.asarray(
             at.gradient
@@ -271,7 +277,7 @@ class Steps:
         """Solve one removal, and hold its bounds against its real refit."""
         at, chosen = self.at, np.array([removal])
         self.solve(chosen)
-        real = refit.estimator.decision_function(at.data.features)
+        real = at.loss.outputs(refit.estimator, at.data.features)
         allowed = (self.error[removal] + self.slack[removal]) * at.lengths + at.rounding
         if not (np.abs(at.logits + self.changes(chosen, slice(None))[0] - real) <= allowed).all():
             raise NoShortcutError("a real refit came out otherwise than the proof allows")
@@ -298,10 +304,7 @@ class Steps:
             values = self.changes(chosen, at.train)
             swing = np.maximum(values.max(axis=1), -values.min(axis=1))
             values += at.logits[at.train]
-            values *= 0.5
-            # Twice the residuals. tanh is several times as fast as expit.
-            np.tanh(values, out=values)
-            values += 1 - 2 * at.labels
+            at.loss.double_residuals(values)
             values *= at.weights
             if drift.weight.any():
                 values *= (1 + drift.weight[chosen])[:, at.labels]

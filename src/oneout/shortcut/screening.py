@@ -55,14 +55,16 @@ class _Bounds(NamedTuple):
 
 
 class Screen:
-    """The people from row `first` on, whose logits lie on a `side` of one `cut`: +1 or −1."""
+    """The people from row `first` on, whose logits lie on a `side` of their `cut`: +1 or −1."""
 
-    def __init__(self, steps: Steps, cut: float, side: Floats, first: int) -> None:
+    def __init__(self, steps: Steps, cut: Floats, side: Floats, first: int) -> None:
         self.at = expansion = steps.at
         self.steps, self._cut, self.side, self._first = steps, cut, side, first
         self.margin = side * (expansion.logits[first:] - cut)
         self._lengths = expansion.lengths[first:]
-        self.rounding = expansion.rounding[first:] + 1e-15 * np.exp(abs(self._cut))
+        self.rounding = expansion.rounding[first:] + 1e-15 * np.exp(
+            expansion.loss.growth * abs(cut)
+        )
         distance = (self.margin - self.rounding) / self._lengths
         self._nearest = np.argsort(distance, kind="stable")
         self._distances = distance[self._nearest]
@@ -139,7 +141,7 @@ class Screen:
                 pairs = block[row].astype(np.int32), people[column].astype(np.int32)
                 flips.append((*pairs, margin[cells], bounds.is_own[cells]))
         key, person, margin, is_own = map(np.concatenate, zip(*flips, strict=True))
-        logits = self._cut + self.side[person] * margin
+        logits = self._cut[person] + self.side[person] * margin
         changes = key, person, -self.side[person].astype(np.int16), logits, is_own
         ends = np.sort([self.side * low, self.side * high], axis=0) + self._cut
         return Reduced(removals.astype(np.int64), changes, *ends), uncounted

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy import linalg
-from scipy.special import expit
 
 from oneout.shortcut.intervals import Floats
 from oneout.shortcut.newton import Expansion, Indices, hessian_of
@@ -30,7 +29,7 @@ class Person:
         for attempt in range(MOST_REFITS):
             if (found := self._extended(order, target)) is None or flips(found):
                 return found
-            order, target = found, self._solved(found)[0] - 0.002 * 3**attempt
+            order, target = found, self._solved(found)[0] - 0.002 * 3**attempt * self._at.loss.unit
         return None
 
     def _extended(self, order: Indices, target: float) -> Indices | None:
@@ -45,10 +44,8 @@ class Person:
                 (needed + 1) // 2 if needed > 3 else 1, max(len(order), at.removed.people // 100, 4)
             )
             before, order = len(order), np.concatenate([order, ranked[:taken]])
-            if (
-                not len(ranked)
-                or len(set(at.labels[~np.isin(at.owner, order) & (at.weights > 0)].tolist())) < 2
-            ):
+            left = at.loss.targets[~np.isin(at.owner, order) & (at.weights > 0)]
+            if not len(ranked) or len(np.unique(left)) < 2:
                 return None
             margin, effects, move = self._solved(order, move)
             if margin < target:
@@ -70,15 +67,18 @@ class Person:
         move = np.zeros(rows.shape[1]) if move is None else move
         ridge = (at.basis.T * at.penalty) @ at.basis + 1e-9 * np.eye(len(move))
         for _ in range(NEWTON_STEPS):
-            scores = expit(at.logits[at.train] + rows @ move)
-            residuals = weights * (scores - at.labels)
+            logits = at.logits[at.train] + rows @ move
+            residuals = weights * (at.loss.mean(logits) - at.loss.targets)
             gradient = residuals @ rows + at.pull(at.coefficients + at.basis @ move)
-            factor = linalg.cho_factor(hessian_of(rows, weights * scores * (1 - scores)) + ridge)
+            factor = linalg.cho_factor(
+                hessian_of(rows, weights * at.loss.curvature(logits)) + ridge
+            )
             step = linalg.cho_solve(factor, gradient)
-            swing = np.abs(rows @ step).max()
+            swing = np.abs(rows @ step).max() * at.loss.growth
             move = move - step / max(swing / 2, 1)
             if swing < 0.1:
                 break
+        residuals = weights * (at.loss.mean(at.logits[at.train] + rows @ move) - at.loss.targets)
         by_row = residuals * (rows @ linalg.cho_solve(factor, self._direction))
         if at.is_balanced:
             # A row that leaves makes the rest of its class weigh more.
@@ -111,7 +111,7 @@ class Person:
             drift.shift @ np.abs(at.coefficients[filled]),
             drift.shift @ at.units[filled],
         )
-        own = swing / 4 * sets.total(at.weights * at.lengths[train]).high
+        own = swing * at.loss.steepest * sets.total(at.weights * at.lengths[train]).high
         own = factor * (own + moved_row * sets.total(at.weights).high)
         pulled = sets.total(np.abs(at.residuals) * at.lengths[train]).high
         length = factor * pulled + own + of_encoding(lambda each: linalg.norm(each, axis=-1))

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from oneout.errors import NoShortcutError
+from oneout.measures.amounts import HIGHER, LOWER, Amount
 from oneout.measures.bands import Bands
 from oneout.measures.changes import Reduced
 from oneout.measures.decisions import Prediction, Scores
@@ -13,17 +14,21 @@ from oneout.shortcut.newton import Expansion, Indices, Steps
 from oneout.shortcut.screening import Detail, Screen, Screened
 
 
-def cuts_of(rule: DecisionRule, baseline: Prediction, positive: int) -> list[tuple[float, Floats]]:
-    """Return each logit at which the decision changes, and on which side of it each person is."""
+def cuts_of(rule: DecisionRule, baseline: Prediction, positive: int) -> list[tuple[Floats, Floats]]:
+    """Return each logit at which a person's decision changes, and on which side of it they are."""
+    ones = np.ones(len(baseline.decisions))
+    if isinstance(rule, Amount):
+        amounts, margins = baseline.scores[:, 0], rule.margins(baseline.scores)
+        return [(amounts - margins, ones), (amounts + margins, -ones)]
     if not isinstance(rule, Threshold | Bands):
-        return [(0.0, np.where(baseline.decisions == positive, 1.0, -1.0))]
+        return [(0 * ones, np.where(baseline.decisions == positive, 1.0, -1.0))]
     cuts = []
     for each in rule.thresholds if isinstance(rule, Bands) else [rule]:
         # A threshold applies to scores that are rounded to 32 bits.
         least = np.float32(each.probability)
         cut = logit((float(least) + float(np.nextafter(least, np.float32(0)))) / 2)
         side = np.where(each.apply(baseline).decisions == positive, 1.0, -1.0)
-        cuts.append((float(cut if each.outcome == positive else -cut), side))
+        cuts.append((ones * (cut if each.outcome == positive else -cut), side))
     return cuts
 
 
@@ -34,7 +39,11 @@ class Verdicts:
         self, at: Expansion, baseline: Prediction, rule: DecisionRule, first: int = 0
     ) -> None:
         self.steps, self._baseline, self._rule, self._first = Steps(at), baseline, rule, first
-        if not np.allclose(baseline.scores[:, at.positive], expit(at.logits[first:]), atol=1e-6):
+        if not np.allclose(
+            baseline.scores[:, at.positive],
+            at.loss.mean(at.logits[first:]),
+            atol=1e-6 * at.loss.unit,
+        ):
             raise NoShortcutError("its encoding of a person depends on who else is scored")
         cuts = cuts_of(rule, baseline, at.positive)
         self._screens = [Screen(self.steps, cut, side, first) for cut, side in cuts]
@@ -52,6 +61,8 @@ class Verdicts:
         _, rows, pair = np.unique(key.astype(np.int64) << 32 | person, True, True)
         moved, person = np.bincount(pair, side) * (1 if self._rises else -1), person[rows]
         decision = (self._baseline.decisions[person] + moved).astype(np.int16)
+        if isinstance(self._rule, Amount):
+            decision = np.where(side[rows] < 0, LOWER, HIGHER).astype(np.int16)
         shown = self._rule.outcomes(self._baseline)[person]
         score = self._as_scores(logits[rows], logits[rows])[np.arange(len(rows)), shown]
         low, high = np.max([p.low for p in parts], axis=0), np.min([p.high for p in parts], axis=0)
@@ -66,5 +77,7 @@ class Verdicts:
         return self._as_scores(*[self.steps.at.logits[self._first :] + changes] * 2)
 
     def _as_scores(self, for_positive: Floats, for_other: Floats) -> Scores:
+        if isinstance(self._rule, Amount):
+            return for_positive[:, None]
         scores = np.column_stack([expit(-for_other), expit(for_positive)]).astype(np.float32)
         return scores if self.steps.at.positive else scores[:, ::-1]

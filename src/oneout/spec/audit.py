@@ -104,6 +104,8 @@ class AuditSpec(Options):
     threshold: Fraction | None = None
     top: float | None = None
     bands: tuple[float, ...] | None = None
+    amount: bool = False
+    within: str | None = None
     max_luf: float | None = None
     max_flip_rate: float | None = None
     max_refits: Count | None = None
@@ -127,6 +129,8 @@ class AuditSpec(Options):
                 f"remedy={self.remedy.name} gives shares of votes, which are no scores to rank or "
                 "band, and it would prove nothing about a quota or bands."
             )
+        if self.is_amount:
+            self._check_amount()
         if self.remedy.assumes_one_removal and not self.perturbation.takes_one_person:
             raise InputError(
                 f"The guarantee of remedy={self.remedy.name} is about one missing person, and does "
@@ -137,6 +141,25 @@ class AuditSpec(Options):
                 flag = f"--{key.replace('_', '-')}"
                 raise InputError(f"{flag} is a share from 0 to 1, such as 0.05; got {limit:g}.")
         return self
+
+    def _check_amount(self) -> None:
+        for choice, is_for_classes in (
+            (f"remedy={self.remedy.name}", not self.remedy.takes_amounts),
+            (
+                f"robustness={self.robustness.name}",
+                self.robustness.name != "none" or self.robustness.radius,
+            ),
+            (f"fairness={self.fairness.name}", self.fairness.name != "none"),
+            ("The search for fairness", self.dataset.dev_share),
+        ):
+            if is_for_classes:
+                raise InputError(
+                    f"{choice} is for classes, and would prove nothing about an amount."
+                )
+
+    @property
+    def is_amount(self) -> bool:
+        return self.amount or self.within is not None or self.estimator == "ridge"
 
     @property
     def is_network(self) -> bool:
@@ -151,7 +174,7 @@ class AuditSpec(Options):
     @property
     def rule_settings(self) -> dict[str, object]:
         """The flag that names a decision rule, if there is one."""
-        given = self.model_dump(mode="json", include={"threshold", "top", "bands"})
+        given = self.model_dump(mode="json", include={"threshold", "top", "bands", "within"})
         return {key: value for key, value in given.items() if value is not None}
 
     @property
@@ -193,7 +216,8 @@ class AuditSpec(Options):
         return not isinstance(self.removals, tuple)
 
     def decision_rule(self, data: Dataset, models_own: DecisionRule = TOP_CLASS) -> DecisionRule:
-        chosen = chosen_rule(data.classes, data.favourable, self.threshold, self.top, self.bands)
+        flags = self.threshold, self.top, self.bands, self.within
+        chosen = chosen_rule(data.classes, data.favourable, *flags, data.labels[: data.train_rows])
         return chosen.among(data.ids, data.people.is_train) if chosen else models_own
 
     def plan(

@@ -33,7 +33,7 @@ FILES = (SPEC, COMMAND, EXHIBITS, REPORT, SCORES, "people.csv", "removals.csv", 
 COLUMNS = {
     "people.csv": re.compile(
         r"id|split|label|decision|confidence|((self|order|rounding|seed)_)?flips|luf|flipped_without"
-        r"|score(_low|_high)?|largest_change|certified_radius|referral_moves|caused_by|bound|group:.*"
+        r"|score(_low|_high)?|largest_change|margin|certified_radius|referral_moves|caused_by|bound|group:.*"
     ),
     "removals.csv": re.compile("loo_index|id|flips|test_flips"),
 }
@@ -118,10 +118,12 @@ def read_folder(folder: Path) -> tuple[Summary, pd.DataFrame, pd.DataFrame]:
         inside = [str(each) for each in sorted(folder.glob("*/")) if stored_summary(each)]
         hint = f" It holds the audit {' and '.join(inside[:2])}." if inside else ""
         raise InputError(f"{folder} has no {SUMMARY} of an audit of format {FORMAT}.{hint}")
-    texts = ["id", "label", "decision", "flipped_without", *(["caused_by"] * ("caused" in summary))]
+    texts = ["id", "flipped_without", *(["caused_by"] * ("caused" in summary))]
+    texts += ["label", "decision"] if summary["classes"] else []
     texts += {f"group:{name}" for group in summary.get("groups", []) for name in group["group"]}
     try:
         people = read_csv(folder / "people.csv", texts)
+        people["confidence"] = pd.to_numeric(people["confidence"])
         removals = read_csv(folder / "removals.csv", ["id"])
     except (OSError, ValueError, KeyError) as error:
         raise InputError(f"The audit in {folder} is damaged: {error}") from error

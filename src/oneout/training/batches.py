@@ -91,14 +91,18 @@ class Schedule:
         shares = filled * (1 / np.maximum(counts, 1)).astype(np.float32)
         if self.data.weights is not None:
             shares *= self.data.weights[examples]
-        arrays = (examples, self.data.labels_of(examples) * filled, shares)
-        rows, labels, weights = (torch.from_numpy(each).to(self.device) for each in arrays)
+        labels = self.data.labels_of(examples)
+        if self.data.is_amount:
+            centres, scales = self.amount_scales.T[:, :, None]
+            labels = ((labels - centres) / scales).astype(np.float32)
+        arrays = (examples, labels * filled, shares)
+        rows, targets, weights = (torch.from_numpy(each).to(self.device) for each in arrays)
         active, are_pixels = (counts[..., 0] > 0).tolist(), self.data.image_shape is not None
 
         def batch(n: int) -> Batch:
             step = Step(self.members, epoch, first + n, filled[n], self.device)
             features = self._features(examples[n], rows[n])
-            return Batch(features, labels[n], weights[n], active[n], step, rows[n], are_pixels)
+            return Batch(features, targets[n], weights[n], active[n], step, rows[n], are_pixels)
 
         return batch
 
@@ -113,6 +117,11 @@ class Schedule:
             return rows
         centres, factors = self._rescalings
         return rows.sub_(centres).mul_(factors).nan_to_num_(0)
+
+    @cached_property
+    def amount_scales(self) -> NDArray[np.float64]:
+        """Each member's centre and scale, as [member, 2]."""
+        return np.array([self.data.amount_scale(member) for member in self.members])
 
     @cached_property
     def _rescalings(self) -> Tensor:

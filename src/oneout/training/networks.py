@@ -23,8 +23,9 @@ def new_stack(
 ) -> StackedNetwork:
     """Build the members' untrained networks. A `factory` replaces the recipe's network.
 
-    `shape` is the shape of one row. Two classes share one logit.
+    `shape` is the shape of one row. Two classes share one logit, and an amount has one output.
     """
+    classes = classes or 1
     logits, leaky = 1 if classes == 2 else classes, recipe.activation == "leaky_relu"
     if recipe.stacks_with(factory):
         architecture = Architecture(math.prod(shape), recipe.hidden, logits, leaky)

@@ -41,3 +41,8 @@ def row_losses(logits: Tensor, labels: Tensor) -> Tensor:
 def cross_entropy(network: StackedNetwork, batch: Batch) -> Tensor:
     """The mean cross-entropy of each member's rows."""
     return batch.mean(row_losses(network(batch.features, batch.step), batch.labels))
+
+
+def squared_error(network: StackedNetwork, batch: Batch) -> Tensor:
+    """Half the mean squared error of each member's standardised amounts."""
+    return batch.mean((network(batch.features, batch.step).squeeze(-1) - batch.labels) ** 2 / 2)

@@ -39,6 +39,10 @@ def score_people(network: StackedNetwork, features: Features) -> Scores:
     return _in_chunks(features, score, network.device)
 
 
+def outputs(network: StackedNetwork, features: Features) -> Scores:
+    return _in_chunks(features, lambda chunk, _: network(chunk[None])[0], network.device)
+
+
 def score_smoothed(
     network: StackedNetwork, features: Features, draws: int, variance: float
 ) -> Scores:

@@ -18,7 +18,7 @@ from oneout.data.tables.census import Census
 from oneout.data.tables.features import evidence
 from oneout.data.tables.form import Form, Precedent
 from oneout.data.tables.kinds import Column, kinds_of, reasons_to_leave_out
-from oneout.data.tables.loading import Table, table_from, with_target
+from oneout.data.tables.loading import Table, read_columns, table_from, with_target
 from oneout.data.tables.roles import Roles
 from oneout.errors import InputError
 
@@ -79,7 +79,7 @@ def _of_cells(whole: Table, cells: Cells, census: Census) -> Iterator[Hinge]:
     """Read the table again without each person who has all the evidence for some reading."""
     assert whole.source is not None and whole.cells is not None
     source, test = whole.source, whole.cells[1]
-    for column in whole.columns.features:
+    for column in read_columns(whole.columns, whole.roles):
         marks = evidence(cells.table[column.name], column.kind)
         counts = [census.count(each) for each in marks]
         for person in {int(n) - 1 for c in counts if c[0] for n in np.flatnonzero(c == 0)}:
@@ -88,6 +88,9 @@ def _of_cells(whole: Table, cells: Cells, census: Census) -> Iterator[Hinge]:
             try:
                 rest = table_from(source, replace(cells, table=cells.table[~is_removed]), test)
                 is_same = _read_alike(rest.data.features, expected)
+                if whole.roles.is_amount:
+                    amounts = np.delete(whole.data.labels, np.flatnonzero(is_removed))
+                    is_same &= np.array_equal(rest.data.labels, amounts)
             except InputError:
                 is_same = False
             if not is_same:

@@ -25,7 +25,7 @@ def leaking_columns(data: Dataset, kept: Collection[str] = ()) -> dict[str, floa
     """
     features, labels = (
         pd.DataFrame(data.features).rename(columns=str),
-        data.labels[: data.train_rows],
+        data.strata[: data.train_rows],
     )
     common = np.flatnonzero(np.bincount(labels)[labels] >= FEWEST_ROWS // 4)
     if len(common) < FEWEST_ROWS or len(set(labels[common])) < 2:
@@ -36,7 +36,8 @@ def leaking_columns(data: Dataset, kept: Collection[str] = ()) -> dict[str, floa
     return {
         name: scores[name]
         for name in sorted(scores, key=lambda name: -scores[name])
-        if scores[name] >= LEAKAGE_ACCURACY or _marks_one_class(sample[name], labels)
+        if scores[name] >= LEAKAGE_ACCURACY
+        or (not data.is_amount and _marks_one_class(sample[name], labels))
     }
 
 

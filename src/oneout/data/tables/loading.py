@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from oneout.data.dataset import Dataset
-from oneout.data.people import MISSING_GROUP, class_named, noun_for
+from oneout.data.people import MISSING_GROUP, class_named, noun_for, numbers_as_classes
 from oneout.data.tables import advice, limits
 from oneout.data.tables.cells import Cells
 from oneout.data.tables.census import Census
@@ -21,7 +22,15 @@ from oneout.data.tables.gaps import with_gaps
 from oneout.data.tables.kinds import FEW_LEVELS, Column, are_coded_ids
 from oneout.data.tables.roles import Columns, Roles, choose_columns
 from oneout.data.tables.times import Times, read_times
-from oneout.data.tables.words import BLANKS, WORD_BLANKS, as_category, in_order, is_blank, unify
+from oneout.data.tables.words import (
+    BLANKS,
+    NUMBER_BLANKS,
+    WORD_BLANKS,
+    as_category,
+    in_order,
+    is_blank,
+    unify,
+)
 from oneout.errors import InputError
 
 
@@ -86,16 +95,25 @@ def table_of(
     files = [_labelled(_numbered(cells, ""), roles)]
     columns = choose_columns(files[0].cells, roles)
     advise = partial(advice.for_audit, files[0].cells, roles, columns)
-    frame, precedent = read_features(files[0].cells, columns.features, form, None, advise)
+    read = read_columns(columns, roles)
+    frame, precedent = read_features(files[0].cells, read, form, None, advise)
     if cells.by_place:
         width, ends_in_target = len(cells.table.columns), cells.table.columns[-1] == roles.target
         precedent = replace(precedent, widths=(width, width - 1) if ends_in_target else (width,))
     frames = [frame]
     if test is not None:
         files.append(_labelled(_numbered(test, "test-"), roles))
-        frames.append(read_features(files[1].cells, columns.features, form, precedent, advise)[0])
-    words = unify(_joined(files, roles.target, "--target"), WORD_BLANKS)
-    classes, ids = _classes(files[0].cells, roles.target, words), _ids(files, roles)
+        frames.append(read_features(files[1].cells, read, form, precedent, advise)[0])
+    features, ids = pd.concat(frames, ignore_index=True), _ids(files, roles)
+    notes = [note for file in files for note in file.cells.notes]
+    if roles.is_amount:
+        classes: tuple[str, ...] = ()
+        labels = _amounts(features.pop(roles.target))
+    else:
+        words = unify(_joined(files, roles.target, "--target"), WORD_BLANKS)
+        classes = _classes(files[0].cells, roles.target, words)
+        labels = np.array(words.map(classes.index), np.int64)
+        notes += filter(None, [numbers_as_classes(roles.target, classes, "--amount")])
     if shared := sorted(set(ids[: len(frame)]) & set(ids[len(frame) :])):
         raise InputError(
             f"The id {shared[0]!r} is in both {cells.source} and {files[1].cells.source}. "
@@ -103,8 +121,8 @@ def table_of(
         )
     data = Dataset(
         name=name,
-        features=pd.concat(frames, ignore_index=True),
-        labels=np.array(words.map(classes.index), np.int64),
+        features=features,
+        labels=labels,
         ids=tuple(ids),
         classes=classes,
         train_rows=len(frame),
@@ -116,10 +134,14 @@ def table_of(
         if roles.weight is None
         else _weights(files[0].cells, roles.weight, form, len(ids)),
     )
-    notes = [note for file in files for note in file.cells.notes]
     notes += _repeated_ids(files[0].cells, columns, roles)
     times = None if roles.time is None else read_times(files[0].cells, roles.time, form, precedent)
     return Table(data, roles, columns, precedent, notes, times=times)
+
+
+def read_columns(columns: Columns, roles: Roles) -> list[Column]:
+    """Return the columns whose cells are parsed: the features, and any amount."""
+    return [*columns.features, *[Column(roles.target, "number")] * roles.is_amount]
 
 
 @dataclass(frozen=True)
@@ -136,7 +158,8 @@ def _numbered(cells: Cells, prefix: str) -> _File:
 def _labelled(file: _File, roles: Roles) -> _File:
     """Leave out the rows with no target, and say so."""
     cells = file.cells
-    blank = is_blank(cells.table[cells.find(roles.target, "--target")], WORD_BLANKS)
+    blanks = NUMBER_BLANKS if roles.is_amount else WORD_BLANKS
+    blank = is_blank(cells.table[cells.find(roles.target, "--target")], blanks)
     if blank.all():
         raise InputError(f"The target {roles.target} is empty in every row of {cells.source}.")
     if not blank.any():
@@ -153,14 +176,20 @@ def _joined(files: Sequence[_File], name: str, flag: str) -> "pd.Series[str]":
     return pd.concat([f.cells.table[f.cells.find(name, flag)] for f in files], ignore_index=True)
 
 
+def _amounts(column: "pd.Series[float]") -> NDArray[Any]:
+    if column.nunique() < 2:
+        raise InputError(f"The target {column.name} is {column.iloc[0]:g} in every row.")
+    return column.to_numpy(np.float64)
+
+
 def _classes(cells: Cells, target: str, words: "pd.Series[str]") -> tuple[str, ...]:
     classes = in_order(words)
     if len(classes) < 2:
         raise InputError(f"The target {target} has one class, {classes[0]!r}, and needs two.")
     if len(classes) > min(limits.CLASSES, max(len(words) // 2, 2)):
         raise InputError(
-            f"The target {target} has {len(classes):,} different values in {len(words):,} rows. It "
-            f"must be a decision, with at most {limits.CLASSES} classes, not an amount or an id."
+            f"The target {target} has {len(classes):,} different values in {len(words):,} rows, "
+            f"and a decision has at most {limits.CLASSES} classes. For a quantity, pass --amount."
         )
     if unseen := sorted(set(classes) - set(words[: len(cells.table)])):
         raise InputError(f"The test file has the class {unseen[0]!r}, and {cells.source} does not.")

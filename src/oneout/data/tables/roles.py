@@ -25,6 +25,7 @@ class Roles:
     keep: tuple[str, ...] = ()
     weight: str | None = None
     time: str | None = None
+    is_amount: bool = False
 
     @property
     def named(self) -> list[str]:
@@ -46,6 +47,7 @@ class Roles:
             find(self.keep, "--keep"),
             None if self.weight is None else cells.find(self.weight, "--weight"),
             None if self.time is None else cells.find(self.time, "--time"),
+            self.is_amount,
         )
         others = (found.id, found.weight, found.time, *found.groups, *found.features, *found.keep)
         if found.target in others:

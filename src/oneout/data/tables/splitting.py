@@ -20,7 +20,7 @@ def split_for_audit(
     """Hold out a share of each class, or the latest by `times`, unless a file gave them."""
     if times is not None:
         return arranged_by(data, TEST * latest_rows(data, times, test_share), seed)
-    return arranged_by(data, TEST * _test_rows(data, data.labels, test_share, seed), seed)
+    return arranged_by(data, TEST * _test_rows(data, data.strata, test_share, seed), seed)
 
 
 def split_for_search(
@@ -55,7 +55,7 @@ def latest_rows(
             "--time cannot split these people, as their last rows have too few different times. "
             "Leave it out for a random split."
         )
-    if unseen := sorted(set(data.labels) - set(data.labels[among & ~is_late])):
+    if data.classes and (unseen := sorted(set(data.labels) - set(data.labels[among & ~is_late]))):
         raise InputError(
             f"Only the latest rows have the class {data.classes[unseen[0]]!r}, so --time leaves "
             "none of it to train on. Leave it out for a random split."
@@ -67,7 +67,7 @@ def arranged_by(data: Dataset, parts: NDArray[np.int64], seed: int) -> Dataset:
     """Put the rows in the order of their parts."""
     trains, ids = parts == TRAIN, np.array(data.ids, object)
     if TEST not in parts or len(set(data.labels[trains])) < 2 or len(set(ids[trains])) < 2:
-        raise InputError(f"{data.name} has too few people to train on two classes and test.")
+        raise InputError(f"{data.name} has too few people to train on two outcomes and test.")
     ordered = data.only(np.argsort(parts, kind="stable"))
     features = ordered.features
     return replace(

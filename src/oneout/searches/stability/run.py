@@ -60,6 +60,8 @@ class StabilitySearch:
         ours, theirs = split_keys(keys)
         self.options = options = StabilityOptions.checked(configured("stability", ours))
         spec, self.run_options = specify(theirs)
+        if spec.is_amount:
+            raise InputError("A search needs classes, and this model predicts an amount.")
         self.data, self.chosen_label = load(spec), ""
         if isinstance(rows := self.data.rows, PairDataset):
             raise InputError("Pairs of faces share people, so no dev rows can be carved from them.")

@@ -24,7 +24,7 @@ from oneout.training.compiled.losses import Loss
 from oneout.training.compiled.products import Sparse
 from oneout.training.compiled.smoothing import count_votes
 from oneout.training.compiled.steps import Adam, Private, Table, take_steps
-from oneout.training.objectives import Objective, cross_entropy
+from oneout.training.objectives import Objective, cross_entropy, squared_error
 from oneout.training.privacy import PoissonSchedule
 from oneout.training.recipe import Recipe
 from oneout.training.robust import TRADES_START, Pgd, Trades
@@ -60,8 +60,8 @@ _take_steps, _count_votes = _entries(code_fingerprint("training", "models/blocks
 
 def compiled_loss(objective: Objective, classes: int) -> Loss | None:
     """Return the objective's compiled form, if it has one."""
-    if objective is cross_entropy:
-        return Loss(losses.CROSS_ENTROPY, classes)
+    if objective in (cross_entropy, squared_error):
+        return Loss(losses.PLAIN, classes)
     if not isinstance(objective, Pgd | Trades) or classes != 2:
         return None
     kind, weight = (
@@ -100,8 +100,11 @@ class CompiledDescent:
         self._length = max(min(longest, NOISY_STEPS) if recipe.privacy else longest, 1)
         data, has_hidden = schedule.data, len(network.architecture.widths) > 2
         features = np.require(data.features[: data.train_rows], requirements=["C", "W"])
-        self._table = Table(features, np.array(data.labels[: data.train_rows], np.int64))
-        is_plain = loss.kind == losses.CROSS_ENTROPY and recipe.privacy is None
+        labels = np.array(data.labels[: data.train_rows], np.float64)
+        self._tables = [Table(features, labels)] * len(schedule.members)
+        if data.is_amount:
+            self._tables = [Table(features, (labels - c) / s) for c, s in schedule.amount_scales]
+        is_plain = loss.kind == losses.PLAIN and recipe.privacy is None
         self._privacy = recipe.privacy
         rescalings = [data.rescalings.get(member.left_out) for member in schedule.members]
         padding = ((0, 0), (0, network.architecture.stored[0] - features.shape[1]))
@@ -130,21 +133,32 @@ class CompiledDescent:
 
     def step(self, stretch: Stretch, rate_factor: float) -> int:
         members, architecture = self._schedule.members, self._architecture
-        shared = (architecture.layout, float(architecture.leak), self._table, self._sparse)
+        shared = (architecture.layout, float(architecture.leak))
 
         @lru_cache(maxsize=1)
         def noise_of(seed: int) -> tuple[Any, ...]:
             return self._starts(stretch, seed), self._private(stretch, seed)
 
-        per_member = zip(members, self._adams, self._rescalings, stretch.examples, strict=True)
-        for member, adam, rescaling, examples in per_member:
+        per_member = zip(
+            members, self._adams, self._tables, self._rescalings, stretch.examples, strict=True
+        )
+        for member, adam, table, rescaling, examples in per_member:
             slowed = adam._replace(rate=adam.rate * rate_factor)
-            _take_steps(slowed, *shared, rescaling, examples, self._loss, *noise_of(member.seed))
+            _take_steps(
+                slowed,
+                *shared,
+                table,
+                self._sparse,
+                rescaling,
+                examples,
+                self._loss,
+                *noise_of(member.seed),
+            )
         return int(stretch.examples.shape[1])
 
     def _starts(self, stretch: Stretch, seed: int) -> NDArray[np.float32] | None:
         _, steps, positions = stretch.examples.shape
-        if self._loss.kind == losses.CROSS_ENTROPY:
+        if self._loss.kind == losses.PLAIN:
             return None
         if self._loss.kind == losses.PGD:
             return np.zeros((steps, positions, 0), np.float32)

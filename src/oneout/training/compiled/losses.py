@@ -11,8 +11,9 @@ from oneout.training.compiled.products import dot
 from oneout.training.compiled.vectors import Floats, compiled, variable
 from oneout.training.privacy import CLIP_GUARD
 
-CROSS_ENTROPY, PGD, TRADES = range(3)
-Labels = NDArray[np.int64]
+PLAIN, PGD, TRADES = range(3)
+Labels = NDArray[np.float64]
+"""Class numbers, or with no classes standardised amounts."""
 Positions = NDArray[np.uint64]
 """Each row's position in its batch. Padding is skipped."""
 
@@ -35,12 +36,13 @@ def sigmoid(logit: Any) -> Any:
 
 
 @compiled
-def cross_entropy(passes: Passes, labels: Labels, classes: int, weight: float) -> None:
-    """Write the logits' gradients of the cross-entropy, in which each row has this `weight`."""
+def plain(passes: Passes, labels: Labels, classes: int, weight: float) -> None:
+    """Write the gradients of the cross-entropy or squared error. Each row has this `weight`."""
     logits, gradients, share = passes.units[-1], passes.gradients[-1], np.float32(weight)
     for row in range(len(labels)):
         if logits.shape[1] == 1:
-            gradients[row, 0] = (sigmoid(logits[row, 0]) - np.float32(labels[row])) * share
+            mean = sigmoid(logits[row, 0]) if classes else logits[row, 0]
+            gradients[row, 0] = (mean - np.float32(labels[row])) * share
             continue
         top, total = logits[row, 0], np.float32(0)
         for k in range(classes):

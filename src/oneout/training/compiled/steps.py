@@ -82,7 +82,7 @@ def take_steps(
     passes = passes_of(adam.weights, layout, 2 * positions + SIDE, leak)
     gradient = aligned(variable(1), len(adam.weights))[0]
     matrices, biases = unpack(gradient, layout)
-    filled, labels = np.zeros(positions, np.uint64), np.zeros(positions, np.int64)
+    filled, labels = np.zeros(positions, np.uint64), np.zeros(positions)
     if sparse is not None:
         batch, by_feature = (
             _sparse(positions, sparse.values.shape[1]),
@@ -114,9 +114,7 @@ def take_steps(
             rows *= 2
         else:
             forward(passes, rows, variable(sparse is not None))
-            losses.cross_entropy(
-                passes, labels[:rows], loss.classes, 1 / rows if private is None else 1.0
-            )
+            losses.plain(passes, labels[:rows], loss.classes, 1 / rows if private is None else 1.0)
         backward(passes, rows, variable(1))
         if private is not None:
             for row in range(rows):
