@@ -45,6 +45,7 @@ class Covered(TypedDict, total=False):
 
 class Decided(TypedDict, total=False):
     decision: dict[str, object]
+    tied: int
 
 
 class Band(TypedDict):

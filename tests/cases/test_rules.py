@@ -93,6 +93,7 @@ def test_a_small_quota_is_no_constant_model_and_equal_scores_are():
     assert not small.summary["nearly_constant"]
     equal = oneout.audit(DummyClassifier(), *DATA, "all", top=0.5, max_luf=0.1, **PLAIN)
     assert "one score" in repr(equal) and not equal.summary["gate"]["passed"]
+    assert (small.summary["tied"], equal.summary["tied"]) == (0, 100)
 
 
 def test_predictions_from_elsewhere_take_both_rules():
@@ -124,6 +125,8 @@ def test_a_network_with_groups_and_a_gate_replays_and_scores(command, rule):
         ("logistic", {"bands": [0.9, 0.5]}, "rising cut-offs"),
         ("logistic", {"bands": [50, 90]}, "between 0 and 1"),
         ("logistic", {"top": 101}, "pool has only 100"),
+        ("logistic", {"top": 100}, "decides nothing"),
+        ("logistic", {"top": 0.001}, "decides nothing"),
         ("logistic", {"top": 1.5}, "whole number"),
         ("logistic", {"top": 5, "threshold": 0.4}, "Give one of them"),
         ("logistic", {"top": 5, "remedy": "partitioned"}, "prove nothing"),

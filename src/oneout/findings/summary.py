@@ -21,6 +21,7 @@ from oneout.measures.effects import loo_stability
 from oneout.measures.flips import Flips
 from oneout.measures.groups import groups_of
 from oneout.measures.multiplicity import disagreement, discrepancy
+from oneout.measures.quota import Quota
 from oneout.measures.ranking import auc, brier
 from oneout.measures.rules import DecisionRule
 from oneout.measures.shares import Population
@@ -191,6 +192,8 @@ def reference(trials: Trials, population: Population) -> Reference:
 
 
 def _decided(trials: Trials) -> Decided:
+    if isinstance(trials.rule, Quota):
+        return {"decision": trials.rule.stored, "tied": trials.rule.tied(trials.baseline.scores)}
     return {} if trials.rule.predicts_class else {"decision": trials.rule.stored}
 
 

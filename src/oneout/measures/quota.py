@@ -31,6 +31,10 @@ class Quota(DecisionRule):
         is_train = np.zeros(len(ids), bool) if is_train is None else is_train
         if self.top > (pool := int(np.sum(~is_train))):
             raise InputError(f"The quota is {self.top:,.0f}, and its pool has only {pool:,} rows.")
+        if not 0 < (places := self.places(pool, pool)) < pool:
+            raise InputError(
+                f"The quota takes {places:,} of its pool of {pool:,}, so it decides nothing."
+            )
         hashes = b"".join(blake2b(name.encode(), digest_size=8).digest() for name in ids)
         return replace(self, is_train=is_train, ties=np.frombuffer(hashes, "<u8"))
 
@@ -49,6 +53,13 @@ class Quota(DecisionRule):
     def confidence(self, scores: Scores) -> NDArray[np.float64]:
         """Return the share of their pool that lies between each person and the line."""
         return np.abs(self._from_line(scores))
+
+    def tied(self, scores: Scores) -> int:
+        """Count the test rows that have the last place's score, if they lie on both sides of it."""
+        values = scores[~self.is_train]
+        is_in = (self._from_line(scores) < 0)[~self.is_train]
+        is_tied = (values == values[is_in][values[is_in, self.outcome].argmin()]).all(axis=1)
+        return int(is_tied.sum() * (is_tied & ~is_in).any())
 
     def is_nearly_constant(self, prediction: Prediction, labels: Decisions | None) -> bool:
         """Where nearly all scores are equal, the ids decide."""

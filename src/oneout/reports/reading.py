@@ -90,6 +90,8 @@ def decision_rule(summary: Summary) -> str:
             f"The decision is {scored} for the {rule.places(pool, pool):,} of the {pool:,} new "
             f"{summary['wording']['noun']} with the highest score for that, so when one enters, "
             "another leaves."
+        ) + f" {summary['tied']:,} tie at the line, where a hash of their ids decides." * bool(
+            summary["tied"]
         )
     if (found := cut_off(summary)) is None:
         return ""
