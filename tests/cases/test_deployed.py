@@ -136,3 +136,97 @@ def test_a_file_that_will_not_serve_says_why(files):
     for name, cause in (causes | {"plain.joblib": "--fit", "none.pkl": "or a saved model"}).items():
         status, _, err = files(*AUDIT, "--model", name)
         assert status == 2 and cause in err
+
+
+def codings():
+    def wrapped(say):
+        def train(X, y):
+            inner = LogisticRegression().fit(X, y == "bad")
+            return SimpleNamespace(
+                predict_proba=inner.predict_proba, predict=lambda X: say(inner.predict(X))
+            )
+
+        return train
+
+    yield wrapped(lambda is_bad: np.where(is_bad, "bad", "good"))
+    yield wrapped(lambda is_bad: 1 - is_bad)
+    yield wrapped(lambda is_bad: np.where(is_bad, "decline", "approve"))
+
+
+@pytest.mark.parametrize("function", codings(), ids=["words", "approves", "renamed"])
+def test_scores_and_labels_are_matched_each_by_themselves(function):
+    plain = LogisticRegression().fit(*DATA[:2])
+    people = oneout.audit(None, *DATA, 1, fit=function, **PLAIN).people[50:]
+    assert people["decision"].tolist() == plain.predict(X[50:]).tolist()
+    assert np.allclose(people["score"], plain.predict_proba(X[50:]).max(axis=1), atol=1e-4)
+
+
+def test_three_classes_may_be_numbered_in_any_order():
+    def train(X, y):
+        return LogisticRegression().fit(X, y.map({"low": 0, "mid": 1, "high": 2}))
+
+    grade = pd.qcut(X["a"], 3, ["low", "mid", "high"]).astype(str)
+    people = oneout.audit(
+        None, X[:50], grade[:50], X[50:], grade[50:], 1, fit=train, **PLAIN
+    ).people
+    assert (
+        people["decision"].tolist()
+        == LogisticRegression().fit(X[:50], grade[:50]).predict(X).tolist()
+    )
+
+
+def test_a_function_that_builds_on_an_earlier_model_is_refused(tmp_path):
+    from sklearn.calibration import CalibratedClassifierCV
+    from sklearn.frozen import FrozenEstimator
+    from xgboost import XGBClassifier
+
+    saved, boosted = str(tmp_path / "old.pickle"), str(tmp_path / "old.json")
+    Path(saved).write_bytes(pickle.dumps(LogisticRegression().fit(*DATA[:2])))
+    XGBClassifier(n_estimators=9).fit(X[:50], y[:50] == "bad").save_model(boosted)
+    X.assign(y=y).to_csv(rows := str(tmp_path / "rows.csv"), index=False)
+
+    def recalibrated(X, y):
+        return CalibratedClassifierCV(FrozenEstimator(joblib.load(saved)), cv=2).fit(X, y)
+
+    def topped_up(X, y):
+        top_up = XGBClassifier(n_estimators=2, learning_rate=0.01, n_jobs=1)
+        return top_up.fit(X, y == "bad", xgb_model=boosted)
+
+    def with_more_rows(X, y):
+        more = pd.read_csv(rows)[:20]
+        return LogisticRegression().fit(pd.concat([X, more[["a", "b"]]]), pd.concat([y, more["y"]]))
+
+    causes = {
+        recalibrated: "FrozenEstimator",
+        topped_up: "an earlier model",
+        with_more_rows: "rows.csv",
+    }
+    for function, cause in causes.items():
+        with pytest.raises(oneout.InputError, match=cause):
+            oneout.audit(None, *DATA, 1, fit=function, **PLAIN)
+
+
+def test_no_open_seed_explains_a_model_of_another_kind():
+    from sklearn.ensemble import RandomForestClassifier
+
+    def train(X, y):
+        return RandomForestClassifier(3, min_samples_leaf=5).fit(X, y)
+
+    other = LogisticRegression().fit(*DATA[:2])
+    audit = oneout.audit(None, *DATA, 1, fit=train, deployed=other, **PLAIN)
+    assert not audit.summary["fitted"]["agrees"]
+
+
+def test_a_saved_model_may_have_one_for_bad_and_replay_notices_another_version(files):
+    for strength in (1, 2):
+        model = LogisticRegression(C=strength, solver="newton-cholesky", tol=1e-12)
+        joblib.dump(model.fit(X[:50], (y[:50] == "bad").astype(int)), "model.joblib")
+        if strength == 1:
+            assert files(*AUDIT, "--model", "model.joblib", "--removals", "all")[0] == 0
+            audit = oneout.load("out")
+            assert (
+                audit.summary["fitted"]["differ"] == 0 and audit.summary["accuracy"]["test"] > 0.6
+            )
+            assert audit.score(X[50:])["flips"].tolist() == audit.people["flips"][50:].tolist()
+    status, _, error = files("replay", "out", "1", "--without", "0", "--trust-model")
+    assert status and "SHA-256" in error

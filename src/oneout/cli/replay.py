@@ -43,9 +43,11 @@ def run_replay(folder: Path, person_id: str, loo_index: int, trust_model: bool) 
         raise InputError(f"The data has changed since the audit in {folder} was made.")
     with _safe_imports(), Runner(RunOptions(workers=1, keep_models=False), None) as runner:
         # The audit has described and checked the table already.
-        afresh = explanations_of(
-            run(spec, replace(data, lines=(), is_users_table=False), runner), person_id
-        )
+        again = run(spec, replace(data, lines=(), is_users_table=False), runner)
+    afresh = explanations_of(again, person_id)
+    for key in ("saved_model", "deployed"):
+        if (now := again.summary["settings"].get(key)) != (then := summary["settings"].get(key)):
+            raise InputError(f"The audit was of the model {then}, and that is now {now}.")
     for explanation in afresh:
         _print_decisions(explanation)
     if [_decisions(each, loo_index) for each in afresh] != [

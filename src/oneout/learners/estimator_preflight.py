@@ -22,6 +22,7 @@ from oneout.data.dataset import Dataset
 from oneout.errors import InputError, NoShortcutError
 from oneout.fingerprints import fingerprint, table_fingerprint
 from oneout.learners.estimator import EstimatorLearner, Fitted
+from oneout.learners.files_read import files_read
 from oneout.learners.frozen import (
     final_step,
     frozen_steps,
@@ -41,6 +42,8 @@ from oneout.measures.rules import TOP_CLASS, followed_rule
 from oneout.members import Member, seed_globally
 
 COMPARED_FITS = 6
+KEPT = 0.25
+"""A model that keeps this share of its scores' spread under opposite labels had them before."""
 
 
 @dataclass(frozen=True)
@@ -73,9 +76,10 @@ def preflight_estimator(
     else:
         _check_kind(template, data)
     if given.chooses_labels and data.classes:
-        learner = replace(learner, targets=labels_for(template, data.classes))
+        targets = _numbered_as(given.estimator, data) or labels_for(template, data.classes)
+        learner = replace(learner, targets=targets)
     start = time.perf_counter()
-    with warnings.catch_warnings(record=True, action="always") as warned:
+    with warnings.catch_warnings(record=True, action="always") as warned, files_read() as files:
         tried, model, notes = _first_fit(learner, data, baseline)
     first, seconds = tried.predict(model, data.features), time.perf_counter() - start
     gap_of = _gap_of(learner, data, baseline) if tried.encodes != learner.encodes else None
@@ -83,7 +87,8 @@ def preflight_estimator(
     notes += list(dict.fromkeys(f"The model warns: {_first_line(w.message)}" for w in told))
     learner, is_seeded, is_random, no_shortcut = tried, False, False, None
     if isinstance(step := final_step(model.estimator), FunctionModel):
-        learner = replace(learner, make=partial(learner.make, is_reversed=step.is_reversed_))
+        learner = replace(learner, make=partial(learner.make, coding=step.coding_))
+        frozen += [*files, *_remembered(learner, data, baseline, first)]
     try:
         learner = _recognised(learner, data, model, warned)
     except NoShortcutError as error:
@@ -106,12 +111,29 @@ def preflight_estimator(
     fitted = template if given.estimator is None else given.estimator
     if given.deployed is not None:
         refits = _refits(learner, data, _deployed(learner, data, given.deployed), first, is_seeded)
+        kinds = (final_step(each) for each in (given.deployed, getattr(step, "model_", step)))
+        refits = replace(refits, is_same_kind=len({type(each).__name__ for each in kinds}) == 1)
     elif is_fitted(final_step(fitted)) or _predicts_unlike_a_copy(learner, data, fitted):
         refits = _refits(learner, data, _by_given(learner, data, fitted), first, is_seeded)
     else:
         refits = None
     found = (frozen, decision, gap_of, refits, no_shortcut)
     return Preflight(ready, size, is_random, has_probabilities, notes, *found)
+
+
+def _numbered_as(fitted: Any, data: Dataset) -> tuple[int, ...] | None:
+    """Return a fitted model's number for each of a file's classes, as its scores show."""
+    own = np.ravel(getattr(fitted, "classes_", ())).tolist()
+    if own != list(range(len(data.classes))) or set(map(str, own)) == set(data.classes):
+        return None
+    train = np.arange(data.train_rows)
+    with suppress(Exception):
+        # These labels sort as the classes do, and no model knows them.
+        labels = np.char.zfill(data.labels[train].astype(str), 9)
+        coding = FunctionModel(None).adopt(fitted, data.take(train), labels).coding_
+        assert coding is not None
+        return tuple(sorted(coding.labels, key=coding.labels.__getitem__))
+    return None
 
 
 def _check_kind(estimator: Any, data: Dataset) -> None:
@@ -174,13 +196,31 @@ def _unmoved(learner: EstimatorLearner, data: Dataset, member: Member, model: Fi
     return unmoved_steps(model, data.strata[: data.train_rows], refit, score)
 
 
+def _remembered(
+    learner: EstimatorLearner, data: Dataset, member: Member, first: Prediction
+) -> list[str]:
+    """Train on the labels turned round. A model that goes on from an earlier one hardly minds."""
+    values, codes = np.unique(data.labels, return_inverse=True)
+    turned = values[::-1][codes] if data.is_amount else np.roll(values, 1)[codes]
+    with suppress(Exception):
+        (model,) = learner.fit(replace(data, labels=turned), [member], lambda _: None)
+        before = first.scores - first.scores.mean(axis=0)
+        if (
+            np.sum(before * learner.predict(model, data.features).scores)
+            > KEPT * np.sum(before**2)
+            > 0
+        ):
+            return ["an earlier model that its training goes on from"]
+    return []
+
+
 def _by_given(learner: EstimatorLearner, data: Dataset, given: Any) -> Prediction | None:
     """Score the test rows with the user's own object, if it can. It may know the classes' words."""
     class_of = {label: k for k, label in enumerate(learner.targets)}
     labels = np.ravel(getattr(given, "classes_", ())).tolist()
     if labels and set(map(str, labels)) <= set(data.classes):
         class_of = {label: data.classes.index(str(label)) for label in labels}
-    elif labels == list(range(len(data.classes))):
+    elif labels == list(range(len(data.classes))) and set(labels) != set(class_of):
         class_of = dict(enumerate(labels))
     unseen, raw = np.arange(data.train_rows, len(data.labels)), replace(learner, encodes=False)
     with suppress(Exception):

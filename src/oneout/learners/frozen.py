@@ -31,7 +31,7 @@ def refuse_frozen(steps: Sequence[str], is_unseen: bool, key: str = "frozen_unse
         raise InputError(
             f"The model holds a step that is fitted already, and that no removal refits: "
             f"{', '.join(steps)}. A removed person could live on in it, so flips would be missed. "
-            "Put the unfitted step in its place, or give the function that trains all of it as "
+            "Put the unfitted step in its place, or give a function that trains it all afresh as "
             "--fit and the fitted model as --deployed. If the step never saw these rows, say so "
             f"with {key}."
         )
@@ -91,7 +91,17 @@ def _kept_by_users(model: Any) -> Iterator[object]:
         is_telling = is_fitted(step) and any(hasattr(step, name) for name in telling)
         return is_telling and not type(step).__name__.startswith("Dummy")
 
-    return _outermost([vars(step) for step in users_steps(model)], is_wanted)
+    def is_function(step: object) -> bool:
+        return type(step).__name__ == "FunctionModel"
+
+    def is_wrapped(step: object) -> bool:
+        return type(step).__name__ == "FrozenEstimator"
+
+    yield from _outermost([vars(step) for step in users_steps(model)], is_wanted)
+    for trained in (each.model_ for each in _outermost(model, is_function)):  # type: ignore[attr-defined]
+        yield from _outermost(trained, is_wrapped)
+        steps = getattr(trained, "steps", ())
+        yield from _outermost(steps if steps else trained, is_wanted)
 
 
 def _content(step: object) -> bytes:

@@ -2,11 +2,12 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
@@ -14,22 +15,29 @@ from oneout.errors import InputError
 from oneout.learners.frozen import kind_of
 
 
+class Coding(NamedTuple):
+    """The position among the true labels of each of a model's score columns, and of its labels."""
+
+    columns: tuple[int, ...]
+    labels: dict[Any, int]
+
+
 class FunctionModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Stored models name this class.
 
-    A function may turn two labels into 0 and 1 either way round. `is_reversed` says that the first
-    becomes 1, and None takes the way that agrees with the training rows. With `is_amount`, the
-    model's predictions are taken as they are.
+    A function may number or rename the labels in any way. Without a `coding`, what the model does
+    not name is matched by how it scores the training rows. With `is_amount`, its predictions are
+    taken as they are.
     """
 
     def __init__(
         self,
         function: Callable[..., Any] | None,
-        is_reversed: bool | None = None,
+        coding: Coding | None = None,
         is_amount: bool = False,
     ) -> None:
         self.function = function
-        self.is_reversed = is_reversed
+        self.coding = coding
         self.is_amount = is_amount
 
     def fit(self, X: Any, y: NDArray[Any], sample_weight: Any = None) -> Self:
@@ -55,61 +63,85 @@ class FunctionModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 f"The training function must return a model with predict or predict_proba, and "
                 f"returned {type(model).__name__ if model is not None else 'nothing'}."
             )
-        self.model_, self.gives_scores_, self.is_reversed_ = model, False, False
+        self.model_, self.gives_scores_, self.coding_ = model, False, self.coding
+        try:
+            said = np.asarray(model.predict(X.copy())) if hasattr(model, "predict") else None
+        except Exception as error:
+            raise InputError(
+                f"The {type(model).__name__} was trained, but its predict does not take the table "
+                f"that the function got. Return an object whose predict does. It said: {error}"
+            ) from error
         if self.is_amount:
             if kind_of(model) == "classifier":
                 raise InputError(
                     f"The target is an amount, and {type(model).__name__} a classifier."
                 )
             return self
-        self.classes_ = np.unique(y)
-        known = self.classes_.tolist()
-        said = np.asarray(model.predict(X.copy())) if hasattr(model, "predict") else None
-        self.gives_labels_ = said is not None and not _are_scores(said, known)
+        self.classes_, truth = np.unique(y, return_inverse=True)
+        self.gives_labels_ = said is not None and not _are_scores(said, self.classes_.tolist())
         self.gives_scores_ = hasattr(model, "predict_proba") or not self.gives_labels_
-        is_renamed = self.gives_labels_ and not set(np.ravel(said).tolist()) <= set(known)  # type: ignore[arg-type]
-        numbered = list(range(len(known)))
-        own = getattr(
-            model, "classes_", known if self.gives_labels_ and not is_renamed else numbered
-        )
-        self.own_ = pd.Index(np.ravel(own).tolist(), dtype=object)
-        if len(self.own_) != len(known):
-            raise InputError(f"The model has {len(self.own_)} classes, and its rows {len(known)}.")
-        self.order_ = np.array(numbered)
-        if set(self.own_) == set(known):
-            self.order_ = np.array([known.index(label) for label in self.own_])
-        elif len(known) == 2:
-            self.is_reversed_ = (
-                self._disagrees(X, y) if self.is_reversed is None else self.is_reversed
-            )
-            self.order_ = self.order_[:: -1 if self.is_reversed_ else 1]
+        if self.coding is None or len(self.coding.columns) != len(self.classes_):
+            self.coding_ = self._coding(X, truth, said if self.gives_labels_ else None)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        if self.is_amount:
+        if self.coding_ is None:
             return np.asarray(self.model_.predict(X))
         if not self.gives_labels_:
             return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
         said, place = np.unique(np.ravel(self.model_.predict(X)), return_inverse=True)
-        if odd := [label for label in said.tolist() if label not in list(self.own_)]:
+        if odd := [label for label in said.tolist() if label not in self.coding_.labels]:
             raise TypeError(f"it predicts {odd[0]!r}, which is no class: it must be a classifier")
-        columns = [list(self.own_).index(label) for label in said.tolist()]
-        return np.asarray(self.classes_[self.order_[columns]][place])
+        return np.asarray(
+            self.classes_[[self.coding_.labels[each] for each in said.tolist()]][place]
+        )
 
     @available_if(lambda self: getattr(self, "gives_scores_", True))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        assert self.coding_ is not None
+        return self._scores(X)[:, np.argsort(self.coding_.columns)]
+
+    def _scores(self, X: Any) -> NDArray[np.float64]:
         method = getattr(self.model_, "predict_proba", None) or self.model_.predict
         scores = np.asarray(method(X), np.float64).reshape(len(X), -1)
         if scores.shape[1] == 1:
             scores = np.hstack([1 - scores, scores])
         if ((scores < 0) | (scores > 1)).any() or np.abs(scores.sum(axis=1) - 1).max() > 0.02:
             raise TypeError("its scores are no probabilities from 0 to 1. An amount needs --amount")
-        return scores[:, np.argsort(self.order_)]
+        if scores.shape[1] != len(self.classes_):
+            raise TypeError(
+                f"it scores {scores.shape[1]} classes, and its rows have {len(self.classes_)}"
+            )
+        return scores
 
-    def _disagrees(self, X: Any, y: NDArray[Any]) -> bool:
-        second, X = self.classes_[1], X.copy()
-        said = self.predict_proba(X)[:, 1] if self.gives_scores_ else self.predict(X) == second
-        return bool(said[y == second].mean() < said[y != second].mean())
+    def _coding(self, X: Any, truth: NDArray[np.intp], said: NDArray[Any] | None) -> Coding:
+        known = self.classes_.tolist()
+        named = np.ravel(getattr(self.model_, "classes_", ())).tolist()
+        columns = tuple(range(len(known)))
+        if set(named) == set(known):
+            columns = tuple(map(known.index, named))
+        elif self.gives_scores_:
+            columns = _matched(self._scores(X.copy()), truth)
+        seen = [] if said is None else np.unique(said).tolist()
+        if set(seen) <= set(known):
+            return Coding(columns, {label: n for n, label in enumerate(known)})
+        if len(named) == len(known) and self.gives_scores_:
+            return Coding(columns, dict(zip(named, columns, strict=True)))
+        if len(seen) == len(known):
+            matched = _matched(np.array(seen) == np.reshape(said, (-1, 1)), truth)  # type: ignore[arg-type]
+            return Coding(columns, dict(zip(seen, matched, strict=True)))
+        if len(seen) > len(known) or not self.gives_scores_:
+            raise InputError(
+                f"The model predicts {seen[:5]}, which cannot be matched to the labels {known}. "
+                "Let its predict give those labels."
+            )
+        return Coding(columns, dict(enumerate(columns)))
+
+
+def _matched(scores: NDArray[Any], truth: NDArray[np.intp]) -> tuple[int, ...]:
+    """Give each column the class whose rows it scores highest, and each class one column."""
+    means = pd.DataFrame(scores).groupby(truth).mean().to_numpy()
+    return tuple(linear_sum_assignment(means.T, maximize=True)[1].tolist())
 
 
 def _are_scores(said: NDArray[Any], labels: list[Any]) -> bool:

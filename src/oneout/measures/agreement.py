@@ -20,11 +20,13 @@ class Refits:
 
     `fitted` is None if the user's model cannot score these rows. `plain` are fits as the user would
     make them, with any unset seed left unset. They differ only where a seed is unset.
+    No seed explains the difference from a model of another kind.
     """
 
     fitted: Prediction | None
     baseline: Prediction
     plain: Sequence[Prediction]
+    is_same_kind: bool = True
 
     def agreement(self, rule: DecisionRule) -> Agreement:
         """Return the summary's `fitted`.
@@ -33,6 +35,8 @@ class Refits:
         """
         first = self.plain[0]
         by_seed, seed_gap = map(max, zip(*(_gap(first, p, rule) for p in self.plain), strict=True))
+        if not self.is_same_kind:
+            by_seed, seed_gap = 0, 0.0
         differ, gap, agrees = None, None, False
         if self.fitted is not None:
             count, mean = _gap(first, self.fitted, rule)

@@ -31,6 +31,7 @@ class Estimator:
 
     `given` is the user's object, which may be fitted. With `is_known`, the factory runs none of
     their code. `tried` is set once the trial fits have shown how it takes its columns and labels.
+    `saved` names the version of each model that was loaded.
     """
 
     name: str
@@ -41,6 +42,7 @@ class Estimator:
     code: UserCode = field(default_factory=UserCode)
     is_known: bool = False
     deployed: Any = None
+    saved: Settings = field(default_factory=Settings)
     tried: "EstimatorLearner | None" = None
 
     device = CPU
@@ -52,7 +54,7 @@ class Estimator:
         return self
 
     def settings(self, data: Dataset) -> Settings:
-        return {}
+        return self.saved
 
     def about(self, data: Dataset) -> About:
         return {}

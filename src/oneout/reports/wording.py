@@ -97,7 +97,7 @@ def fitted_sentence(summary: Summary) -> str:
         return (
             f"{lead}: refitted on these rows, it {gap}. Seeds that its recipe leaves open explain "
             f"{found['differ_by_seed']:,} and {size(found['score_gap_by_seed'])}. It had other "
-            "rows, another order of them, sample weights or other arguments to its fit."
+            "rows, another order of them, sample weights or another training."
         )
     said = f"Refitted, the model that was handed over {gap}."
     if found["score_gap_by_seed"]:

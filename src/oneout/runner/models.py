@@ -53,10 +53,10 @@ def settings_of(spec: AuditSpec, data: AuditData, model: Model) -> Settings:
 
 def _estimator(spec: AuditSpec, data: AuditData) -> Estimator:
     given, folder = spec.estimator, spec.base_folder
-    deployed = (
-        load_saved(spec.deployed, folder) if isinstance(spec.deployed, str) else spec.deployed
-    )
-    named = partial(Estimator, frozen_unseen=spec.frozen_unseen, deployed=deployed)
+    deployed, saved = spec.deployed, Settings()
+    if isinstance(deployed, str):
+        deployed, saved["deployed"] = load_saved(deployed, folder)
+    named = partial(Estimator, frozen_unseen=spec.frozen_unseen, deployed=deployed, saved=saved)
     if isinstance(spec.fit, str):
         return named(str(function := TrainingFunction.named(spec.fit, folder)), function)
     if spec.fit is not None:
@@ -74,7 +74,7 @@ def _estimator(spec: AuditSpec, data: AuditData) -> Estimator:
             raise InputError(
                 f"The model must be {known}, module:factory or a saved model; got {given}."
             )
-        given = load_saved(given, folder)
+        given, saved["saved_model"] = load_saved(given, folder)
     return _of_object(named(name_of(given), None, data.targets, given=given))
 
 

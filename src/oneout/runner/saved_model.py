@@ -1,5 +1,6 @@
 """A user's fitted model, from a file or from MLflow. Loading it runs its code."""
 
+import hashlib
 import re
 import sys
 import warnings
@@ -17,8 +18,8 @@ def names_saved_model(text: str, folder: Path) -> bool:
     return bool(ADDRESS.match(text)) or (folder / text).exists()
 
 
-def load_saved(text: str, folder: Path) -> Any:
-    """The modules that it needs are looked for in the folder too."""
+def load_saved(text: str, folder: Path) -> tuple[Any, str]:
+    """Return the model, and a name for this version of it. Its modules may be in the folder."""
     from sklearn.exceptions import InconsistentVersionWarning
 
     if not names_saved_model(text, folder):
@@ -29,7 +30,8 @@ def load_saved(text: str, folder: Path) -> Any:
         # scikit-learn does not promise that another version's model decides as it did.
         warnings.simplefilter("error", InconsistentVersionWarning)
         try:
-            return _loaded(text, folder)
+            model, which = _loaded(text, folder)
+            return model, f"{text} ({which})"
         except InconsistentVersionWarning as error:
             raise InputError(
                 f"{text} was saved with scikit-learn {error.original_sklearn_version}, and this is "
@@ -45,16 +47,18 @@ def load_saved(text: str, folder: Path) -> Any:
             ) from error
 
 
-def _loaded(text: str, folder: Path) -> Any:
+def _loaded(text: str, folder: Path) -> tuple[Any, str]:
     path = folder / text
     if path.is_dir() or not path.exists():
         from oneout.tracking.users_model import load_logged
 
         return load_logged(str(path) if path.exists() else text, folder)
+    with path.open("rb") as file:
+        digest = f"SHA-256 {hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
     if path.suffix.lower() == ".skops":
         from skops import io
 
-        return io.load(path, trusted=io.get_untrusted_types(file=path))
+        return io.load(path, trusted=io.get_untrusted_types(file=path)), digest
     import joblib
 
-    return joblib.load(path)
+    return joblib.load(path), digest

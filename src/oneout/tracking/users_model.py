@@ -13,11 +13,12 @@ from oneout.tracking.backend import open_backend
 FLAVOURS = ("sklearn", "lightgbm", "xgboost", "catboost", "statsmodels", "keras")
 
 
-def load_logged(address: str, folder: Path) -> Any:
-    """Return the model as its own library has it, and failing that as MLflow's general one."""
+def load_logged(address: str, folder: Path) -> tuple[Any, str]:
+    """Return the model as its own library has it, or else as MLflow's general one, and its id."""
     is_tracked = address.startswith(("runs:/", "models:/"))
     uri = open_backend(folder, create=False).uri if is_tracked else None
     with tempfile.TemporaryDirectory() as scratch:
         local = download_artifacts(address, dst_path=scratch, tracking_uri=uri, registry_uri=uri)
-        flavour = next((name for name in FLAVOURS if name in Model.load(local).flavors), "pyfunc")
-        return import_module(f"mlflow.{flavour}").load_model(local)
+        described = Model.load(local)
+        flavour = next((name for name in FLAVOURS if name in described.flavors), "pyfunc")
+        return import_module(f"mlflow.{flavour}").load_model(local), str(described.model_uuid)
