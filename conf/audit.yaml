@@ -13,8 +13,8 @@ dataset:
   # For a folder of images: the side in pixels. null takes their own, up to 32.
   image_size: null
 
-# The noise controls, and a logistic model on the same removals. null runs the first if the model
-# has randomness and the second always, except where a gate has chosen over 100 removals.
+# The noise controls, and a logistic model on the same removals. null runs the first unless the
+# shortcut knows the model, and the second always, except where a gate has chosen over 100 removals.
 controls: null
 reference: null
 # Decide a logistic model's removals by proof, where that is possible. false refits them.

@@ -1,4 +1,4 @@
-"""A member is one training: the rows that it leaves out, and its seeds."""
+"""A member is one training: the rows that it gets, and its seeds."""
 
 import random
 import sys
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +28,22 @@ class Stream(IntEnum):
     ADVERSARY = 10
     PRIVACY = 11
     VOTER = 12
+    JITTER = 13
+
+
+class Draw(Protocol):
+    """Picks a member's rows from a data set's training rows. Its `repr` is in the cache key."""
+
+    def rows(self, data: Any) -> NDArray[np.int64]: ...
+
+
+class Edit(Protocol):
+    """Gives a member a data set with other training rows. Its `repr` is in the cache key."""
+
+    @property
+    def is_control(self) -> bool: ...
+
+    def applied(self, data: Any) -> Any: ...
 
 
 @dataclass(frozen=True)
@@ -46,7 +63,7 @@ class Member:
     `left_out` holds positions among the training rows. `order` picks one of the seed's batch
     orders. `nudge`, when set, picks one initial weight to move by its last bit. `reseeded` says
     that the seed also replaces any that a user's model has of its own. A `tuning` replaces
-    the recipe's.
+    the recipe's. An `edit` changes the training table, and a `draw` resamples it.
     """
 
     seed: int
@@ -55,10 +72,18 @@ class Member:
     nudge: int | None = None
     reseeded: bool = False
     tuning: Tuning | None = None
+    draw: Draw | None = None
+    edit: Edit | None = None
 
     @property
     def is_control(self) -> bool:
-        return self.order > 0 or self.nudge is not None or self.reseeded
+        is_edited = self.edit is not None and self.edit.is_control
+        return self.order > 0 or self.nudge is not None or self.reseeded or is_edited
+
+    @property
+    def sample(self) -> "Member":
+        """The same for all members that train on the same rows."""
+        return Member(0, self.left_out, draw=self.draw, edit=self.edit)
 
     def random(self, stream: int, *key: int) -> np.random.Generator:
         """Return a generator that depends on the seed, the stream and the key alone."""

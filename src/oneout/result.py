@@ -130,7 +130,8 @@ class Audit(Findings):
 
         Parameters
         ----------
-        name : {"confidence", "removals", "growth", "controls", "groups", "boundary"}
+        name : {"confidence", "removals", "growth", "controls", "groups", "boundary", "cohorts",
+            "resamples"}
             The first three need only removals. "groups" has those of every group column. Under a
             quota "confidence" shows the ranks around its line, and under bands the moves.
 

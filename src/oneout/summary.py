@@ -128,6 +128,14 @@ class Controls(TypedDict, total=False):
     also_flipped_by_controls: Counts
 
 
+class Cohort(TypedDict):
+    cohort: str
+    rows: int
+    flips: int
+    own: NotRequired[int]
+    own_flips: NotRequired[int]
+
+
 class Unfairness(Flipped, Controls, total=False):
     """A model that was trained alone has none of these."""
 
@@ -142,6 +150,9 @@ class Unfairness(Flipped, Controls, total=False):
     groups: list[Group]
     bands: list[Band]
     flip_rate: Shares
+    mape: Shares
+    instability: Shares
+    cohorts: list[Cohort]
 
 
 class FlipRateBounds(TypedDict):

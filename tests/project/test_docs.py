@@ -23,6 +23,7 @@ def commands(code):
     ("page", "result"),
     [
         ("own-model.md", "tree-audit/report.html"),
+        ("changes.md", "resampled/report.html"),
         ("deployed.md", "deployed/report.html"),
         ("exact.md", "decisions.csv"),
         ("search.md", "hiring/selection.json"),

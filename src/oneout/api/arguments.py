@@ -8,10 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from oneout.config import Keys
+from oneout.data.alignment import Order
 from oneout.data.arrays import Pair, dataset_of
+from oneout.data.changes import cohorts_of, with_added_arrays, with_listed
 from oneout.data.people import numbers_as_classes
 from oneout.data.tables.leaks import leaking_columns
 from oneout.errors import InputError
@@ -99,3 +102,36 @@ class Arrays:
             leaks=leaks,
             targets=targets,
         )
+
+
+@dataclass(frozen=True)
+class Changes:
+    """The keywords that change the training data in other ways than by one person."""
+
+    remove_by: Any
+    remove: Any
+    add: Any
+
+    @property
+    def flags(self) -> dict[str, object]:
+        given: dict[str, object] = {k: True for k, v in vars(self).items() if v is not None}
+        name = getattr(self.remove_by, "name", self.remove_by)
+        return given | ({"remove_by": name} if isinstance(name, str) else {})
+
+    def applied(self, data: AuditData, X_train: Any) -> AuditData:
+        rows = data.rows
+        if self.remove_by is not None:
+            rows = replace(
+                rows, cohorts=cohorts_of(self.remove_by, rows, Order(X_train, "X_train"))
+            )
+        if self.remove is not None:
+            rows = with_listed(
+                rows,
+                np.ravel(
+                    list(self.remove) if isinstance(self.remove, set) else self.remove
+                ).tolist(),
+                "remove",
+            )
+        if self.add is not None:
+            rows = with_added_arrays(rows, self.add, data.targets or ())
+        return replace(data, rows=rows)

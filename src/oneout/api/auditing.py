@@ -1,11 +1,12 @@
 """`oneout.audit`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from oneout.api.arguments import IN_MEMORY, Arrays, keys_of, model_fields
+from oneout.api.arguments import IN_MEMORY, Arrays, Changes, keys_of, model_fields
 from oneout.data.arrays import Pair
+from oneout.perturbations.flags import chosen_perturbation
 from oneout.result import Audit
 from oneout.runner.run import run
 from oneout.runner.runner import Runner
@@ -21,6 +22,10 @@ def audit(
     y_test: Any,
     removals: int | Literal["all"] | None = None,
     *,
+    remove_by: Any = None,
+    remove: Iterable[object] | None = None,
+    add: tuple[Any, ...] | None = None,
+    bootstrap: int | None = None,
     fit: Callable[..., Any] | None = None,
     deployed: Any = None,
     sample_weight: Any = None,
@@ -70,6 +75,14 @@ def audit(
     removals : int or "all", optional
         How many people to leave out, one at a time: by default all for a logistic model that the
         shortcut knows, and otherwise 100, or as many as a gate needs. Only all give exact figures.
+    remove_by : str, or series or array of shape (training rows,), optional
+        In the place of single people, leave out each cohort: a column of X, or its values.
+    remove : list of ids, optional
+        In their place, leave out these people together.
+    add : (X, y) or (X, y, sample_weight), optional
+        In their place, add these rows to the training data.
+    bootstrap : int, optional
+        In their place, resample the training people so many times.
     fit : callable, optional
         Your own training, with None as the estimator: `fit(X, y)` returns anything with `predict`
         or `predict_proba`. With weights, it also gets `sample_weight`.
@@ -110,7 +123,7 @@ def audit(
         Takes the place of any seed that the model leaves unset.
     controls, reference : bool, optional
         Whether to train the noise controls, and a logistic model on the same removals. By default
-        the first if the model has randomness, and the second always.
+        the first unless the shortcut knows the model, and the second always.
     frozen_unseen : bool, optional
         States that the model's frozen or pretrained steps never saw these rows.
     model, batches, robustness, fairness : str, optional
@@ -164,6 +177,8 @@ def audit(
     }
     asked |= {"top": top, "bands": None if bands is None else list(bands)}
     asked |= {"amount": amount, "within": within}
+    changes = Changes(remove_by, remove, add)
+    asked |= chosen_perturbation(changes.flags | {"bootstrap": bootstrap}, removals)
     limits = {"max_luf": max_luf, "max_flip_rate": max_flip_rate}
     spec, options = audit_spec(
         keys, IN_MEMORY, asked | limits | model_fields(estimator, fit, deployed)
@@ -171,5 +186,6 @@ def audit(
     data = Arrays(
         (X_train, X_test), (y_train, y_test), ids, groups, favourable, keep, sample_weight
     ).load(spec)
+    data = changes.applied(data, X_train)
     with Runner(options, None if cache is None else Path(cache).expanduser()) as runner:
         return run(spec, data, runner)

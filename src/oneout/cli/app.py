@@ -60,6 +60,14 @@ def audit(
         str | None,
         typer.Option(metavar="N|all", help="People to leave out: 100, or all of a linear model."),
     ] = None,
+    remove_by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Leave out each value's rows together.")
+    ] = None,
+    remove: Annotated[Path | None, typer.Option(help="Leave out these ids together.")] = None,
+    add: Annotated[Path | None, typer.Option(help="Add these rows to the training data.")] = None,
+    bootstrap: Annotated[
+        int | None, typer.Option(metavar="N", help="Resample the training people N times.")
+    ] = None,
     threshold: flags.Threshold = None,
     top: Annotated[
         float | None,

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from oneout.config import Keys
 from oneout.data.tables.form import Form
+from oneout.perturbations.flags import chosen_perturbation, flags_of
 from oneout.spec.audit import AuditSpec
 from oneout.spec.data import UserFile
 from oneout.spec.keys import Specified, audit_spec
@@ -40,6 +41,7 @@ def spec_of(file: Path, flags: Flags, keys: Keys) -> Specified:
         "estimator": flags["model"],
         "folder": str(Path.cwd()),
     }
+    given |= chosen_perturbation(dict(flags), given["removals"])
     return audit_spec(keys, file_of(file, flags), given)
 
 
@@ -47,6 +49,9 @@ def arguments_of(spec: AuditSpec, has_scope: bool) -> list[str]:
     """Return the file and the flags, as they would be typed."""
     file = spec.dataset
     assert isinstance(file, UserFile)
+    scope = {name: getattr(spec, name) for name in SCOPE} | flags_of(
+        spec.perturbation, spec.removals
+    )
     flags: list[tuple[str, object]] = [
         *((name, getattr(file, name)) for name in ("target", "favourable", "id", "weight", "test")),
         ("time", file.time),
@@ -54,7 +59,7 @@ def arguments_of(spec: AuditSpec, has_scope: bool) -> list[str]:
         *((name, getattr(spec, name)) for name in MODEL),
         ("bands", spec.bands and ",".join(map(str, spec.bands))),
         *((flag, column) for flag, columns in file.columns.items() for column in columns),
-        *((name.replace("_", "-"), getattr(spec, name)) for name in SCOPE if has_scope),
+        *((name.replace("_", "-"), value) for name, value in scope.items() if has_scope),
     ]
     words = (w for n, v in flags if v is not None for w in (f"--{n}", str(v)))
     return [file.file, *words, *["--amount"] * spec.amount, *file.form.arguments()]

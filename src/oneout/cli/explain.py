@@ -26,7 +26,8 @@ def _replay(explanation: Explanation, audit: Audit, folder: Path) -> list[str]:
     with suppress(InputError):
         spec = spec_in(audit)
     if spec is None:
-        return [f"To replay the first, refit your model without the id {flips['id'].iloc[0]}."]
+        first = explanation.change.under(flips["id"].iloc[0])
+        return [f"To replay the first, refit your model {first}."]
     options = ["--without", str(flips["loo_index"].iloc[0])]
     options += ["--trust-model"] if needs_trust(spec) else []
     options += ["--"] if person_id.startswith("-") else []

@@ -39,7 +39,12 @@ def run_replay(folder: Path, person_id: str, loo_index: int, trust_model: bool) 
             "--without takes no id: removals.csv has each id's loo_index."
         )
     data = load_data(spec := _for_one_removal(spec, loo_index, summary)).without_dev_rows()
-    if data.rows.fingerprint != summary["data_hash"]:
+    spec.perturbation.check(data.rows)
+    changes = spec.perturbation.settings(data.rows).get("perturbation.hash")
+    if (data.rows.fingerprint, changes) != (
+        summary["data_hash"],
+        summary["settings"].get("perturbation.hash"),
+    ):
         raise InputError(f"The data has changed since the audit in {folder} was made.")
     with _safe_imports(), Runner(RunOptions(workers=1, keep_models=False), None) as runner:
         # The audit has described and checked the table already.
@@ -98,4 +103,5 @@ def _print_decisions(explanation: Explanation) -> None:
         else explanation.under(person)
     )
     print(f"With all training rows, {who} gets {usual}.")
-    print(f"Without id {without['id']}, {who} gets {explanation.under(without)}.")
+    change = explanation.change.under(without["id"])
+    print(f"{change[0].upper()}{change[1:]}, {who} gets {explanation.under(without)}.")

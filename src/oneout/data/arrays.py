@@ -33,7 +33,7 @@ def dataset_of(
     is_amount: bool = False,
 ) -> tuple[Dataset, tuple[Any, ...]]:
     """Return the data set, with its rows in the order given, and each class's own label."""
-    joined = _join_features(*features)
+    joined = joined_features(*features)
     sizes = (len(features[0]), len(features[1]))
     orders = (Order(features[0], "X_train"), Order(features[1], "X_test"))
     values = _join_columns(labels, orders, sizes, "y")
@@ -124,8 +124,12 @@ def group_columns(groups: Any, rows: int) -> dict[str, NDArray[np.object_]]:
     limits.check("groups", frame.shape[1], limits.GROUP_COLUMNS, "columns")
     for name, column in frame.items():
         limits.check(f"The group column {name}", column.nunique(), limits.GROUPS, "groups")
-    words = frame.astype(object).where(frame.notna(), "").astype(str)
-    return {str(n): as_words(as_category(each).fillna(MISSING_GROUP)) for n, each in words.items()}
+    return {str(name): as_groups(column) for name, column in frame.items()}
+
+
+def as_groups(column: "pd.Series[Any]") -> NDArray[np.object_]:
+    words = column.astype(object).where(column.notna(), "").astype(str)
+    return as_words(as_category(words).fillna(MISSING_GROUP))
 
 
 def _group_frame(groups: Any) -> pd.DataFrame:
@@ -137,7 +141,7 @@ def _group_frame(groups: Any) -> pd.DataFrame:
     return frame.set_axis([UNNAMED], axis="columns") if list(frame) == [0] else frame
 
 
-def _join_features(train: Any, test: Any) -> Features:
+def joined_features(train: Any, test: Any) -> Features:
     if sparse.issparse(train) or sparse.issparse(test):
         raise InputError("X must be an array or a data frame. Call toarray() on a sparse matrix.")
     if not len(train) or not len(test):

@@ -49,8 +49,9 @@ class Dataset:
     the raw columns that a local report may show. `has_ids` says that the ids are the data's own,
     and not positions. A `scaling` asks for the paper's encoding. With `encoded_once`, as in the
     papers, no removal changes the encoding. With `rescalings`, the features are yet to be
-    scaled, by the one for the rows that a member leaves out. `weights` has a sample weight for
-    each row, which counts only in training. `People` explains the rest.
+    scaled, by the one for a member's `sample`. `weights` has a sample weight for
+    each row, which counts only in training. `cohorts` names the cohort of each row that has one,
+    and `added` has rows that a perturbation adds. `People` explains the rest.
     """
 
     name: str
@@ -72,8 +73,10 @@ class Dataset:
     scaling: Scaling | None = None
     drop_first_level: bool = False
     encoded_once: bool = False
-    rescalings: Mapping[tuple[int, ...], Rescaling] = field(default_factory=dict)
+    rescalings: Mapping[Member, Rescaling] = field(default_factory=dict)
     weights: NDArray[np.float64] | None = None
+    cohorts: NDArray[np.object_] | None = None
+    added: "Dataset | None" = None
 
     @property
     def people(self) -> People:
@@ -88,6 +91,7 @@ class Dataset:
             unit=self.unit,
             marginalised=self.marginalised,
             dev_sizes=self.dev_sizes,
+            cohorts=self.cohorts,
         )
 
     @property
@@ -109,17 +113,20 @@ class Dataset:
 
     def rows_for(self, member: Member) -> NDArray[np.int64]:
         """Return the rows that a member trains on, in the table's order."""
+        if member.draw is not None:
+            return member.draw.rows(self)
         return np.delete(np.arange(self.train_rows), member.left_out)
 
     @property
     def bare(self) -> "Dataset":
         """The data set without what only reports need, which no worker should be sent."""
         # Caching `self` would make a cycle, and each stack's copy would linger in its worker.
-        return self._without_extras if self.groups or self.shown else self
+        has_extras = self.groups or self.shown or self.cohorts is not None or self.added
+        return self._without_extras if has_extras else self
 
     @cached_property
     def _without_extras(self) -> "Dataset":
-        return replace(self, groups={}, shown={})
+        return replace(self, groups={}, shown={}, cohorts=None, added=None)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -161,6 +168,12 @@ class Dataset:
         """Return the features of some rows."""
         return self.features.iloc[rows] if hasattr(self.features, "iloc") else self.features[rows]
 
+    @cached_property
+    def person_of_row(self) -> NDArray[np.intp]:
+        """Each training row's person, numbered in the order of their first rows."""
+        _, first, owner = np.unique(self.removal_of_row, return_index=True, return_inverse=True)
+        return np.asarray(np.argsort(np.argsort(first))[owner])
+
     def weights_of(self, rows: NDArray[np.int64]) -> NDArray[np.float64] | None:
         return None if self.weights is None else self.weights[rows]
 
@@ -171,6 +184,7 @@ class Dataset:
             features=self.take(rows),
             labels=self.labels[rows],
             weights=self.weights_of(rows),
+            cohorts=None if self.cohorts is None else self.cohorts[rows],
             ids=tuple(self.ids[row] for row in rows),
             groups={name: values[rows] for name, values in self.groups.items()},
             shown={name: values[rows] for name, values in self.shown.items()},
@@ -192,7 +206,7 @@ class Dataset:
         The left-out rows are deleted before the shuffle. With `held`, all rows are shuffled as for
         the baseline, and the places of the left-out ones are EMPTY.
         """
-        rows = np.arange(self.train_rows) if held else self.rows_for(member)
+        rows = self.rows_for(replace(member, left_out=()) if held else member)
         if held:
             rows[list(member.left_out)] = EMPTY
         return rows[shuffle(member.seed, member.order, epoch, len(rows))]

@@ -139,11 +139,16 @@ class Encodings:
 
     def __init__(self, table: Sequence[Parsed], rows: int) -> None:
         self._columns = [
-            (_Levels if column.numbers is None else _Numbers)(column, rows) for column in table
+            _Levels(column, rows) if column.numbers is None else _Numbers(column.numbers[:rows])
+            for column in table
         ]
 
     def without(self, left_out: Sequence[int] = ()) -> Encoding:
         return Encoding([column.without(list(left_out)) for column in self._columns])
+
+    def of(self, rows: NDArray[np.int64]) -> Encoding:
+        """Return that of a table of these rows, which may repeat."""
+        return Encoding([column.of(rows) for column in self._columns])
 
 
 class _Levels:
@@ -152,7 +157,15 @@ class _Levels:
         self._counts = np.bincount(self._codes[:rows], minlength=len(levels))
 
     def without(self, left_out: list[int]) -> Learned:
-        counts = self._counts - np.bincount(self._codes[left_out], minlength=len(self._counts))
+        return self._learned(self._counts - self._count(left_out))
+
+    def of(self, rows: NDArray[np.int64]) -> Learned:
+        return self._learned(self._count(rows))
+
+    def _count(self, rows: Any) -> NDArray[np.intp]:
+        return np.bincount(self._codes[rows], minlength=len(self._counts))
+
+    def _learned(self, counts: NDArray[np.intp]) -> Learned:
         # A level's spelling can depend on one row, so it must not affect the levels' order.
         found = zip(counts.tolist(), self._column.keys, self._column.coded[1], strict=True)
         ranked = sorted((-count, key, level) for count, key, level in found if count)
@@ -161,16 +174,15 @@ class _Levels:
 
 
 class _Numbers:
-    def __init__(self, column: Parsed, rows: int) -> None:
-        self._numbers = np.asarray(column.numbers)[:rows]
+    def __init__(self, numbers: NDArray[np.float64]) -> None:
+        self._numbers = numbers
         self._first = int(np.isnan(self._numbers).argmin())
         self._origin = float(np.nan_to_num(self._numbers[self._first]))
         self._moments = Moments.of(_from(self._origin, self._numbers))
 
     def without(self, left_out: list[int]) -> Learned:
         if self._first in left_out:
-            rest = pd.Series(np.delete(self._numbers, left_out))
-            return _Numbers(Parsed(rest), len(rest)).without([])
+            return _Numbers(np.delete(self._numbers, left_out)).without([])
         moments = self._moments - Moments.of(_from(self._origin, self._numbers[left_out]))
         return {
             "origin": self._origin,
@@ -178,6 +190,9 @@ class _Numbers:
             "scale": moments.deviation or 1.0,
             "gaps": moments.count < len(self._numbers) - len(left_out),
         }
+
+    def of(self, rows: NDArray[np.int64]) -> Learned:
+        return _Numbers(self._numbers[rows]).without([])
 
 
 def _from(origin: float, numbers: NDArray[np.float64]) -> NDArray[np.float32]:

@@ -34,6 +34,7 @@ class People:
     unit: str = "person"
     marginalised: Mapping[str, str] = field(default_factory=dict)
     dev_sizes: Mapping[str, int] = field(default_factory=dict)
+    cohorts: NDArray[np.object_] | None = None
 
     @property
     def wanted(self) -> int | None:

@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 
 from oneout.data.dataset import Dataset
 from oneout.errors import InputError
+from oneout.members import Member
 
 MOST_ROWS = 6_000
 MOST_WORK = 4e9
@@ -22,16 +23,16 @@ def radius_of(data: Dataset, norm: str) -> float:
 
     As in the paper, a large data set is sampled.
     """
-    return radius_without(data, norm, ())
+    return radius_for(data, norm, Member(0))
 
 
-def radius_without(data: Dataset, norm: str, left_out: tuple[int, ...]) -> float:
-    """Return the radius once these training rows are deleted."""
+def radius_for(data: Dataset, norm: str, sample: Member) -> float:
+    """Return the radius of a member's own training rows."""
     size = min(MOST_ROWS, int((4 * MOST_WORK / data.features.shape[1]) ** 0.5))
-    kept = np.delete(np.arange(data.train_rows), list(left_out))
+    kept = data.rows_for(sample)
     rows = kept[np.random.RandomState(0).permutation(len(kept))[:size]]
     features, labels = data.features[rows], data.labels[rows]
-    if (rescaling := data.rescalings.get(left_out)) is not None:
+    if (rescaling := data.rescalings.get(sample)) is not None:
         features = rescaling.apply(features)
     features = features / (255.0 if features.dtype == np.uint8 else np.float64(1))
     sides = [(features[labels == k], features[labels > k]) for k in np.unique(labels)[:-1]]

@@ -54,7 +54,8 @@ class Series:
         return self.only(np.setdiff1d(self.indices, indices).astype(int).tolist())
 
     def entry(self, index: int) -> Entry:
-        name = f"without {index}" if self.role == "removal" else f"{self.role} control {index}"
+        word = "without" if self.perturbation.only_removes else self.perturbation.noun
+        name = f"{word} {index}" if self.role == "removal" else f"{self.role} control {index}"
         member = self.perturbation.member(self.data, self.baseline, index)
         return Entry(name, self.role, member, self.perturbation.removal(self.data, index))
 

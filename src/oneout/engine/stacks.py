@@ -84,7 +84,7 @@ def train_stack(stack: Stack, advance: Advance) -> list[Trained]:
         raise FitError("The training code or a library changed during the run. Run it again.")
     try:
         if setting.base is None:
-            models: Iterable[object] = setting.learner.fit(setting.data, stack.members, advance)
+            models: Iterable[object] = _fitted(stack, advance)
         else:
             models = _loaded(stack, advance)
         return [_finish(setting, *pair) for pair in zip(stack.members, models, strict=True)]
@@ -98,6 +98,15 @@ def train_stack(stack: Stack, advance: Advance) -> list[Trained]:
         raise FitError(f"Training on {setting.data.name} failed: {cause}") from error
 
 
+def _fitted(stack: Stack, advance: Advance) -> list[object]:
+    data, models = stack.setting.data, dict[Member, object]()
+    for edit in dict.fromkeys(member.edit for member in stack.members):
+        alike = [member for member in stack.members if member.edit == edit]
+        table = data if edit is None else edit.applied(data)
+        models |= zip(alike, stack.setting.learner.fit(table, alike, advance), strict=True)
+    return [models[member] for member in stack.members]
+
+
 def _loaded(stack: Stack, advance: Advance) -> Iterator[object]:
     for stored in stack.models:
         yield stack.setting.learner.load(stored)
@@ -108,7 +117,8 @@ def _finish(setting: Setting, member: Member, model: object) -> Trained:
     data, learner = setting.data, setting.learner
     prediction = learner.predict(model, data.features)
     if not np.isfinite(prediction.scores).all():
-        which = f"without id {data.ids[member.left_out[0]]}" if member.left_out else "on all rows"
+        which = "on changed rows" if member.draw or member.edit else "on all rows"
+        which = f"without id {data.ids[member.left_out[0]]}" if member.left_out else which
         raise FitError(
             f"Training on {data.name} {which} gave scores that are not finite. If a network "
             "diverged, lower trainer.learning_rate."

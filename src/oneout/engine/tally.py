@@ -99,7 +99,12 @@ def tallied(
     trainer.train(fits := list(rule.fits(baseline)))
     decider = Decider(rule, cache.load)
     known = {fit: Trained.of(cache.load(*fit)) for fit in fits}
-    identity = (rule.key, rule.decision.stored, repr(baseline), removals.perturbation.own_keys)
+    identity = (
+        rule.key,
+        rule.decision.stored,
+        repr(baseline),
+        removals.perturbation.settings(removals.data),
+    )
     key = fingerprint(*identity, code_fingerprint(*CODE))
     empty = Tally(
         rule,
@@ -122,7 +127,8 @@ def tallied(
                 cache.has(s.models_only, m) for s, m in task.kept
             ):
                 stats.merge(stored)
-        is_left = wanted.difference(stats.keys.tolist()).__contains__
+                wanted.difference_update(indices)
+        is_left = wanted.__contains__
         scored, missing = list[int](), list[int]()
         for index in filter(is_left, removals.indices):
             (scored if all(cache.has(*fit) for fit in of([index]).fits) else missing).append(index)

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,17 +11,19 @@ from PIL import Image
 from oneout.data import plane
 from oneout.data.dataset import Dataset
 from oneout.data.people import Removal
-from oneout.findings.scores import DENSE_REMOVALS, keeps_scores
+from oneout.findings.scores import keeps_scores, scored_removals
 from oneout.findings.trials import Trials
 from oneout.measures.decisions import is_flip
 from oneout.perturbations.one_out import ONE_OUT
-from oneout.reports.exhibits import Boundary, Example, Exhibits, Portraits
+from oneout.reports.exhibits import Boundary, Example, Exhibits, Portraits, Resampled
 
-PICTURED = 24
+PICTURED, PLOTTED_PEOPLE = 24, 400
 
 
 def exhibits_of(data: Dataset, trials: Trials) -> Exhibits:
-    """Return `examples` of flipped people, or the `boundary` in the plane, or nothing."""
+    """Return `examples` of flipped people, the `boundary` in the plane, or a bootstrap's scores."""
+    if trials.removals and trials.perturbation == "bootstrap":
+        return {"resampled": _resampled(trials)}
     if not trials.removals or trials.perturbation != ONE_OUT.name or not trials.rule.gives_classes:
         return {}
     if isinstance(data, plane.Plane):
@@ -33,6 +36,18 @@ def exhibits_of(data: Dataset, trials: Trials) -> Exhibits:
     )
     rows = flipped[surest[: PICTURED if data.image_shape else 1]]
     return {"examples": _examples(data, trials, rows)} if len(rows) else {}
+
+
+def _resampled(trials: Trials) -> Resampled:
+    """With more than two classes, each score is that of the person's top class."""
+    scores, unseen = trials.baseline.scores, np.flatnonzero(~trials.people.is_train)
+    rows, wanted = unseen[:: (len(unseen) - 1) // PLOTTED_PEOPLE + 1], trials.people.wanted
+    cells = rows, wanted if scores.shape[1] == 2 else scores[rows].argmax(axis=1)
+    members = map(trials.scores_without, range(scored_removals(trials)))
+    baseline, *others = (
+        [float(f"{v:.5g}") for v in each[cells]] for each in chain([scores], members)
+    )
+    return {"baseline": baseline, "resamples": others}
 
 
 def _examples(data: Dataset, trials: Trials, rows: NDArray[np.intp]) -> list[Example]:
@@ -82,7 +97,7 @@ def _png(pixels: NDArray[np.uint8], shape: tuple[int, int, int]) -> str:
 def _boundary(data: Dataset, trials: Trials) -> Boundary:
     """Return the points, and the grid's scores with and without the one that flips most of it."""
     is_dense = keeps_scores(len(trials.removals), trials.baseline.scores.size)
-    flips = trials.flips.of_test[: None if is_dense else DENSE_REMOVALS]
+    flips = trials.flips.of_test[: None if is_dense else scored_removals(trials)]
     chosen, points = int(flips.argmax()), data.train_rows
     both = trials.baseline.scores, trials.scores_without(chosen)
     grids = [scores[points:, 1].reshape(plane.GRID, -1) for scores in both]

@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from oneout.data.people import People
 from oneout.findings.scores import MemberScores
@@ -19,6 +20,7 @@ from oneout.measures.decisions import Prediction
 from oneout.measures.effects import caused
 from oneout.measures.flips import NEVER, Flips
 from oneout.measures.rules import DecisionRule
+from oneout.perturbations import PERTURBATIONS
 from oneout.reports.exhibits import Exhibits
 from oneout.reports.page import render_report
 from oneout.summary import About, Context, Settings, Summary
@@ -67,7 +69,8 @@ def findings_of(
         context["beside"] = {name: reference(t, population) for name, t in references.items()}
     with_held = trials if settings.get("batches") == HELD else references.get(HELD)
     held = None if with_held is None else with_held.stats.changes
-    if held is not None and {"order", "rounding"} <= set(trials.controls):
+    has_controls = {"order", "rounding"} <= set(trials.controls)
+    if held is not None and has_controls and PERTURBATIONS[trials.perturbation].only_removes:
         flips = _caused(trials, held)
         context["caused"], table["caused_by"] = (
             population.counts(flips.luf),
@@ -134,10 +137,17 @@ def _people(trials: Trials) -> pd.DataFrame:
         flipped_without=_first_ids(trials, flips),
         **{name: rule.rounded(values) for name, values in ranges.items()},
         **({"margin": rule.margins(scores)} if isinstance(rule, Amount) else {}),
+        **(_resampled(trials) if trials.perturbation == "bootstrap" and trials.removals else {}),
         **{f"{name}_flips": each.by_others for name, each in trials.control_flips.items()},
         **({} if trials.radius is None else {"certified_radius": trials.radius}),
         **({"referral_moves": flips.moves} if trials.refers else {}),
     )
+
+
+def _resampled(trials: Trials) -> dict[str, NDArray[np.float64]]:
+    """Return Riley and Collins's measures."""
+    shares = trials.flips.by_others / len(trials.removals)
+    return {"mape": trials.rule.rounded(trials.stats.mean_change), "instability": shares.round(6)}
 
 
 def _first_ids(trials: Trials, flips: Flips) -> list[str]:

@@ -19,6 +19,11 @@ def keeps_scores(removals: int, scores_each: int) -> bool:
     return removals <= DENSE_REMOVALS or removals * scores_each <= DENSE_SCORES
 
 
+def scored_removals(trials: Trials) -> int:
+    """Return how many of the first removals surely have their scores in the cache."""
+    return min(len(trials.removals), DENSE_REMOVALS)
+
+
 @dataclass(frozen=True, eq=False)
 class MemberScores:
     """The baseline's prediction, and what each removal changes.

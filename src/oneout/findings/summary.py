@@ -1,5 +1,6 @@
 """The figures of summary.json."""
 
+from collections import Counter
 from typing import cast
 
 import numpy as np
@@ -16,6 +17,7 @@ from oneout.measures.decisions import (
     Scores,
     are_nearly_constant,
     commonest_decision,
+    is_flip,
 )
 from oneout.measures.effects import loo_stability
 from oneout.measures.flips import Flips
@@ -27,6 +29,7 @@ from oneout.measures.rules import DecisionRule
 from oneout.measures.shares import Population
 from oneout.summary import (
     Band,
+    Cohort,
     Controls,
     Covered,
     Decided,
@@ -178,6 +181,11 @@ def unfairness(trials: Trials, population: Population, is_random_sample: bool) -
         found["groups"] = _groups(trials, population)
     if isinstance(trials.rule, Bands):
         found["bands"] = _bands(trials)
+    if trials.perturbation == "bootstrap":
+        found["mape"] = population.shares(trials.stats.mean_change)
+        found["instability"] = population.shares(flips.by_others / len(trials.removals))
+    if trials.perturbation == "remove_by":
+        found["cohorts"] = _cohorts(trials)
     if is_random_sample:
         found["flip_rate"] = population.shares(flips.by_others / len(trials.removals))
     return {**flipped(trials, population), **found, **_controls(trials, population)}
@@ -206,6 +214,26 @@ def _bands(trials: Trials) -> list[Band]:
         to = moves.sum(axis=0).tolist()
         found.append(Band(band=word, size=len(moves), down=down, up=up, to=to))
     return found
+
+
+def _cohorts(trials: Trials) -> list[Cohort]:
+    """Rank the cohorts by the unseen people whom they sway, and count their own among those."""
+    people, changes = trials.people, trials.stats.changes
+    assert people.cohorts is not None
+    names = np.array([removal.id for removal in trials.removals], object)
+    is_own = ~people.is_train[changes.person] & (
+        people.cohorts[changes.person] == names[changes.member]
+    )
+    is_own &= is_flip(changes.baseline[changes.person], changes.decision)
+    own_flips = np.bincount(changes.member[is_own], minlength=len(names)).tolist()
+    sizes, found = Counter(people.cohorts[~people.is_train].tolist()), []
+    for n, each in enumerate(trials.removals):
+        found.append(
+            Cohort(cohort=each.id, rows=len(each.rows), flips=int(trials.flips.of_test[n]))
+        )
+        if None not in sizes:
+            found[-1] |= {"own": sizes[each.id], "own_flips": own_flips[n]}
+    return sorted(found, key=lambda each: (-each["flips"], each["cohort"]))
 
 
 def _covered(trials: Trials) -> Covered:

@@ -1,6 +1,6 @@
 """The settings of a network that follow from its training rows."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneout.data.dataset import Dataset
-from oneout.data.radius import radius_without
+from oneout.data.radius import radius_for
 from oneout.fingerprints import table_fingerprint
 from oneout.learners.network import NetworkLearner
 from oneout.measures.fairness import Intersections
+from oneout.members import Member
 from oneout.training.accounting import Budget
 from oneout.training.recipe import Penalty, Recipe, epochs_for
 
@@ -42,43 +43,43 @@ class Automatic:
             recipe = replace(recipe, privacy=self.budget.privacy(recipe, rows))
         return recipe
 
-    def classes(
-        self, learner: NetworkLearner, data: Dataset, left_out: tuple[int, ...]
-    ) -> list[int]:
+    def classes(self, learner: NetworkLearner, data: Dataset, kept: NDArray[np.int64]) -> list[int]:
         """Return the classes that are left. A network needs two, and a penalty its favourable."""
         if not (count := len(data.classes)):
             return []
-        sizes = np.bincount(data.labels[: data.train_rows], minlength=count)
-        gone = (np.bincount(data.labels[list(left_out)], minlength=count) == sizes) & (sizes > 0)
-        left: list[int] = np.flatnonzero(~gone).tolist()
+        before, after = (
+            np.bincount(data.labels[rows], minlength=count)
+            for rows in (slice(data.train_rows), kept)
+        )
+        left: list[int] = np.flatnonzero((after > 0) | (before == 0)).tolist()
         is_needed = learner.penalty is not None and learner.penalty.favourable not in left
         return (
             left if self.finds_classes and len(left) > 1 and not is_needed else list(range(count))
         )
 
-    def without(
-        self, learner: NetworkLearner, data: Dataset, left_out: tuple[int, ...]
-    ) -> NetworkLearner:
-        """Return the learner that the encoded data would get, were these rows deleted."""
-        method, classes = learner.method, self.classes(learner, data, left_out)
-        penalty = learner.penalty and self._penalty(learner.penalty, left_out)
+    def learner_for(
+        self,
+        sample: Member,
+        learner: NetworkLearner,
+        data: Dataset,
+        encoded: Callable[[], Dataset],
+    ) -> tuple[NetworkLearner, list[int]]:
+        """Return the learner and the classes that a table of the member's rows would get."""
+        kept, method = data.rows_for(sample), learner.method
+        classes = self.classes(learner, data, kept)
+        penalty = learner.penalty and self._penalty(learner.penalty, kept)
         if penalty and len(classes) < learner.classes:
             penalty = replace(penalty, favourable=classes.index(penalty.favourable))
         if method is not None and self.finds_radius:
-            radius = radius_without(data, method.options["norm"], left_out)
+            radius = radius_for(encoded(), method.options["norm"], sample)
             method = replace(method, options={**method.options, "radius": radius})
+        recipe = self.recipe(learner.recipe, len(kept))
         return replace(
-            learner,
-            shape=data.shape,
-            recipe=self.recipe(learner.recipe, data.train_rows - len(left_out)),
-            method=method,
-            penalty=penalty,
-            classes=len(classes),
-        )
+            learner, recipe=recipe, method=method, penalty=penalty, classes=len(classes)
+        ), classes
 
-    def _penalty(self, penalty: Penalty, left_out: tuple[int, ...]) -> Penalty:
-        """A group that only the removed person is in goes with them."""
-        kept = np.delete(np.arange(len(penalty.groups)), left_out)
+    def _penalty(self, penalty: Penalty, kept: NDArray[np.int64]) -> Penalty:
+        """A group that only the removed people are in goes with them."""
         remains = np.bincount(penalty.groups[kept], minlength=len(penalty.attributes)) > 0
         if remains.all():
             return penalty

@@ -12,7 +12,7 @@ from oneout.measures.rules import TOP_CLASS, DecisionRule
 from oneout.members import Member, as_on_a_worker
 from oneout.training.devices import Device
 
-SHARED_CODE = ("members", "data/dataset", "measures/decisions")
+SHARED_CODE = ("members", "data/dataset", "data/jitter", "measures/decisions", "perturbations")
 """The modules that every learner's scores pass through."""
 
 Model = TypeVar("Model")

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -35,8 +35,6 @@ CODE = (
     "learners/refitting",
     "measures/fairness",
 )
-
-LeftOut = tuple[int, ...]
 
 
 class EncodedNetwork(NamedTuple):
@@ -128,12 +126,12 @@ class RefittingLearner(Delegating):
     def fit(
         self, data: Dataset, members: Sequence[Member], advance: Advance
     ) -> list[EncodedNetwork]:
-        refits, models = self._refits(data, {member.left_out for member in members}), {}
+        refits, models = self._refits(data, {member.sample for member in members}), {}
         for member in members:
             if member not in models:
-                refit = refits[member.left_out]
-                alike = [each for each in members if refits[each.left_out].stacks_with(refit)]
-                encodings = {each.left_out: refits[each.left_out].encoding for each in alike}
+                refit = refits[member.sample]
+                alike = [each for each in members if refits[each.sample].stacks_with(refit)]
+                encodings = {each.sample: refits[each.sample].encoding for each in alike}
                 stacked = replace(self._unscaled(data, encodings), ids=refit.ids)
                 stacked = _with_classes(stacked, refit.classes)
                 for each, network in zip(
@@ -141,7 +139,7 @@ class RefittingLearner(Delegating):
                 ):
                     scale = data.amount_scale(each) if data.is_amount else None
                     models[each] = EncodedNetwork(
-                        network, encodings[each.left_out], refit.classes, scale
+                        network, encodings[each.sample], refit.classes, scale
                     )
         return [models[member] for member in members]
 
@@ -187,36 +185,43 @@ class RefittingLearner(Delegating):
     def _all_classes(self) -> list[int]:
         return list(range(self.learner.classes))
 
-    def _refits(self, data: Dataset, removals: Iterable[LeftOut]) -> dict[LeftOut, _Refit]:
+    def _refits(self, data: Dataset, samples: Iterable[Member]) -> dict[Member, _Refit]:
         is_private = self.learner.recipe.privacy is not None
         named = (
-            with_ids_from_values(self._unscaled(data, {(): self.encoding})) if is_private else data
+            with_ids_from_values(self._unscaled(data, {Member(0): self.encoding}))
+            if is_private
+            else data
         )
         whole, automatic = (
             _Refit(self.learner, self.encoding, named.ids, self._all_classes),
             self.automatic,
         )
         if automatic is None:
-            return dict.fromkeys(removals, whole)
+            return dict.fromkeys(samples, whole)
 
         @cache
         def encodings() -> Encodings:
             return Encodings(self._rows(data.features).parsed, data.train_rows)
 
-        def without(rows: LeftOut) -> _Refit:
-            encoding, ids = self.encoding, named.ids
+        def refit(sample: Member) -> _Refit:
+            encoding, ids, rows = self.encoding, named.ids, sample.left_out
             # DP-SGD's encoding learns nothing from any row.
             if encoding is not None and not is_private:
-                encoding = encodings().without(rows)
+                encoding = (
+                    encodings().of(data.rows_for(sample))
+                    if sample.draw
+                    else encodings().without(rows)
+                )
             if is_private and has_equals(named, rows):
                 ids = with_ids_from_values(named, last=rows).ids
-            unscaled = self._unscaled(data, {rows: encoding})
-            learner = automatic.without(self.learner, unscaled, rows)
-            return _Refit(learner, encoding, ids, automatic.classes(self.learner, data, rows))
+            shaped = replace(self.learner, shape=(encoding.width,) if encoding else data.shape)
+            unscaled = partial(self._unscaled, data, {sample: encoding})
+            learner, classes = automatic.learner_for(sample, shaped, data, unscaled)
+            return _Refit(learner, encoding, ids, classes)
 
-        return {rows: without(rows) if rows else whole for rows in removals}
+        return {sample: whole if sample == Member(0) else refit(sample) for sample in samples}
 
-    def _unscaled(self, data: Dataset, encodings: Mapping[LeftOut, Encoding | None]) -> Dataset:
+    def _unscaled(self, data: Dataset, encodings: Mapping[Member, Encoding | None]) -> Dataset:
         """Return the data under some removals' encodings, which have one layout."""
         rescalings = {rows: each.rescaling for rows, each in encodings.items() if each}
         return replace(

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from oneout.measures.decisions import Decisions, Prediction, Scores
 from oneout.measures.rules import TOP_CLASS, DecisionRule
 
+STEPS = 2**32
+"""Moves are summed in whole steps of the largest score, so that their order does not matter."""
 COLUMNS = ("member", "person", "decision", "score", "is_removed")
 
 
@@ -62,27 +64,36 @@ class Reduced(NamedTuple):
     """The statistics of the members with these `keys`, as flat arrays.
 
     `changes` has the columns of `Changes`, with a member's key in the place of its number.
+    `moved` sums each person's changes of score.
     """
 
     keys: NDArray[np.int64]
     changes: tuple[NDArray[Any], ...]
     low: Scores
     high: Scores
+    moved: NDArray[np.int64] | int = 0
 
     @classmethod
     def joined(cls, parts: Sequence["Reduced"]) -> "Reduced":
-        keys, changes, low, high = zip(*parts, strict=True)
-        return cls(*_joined(keys, changes), reduce(np.minimum, low), reduce(np.maximum, high))
+        """A part that repeats a member is left out, as the sums would count that twice."""
+        apart, seen = [], set[int]()
+        for part in parts:
+            if seen.isdisjoint(own := part.keys.tolist()):
+                apart.append(part)
+                seen.update(own)
+        keys, changes, low, high, moved = zip(*apart, strict=True)
+        ends = reduce(np.minimum, low), reduce(np.maximum, high)
+        return cls(*_joined(keys, changes), *ends, sum(moved))
 
     @property
     def packed(self) -> bytes:
-        np.savez(file := io.BytesIO(), self.keys, *self.changes, self.low, self.high)
+        np.savez(file := io.BytesIO(), self.keys, *self.changes, self.low, self.high, self.moved)
         return file.getvalue()
 
     @classmethod
     def unpacked(cls, content: bytes) -> "Reduced":
-        keys, *changes, low, high = np.load(io.BytesIO(content)).values()
-        return cls(keys, tuple(changes), low, high)
+        keys, *changes, low, high, moved = np.load(io.BytesIO(content)).values()
+        return cls(keys, tuple(changes), low, high, moved)
 
 
 def _joined(
@@ -110,6 +121,8 @@ class FlipStats:
     def __init__(self, baseline: Prediction, rule: DecisionRule = TOP_CLASS) -> None:
         self.baseline, self.rule = baseline, rule
         self.low, self.high = baseline.scores.copy(), baseline.scores.copy()
+        self._moved = np.zeros(len(self.low), np.int64)
+        self._step = (float(np.abs(baseline.scores).max(initial=0)) or 1) / STEPS
         self._outcomes = rule.outcomes(baseline)
         kinds = (np.int32, np.int32, np.int16, self.low.dtype, bool)
         self._keys: list[NDArray[np.int64]] = [np.empty(0, np.int64)]
@@ -139,7 +152,11 @@ class FlipStats:
         changes = member, rows, decisions[rows].astype(np.int16), shown, is_removed[rows]
         scores = scores.copy()
         scores[list(removed)] = self.baseline.scores[list(removed)]
-        self.merge(Reduced(np.array([key]), changes, scores, scores))
+        moved = np.abs(scores - self.baseline.scores) @ np.full(
+            scores.shape[1], 1 / scores.shape[1]
+        )
+        steps = np.rint(moved / self._step).clip(max=2**50).astype(np.int64)
+        self.merge(Reduced(np.array([key]), changes, scores, scores, steps))
 
     def merge(self, other: Reduced) -> None:
         """Add members with the same baseline."""
@@ -147,13 +164,14 @@ class FlipStats:
         self._changes.append(other.changes)
         np.minimum(self.low, other.low, out=self.low)
         np.maximum(self.high, other.high, out=self.high)
+        self._moved += other.moved
         vars(self).pop("changes", None)
 
     @property
     def reduced(self) -> Reduced:
         keys, changes = _joined(self._keys, self._changes)
         self._keys, self._changes = [keys], [changes]
-        return Reduced(keys, changes, self.low, self.high)
+        return Reduced(keys, changes, self.low, self.high, self._moved)
 
     @property
     def keys(self) -> NDArray[np.int64]:
@@ -164,6 +182,11 @@ class FlipStats:
         keys, (key, *columns), *_ = self.reduced
         member = np.searchsorted(keys, key).astype(np.int32)
         return Changes(self.baseline.decisions, len(keys), member, *columns)
+
+    @property
+    def mean_change(self) -> NDArray[np.float64]:
+        """Each person's absolute change, averaged over the classes and the members."""
+        return np.asarray(self._moved * self._step / len(self.keys))
 
     @property
     def largest_change(self) -> Scores:

@@ -21,7 +21,7 @@ from oneout.learners.user_code import UserCode
 from oneout.methods.fairness import Fairness
 from oneout.methods.recipes import recipe_settings
 from oneout.methods.robustness import Robustness
-from oneout.perturbations.controls import CONTROLS
+from oneout.perturbations.controls import ORDER, ROUNDING, SEED
 from oneout.summary import About, PrivacyAccount, Settings
 from oneout.training.accounting import Budget
 from oneout.training.devices import CPU, Device
@@ -51,7 +51,7 @@ class Network:
     code: UserCode = field(default_factory=UserCode)
     probe: str = ""
 
-    controls = CONTROLS
+    controls = (ORDER, ROUNDING, SEED)
     preload = PRELOAD
     """The slow imports, which a worker can make before it has a task."""
 

@@ -3,4 +3,6 @@
 from oneout.options import kinds_in
 from oneout.perturbations.base import Perturbation
 
-PERTURBATIONS: dict[str, type[Perturbation]] = kinds_in(__name__, besides=("base", "controls"))
+PERTURBATIONS: dict[str, type[Perturbation]] = kinds_in(
+    __name__, besides=("base", "controls", "flags")
+)

@@ -1,9 +1,10 @@
 """Controls: arbitrary changes that remove nobody, and so show how much of LUF is noise."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from oneout.data.dataset import Dataset
-from oneout.members import Member
+from oneout.data.jitter import jittered
+from oneout.members import Member, Stream
 from oneout.perturbations.base import Perturbation
 
 
@@ -28,5 +29,25 @@ class Seed(Perturbation):
         return baseline.with_other_seed(index)
 
 
+@dataclass(frozen=True)
+class Jittered:
+    seed: int
+    index: int
+
+    is_control = True
+
+    def applied(self, data: Dataset) -> Dataset:
+        random = Member(self.seed).random(Stream.JITTER, self.index)
+        return replace(data, features=jittered(data, random))
+
+
+class Jitter(Perturbation):
+    label = "Last digits moved by 1"
+
+    def member(self, data: Dataset, baseline: Member, index: int) -> Member:
+        return replace(baseline, edit=Jittered(baseline.seed, index))
+
+
 ORDER, ROUNDING, SEED = Order(name="order"), Rounding(name="rounding"), Seed(name="seed")
-CONTROLS = (ORDER, ROUNDING, SEED)
+JITTER = Jitter(name="jitter")
+CONTROLS = (ORDER, ROUNDING, SEED, JITTER)

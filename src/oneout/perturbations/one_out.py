@@ -10,8 +10,7 @@ from oneout.perturbations.base import Perturbation
 
 class OneOut(Perturbation):
     label = "One row left out"
-    change = "one other {unit} been left out of the training data"
-    takes_one_person = True
+    takes_one_person = only_removes = True
 
     def possible(self, data: Dataset) -> int:
         return data.possible_removals
@@ -21,6 +20,15 @@ class OneOut(Perturbation):
 
     def removal(self, data: Dataset, index: int) -> Removal:
         return data.removal(index)
+
+    def had(self, unit: str) -> str:
+        return f"one other {unit} been left out of the training data"
+
+    def done(self, unit: str) -> str:
+        return f"each time with one {unit} left out"
+
+    def under(self, name: str) -> str:
+        return f"without id {name}"
 
 
 ONE_OUT = OneOut(name="one_out")

@@ -27,6 +27,14 @@ class Boundary(TypedDict):
     grids: list[list[list[float]]]
 
 
+class Resampled(TypedDict):
+    """Some unseen people's scores or amounts: the baseline's, and as [resample, person]."""
+
+    baseline: list[float]
+    resamples: list[list[float]]
+
+
 class Exhibits(TypedDict, total=False):
     examples: list[Example]
     boundary: Boundary
+    resampled: Resampled

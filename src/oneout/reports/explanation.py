@@ -10,6 +10,7 @@ import pandas as pd
 from markupsafe import escape
 
 from oneout.formatting import amount, percent
+from oneout.perturbations.base import Perturbation
 from oneout.perturbations.controls import CONTROLS
 from oneout.reports.reading import decision_rule
 from oneout.reports.wording import (
@@ -67,6 +68,10 @@ class Explanation:
         return self.said(removal["decision"]) + sure * self.summary["probabilities"]
 
     @property
+    def change(self) -> Perturbation:
+        return perturbation_of(self.summary)
+
+    @property
     def scored(self) -> str:
         """Name the class that the scores are for."""
         if "bands" in self.summary:
@@ -92,7 +97,8 @@ class Explanation:
     @property
     def flipping_set(self) -> list[str] | None:
         """The ids of the fewest people known to flip the decision by leaving, or None."""
-        return list(self.flipping["id"][:1]) or self.together
+        alone = list(self.flipping["id"][:1]) if self.change.takes_one_person else []
+        return alone or self.together
 
     @property
     def fewest_removals(self) -> int:
@@ -129,8 +135,9 @@ class Explanation:
         person, scores = self.person, self.removals["score"][~self.removals["own"]]
         subject = "that decision" if self.decision in self.summary["classes"] else self.scored
         said = (
-            f"The score for {subject} is {percent(person['score'])}. Across the removals it runs "
-            f"from {percent(person['score_low'])} to {percent(person['score_high'])}"
+            f"The score for {subject} is {percent(person['score'])}. Across the "
+            f"{self.change.noun}s it runs from {percent(person['score_low'])} to "
+            f"{percent(person['score_high'])}"
         )
         # A large audit keeps the scores of changed decisions only.
         if scores.isna().any():
@@ -149,7 +156,10 @@ class Explanation:
         low, high, margin = (
             amount(self.person[key]) for key in ("score_low", "score_high", "margin")
         )
-        return [f"Across the removals it runs from {low} to {high}, and its margin is {margin}."]
+        return [
+            f"Across the {self.change.noun}s it runs from {low} to {high}, "
+            f"and its margin is {margin}."
+        ]
 
     def _sets(self) -> list[str]:
         if self.fewest_removals == 1 or "certified_radius" in self.person:
@@ -175,10 +185,15 @@ class Explanation:
 
     def _flips(self) -> list[str]:
         person, flips, others = self.person, self.flipping, (~self.removals["own"]).sum()
-        lines = [f"Removals of someone else that flip it: {len(flips):,} of {others:,}."]
+        kind = (
+            "Removals of someone else"
+            if self.change.takes_one_person
+            else f"{self.change.noun.capitalize()}s"
+        )
+        lines = [f"{kind} that flip it: {len(flips):,} of {others:,}."]
         for flip in flips.head(LISTED_REMOVALS).to_dict("records"):
             cause = "; this removal causes it" if flip["caused"] else ""
-            which = f"without id {flip['id']} (loo_index {flip['loo_index']})"
+            which = f"{self.change.under(flip['id'])} (loo_index {flip['loo_index']})"
             lines.append(f"  {which}: {self.under(flip)}{cause}")
         if len(flips) > LISTED_REMOVALS:
             lines.append(f"  and {len(flips) - LISTED_REMOVALS:,} more, which scores.npz holds")

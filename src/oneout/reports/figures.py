@@ -52,7 +52,7 @@ def _band_names(bands: pd.DataFrame, summary: Summary) -> tuple[list[str], str]:
     return spans(edges, ".0f"), "the lead of its decision over the runner-up"
 
 
-def removals_figure(removals: pd.DataFrame, noun: str) -> Figure:
+def removals_figure(removals: pd.DataFrame, noun: str, each: str = "removal") -> Figure:
     figure = Figure()
     axes = figure.subplots()
     flips = removals["test_flips"].to_numpy()
@@ -61,12 +61,12 @@ def removals_figure(removals: pd.DataFrame, noun: str) -> Figure:
     axes.set_xlim(-0.49 - width / 2, edges[-1] + width)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(integer=True))
-    axes.set_xlabel(f"New {noun} flipped by one removal{bar_width(edges)}")
-    axes.set_ylabel("Removals")
+    axes.set_xlabel(f"New {noun} flipped by one {each}{bar_width(edges)}")
+    axes.set_ylabel(f"{each.capitalize()}s")
     return figure
 
 
-def growth_figure(curve: pd.DataFrame, noun: str) -> Figure:
+def growth_figure(curve: pd.DataFrame, noun: str, each: str = "removal") -> Figure:
     figure = Figure()
     axes = figure.subplots()
     for split, label, colour in (("test", "New", ACCENT), ("train", "Training", MUTED)):
@@ -78,7 +78,7 @@ def growth_figure(curve: pd.DataFrame, noun: str) -> Figure:
     axes.set_ylim(0, max(axes.get_ylim()[1], 0.01))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.set_xlabel("Removals tried")
+    axes.set_xlabel(f"{each.capitalize()}s tried")
     axes.set_ylabel("Flipped at least once")
     axes.legend()
     return figure

@@ -12,6 +12,7 @@ from oneout.reports.wording import (
     differs_from_fitted,
     keeps_removed_rows,
     leaks_of,
+    perturbation_of,
     removals_tried,
 )
 from oneout.summary import Summary
@@ -81,8 +82,17 @@ def _luf(summary: Summary, limit: float) -> Finding:
         found += f" and by the proof at most {bounds.high:.4g}"
     if result == Verdict.PASSED:
         rows = f"That is of these {summary['test_rows']:,} test rows."
+        if not (change := perturbation_of(summary)).takes_one_person:
+            rows = f"{rows[:-1]}, had {change.had(summary['wording']['unit'])}."
         return result, f"{found}, and --max-luf is {limit:g}. {rows}"
     tried = removals_tried(summary)
+    if not (change := perturbation_of(summary)).takes_one_person:
+        way = "pass --removals all" if summary["possible_removals"] else "gate on --max-flip-rate"
+        return (
+            result,
+            f"{found} after {tried}, and other {change.noun}s may take it over "
+            f"--max-luf {limit:g}. To decide, {way}.",
+        )
     proof = (
         "" if "certified" in summary else "audit remedy=partitioned, whose proof covers them all; "
     )
@@ -95,7 +105,7 @@ def _luf(summary: Summary, limit: float) -> Finding:
 def _flip_rate(summary: Summary, limit: float) -> Finding:
     rate = summary["gate"]["flip_rate"]
     result = Bounds(rate["low"], rate["high"]).against(limit)
-    sure = f"with 95% confidence from {rate['removals']:,} random removals"
+    sure = f"with 95% confidence from {rate['removals']:,} random {perturbation_of(summary).noun}s"
     sure = "by proof" if summary["exhaustive"] else sure
     found = {
         Verdict.FAILED: f"at least {rate['low']:.4g}, {sure}",
@@ -110,5 +120,6 @@ def _flip_rate(summary: Summary, limit: float) -> Finding:
     more = (
         "shortcut=false and --removals all" if "shortcut" in summary else "more --removals, or all"
     )
+    more = "a larger --bootstrap" if "instability" in summary else more
     advice = f" To decide, pass {more}." * (result == Verdict.UNDECIDED)
     return result, f"{found}, and --max-flip-rate is {limit:g}.{advice}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, get_args
 
 import pandas as pd
 
@@ -11,13 +11,15 @@ from oneout.reports.columns import column_lines, leak_sentence
 from oneout.reports.exhibits import Example, Exhibits
 from oneout.reports.html import render
 from oneout.reports.series import confidence_bands, favourable_rates, removal_curve
-from oneout.reports.wording import is_amount, scored_class
+from oneout.reports.wording import is_amount, is_one_change, perturbation_of, scored_class
 from oneout.summary import Group, Summary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FigureName = Literal["confidence", "removals", "growth", "controls", "groups", "boundary"]
+FigureName = Literal[
+    "confidence", "removals", "growth", "controls", "groups", "boundary", "cohorts", "resamples"
+]
 LISTED_PEOPLE = 2_000
 LISTED_GROUPS = 40
 
@@ -31,7 +33,16 @@ def render_report(
     """Return the page as UTF-8. The same audit gives the same bytes."""
     findings = _findings(summary, people, removals, exhibits or {}) if len(removals) else {}
     sentences = {"leak_sentence": leak_sentence, "column_lines": column_lines}
-    return render("audit.html", summary=summary, **summary["wording"], **sentences, **findings)
+    change = perturbation_of(summary)
+    return render(
+        "audit.html",
+        summary=summary,
+        change=change,
+        removal=change.noun,
+        **summary["wording"],
+        **sentences,
+        **findings,
+    )
 
 
 def pictured(exhibits: Exhibits) -> list[Example]:
@@ -44,15 +55,16 @@ def figures_of(
 ) -> dict[FigureName, Callable[[], "Figure"]]:
     """Return a function that draws each figure that the audit has the data for."""
     # matplotlib is slow to import, and a sweep should not wait for it before it starts to train.
-    from oneout.reports import figures, rule_figures
+    from oneout.reports import change_figures, figures, rule_figures
 
     if not len(removals):
         return {}
     noun, curve = summary["wording"]["noun"], removal_curve(people, len(removals))
+    each = perturbation_of(summary).noun
     found: dict[FigureName, Callable[[], Figure]] = {
         "confidence": lambda: figures.confidence_figure(confidence_bands(people, summary), summary),
-        "removals": partial(figures.removals_figure, removals, noun),
-        "growth": partial(figures.growth_figure, curve, noun),
+        "removals": partial(figures.removals_figure, removals, noun, each),
+        "growth": partial(figures.growth_figure, curve, noun, each),
     }
     if "bands" in summary:
         found["confidence"] = partial(rule_figures.moves_figure, summary)
@@ -67,6 +79,14 @@ def figures_of(
     if "groups" in summary:
         single = _largest([group for group in summary["groups"] if len(group["group"]) == 1])
         found["groups"] = partial(figures.groups_figure, single, summary["luf"]["test"], noun)
+    if "cohorts" in summary:
+        found["cohorts"] = partial(change_figures.cohorts_figure, summary)
+    if "resampled" in exhibits:
+        found["resamples"] = partial(
+            change_figures.resamples_figure, exhibits["resampled"], people, summary
+        )
+    if is_one_change(summary):
+        del found["removals"], found["growth"]
     if "boundary" in exhibits:
         found["boundary"] = partial(figures.boundary_figure, **exhibits["boundary"])
     return found
@@ -105,6 +125,6 @@ def _findings(
         "bands": bands.to_dict("records"),
         "removal_flips": removals["test_flips"].tolist(),
         "listed": flipped.head(LISTED_PEOPLE).to_dict("records"),
-        "figures": dict.fromkeys(("boundary", "controls"))
+        "figures": dict.fromkeys(get_args(FigureName))
         | {name: as_svg(draw)() for name, draw in figures.items() if name != "groups"},
     }

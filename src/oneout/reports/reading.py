@@ -4,18 +4,21 @@ from collections import defaultdict
 
 import numpy as np
 
-from oneout.formatting import percent
+from oneout.formatting import amount, percent
 from oneout.measures.bands import Bands
 from oneout.measures.fairness import FEWEST_ROWS
 from oneout.measures.quota import Quota
 from oneout.measures.rule_choice import stored_rule
+from oneout.perturbations.controls import JITTER
 from oneout.reports.remedies import guarantees
 from oneout.reports.wording import (
     attack,
     cut_off,
     fitted_sentence,
     is_amount,
+    is_one_change,
     margin,
+    perturbation_of,
     quality,
     scored_class,
     simple_model,
@@ -32,7 +35,7 @@ def readings(summary: Summary) -> list[str]:
         *guarantees(summary),
     ]
     if summary["removals"]:
-        sentences += [collapse(summary)]
+        sentences += [collapse(summary), resampling(summary), cohorts(summary)]
         sentences += [direction(summary), disturbance(summary), blame(summary), reference(summary)]
         sentences += [gap(title, groups) for title, groups in groupings(summary).items()]
         sentences += extremes(summary)
@@ -52,9 +55,36 @@ def collapse(summary: Summary) -> str:
     if summary["nearly_constant"] or not summary["constant_removals"]:
         return ""
     return (
-        f"Under {summary['constant_removals']:,} of the removals, the model gives nearly everyone "
-        "one decision. Their flips are counted."
+        f"Under {summary['constant_removals']:,} of the {perturbation_of(summary).noun}s, "
+        "the model gives nearly everyone one decision. Their flips are counted."
     )
+
+
+def resampling(summary: Summary) -> str:
+    if "instability" not in summary:
+        return ""
+    mape = summary["mape"]["test"]
+    moved = (
+        f"an amount by {amount(mape)}"
+        if is_amount(summary)
+        else f"a score by {100 * mape:.1f} points"
+    )
+    return (
+        (
+            f"On average, a resample flips {percent(summary['instability']['test'])} of new "
+            f"{summary['wording']['noun']} (the instability index)"
+        )
+        + f", and moves {moved} (MAPE)" * (summary["probabilities"] or is_amount(summary))
+        + "."
+    )
+
+
+def cohorts(summary: Summary) -> str:
+    if not (ranked := [each for each in summary.get("cohorts", ()) if each["flips"]]):
+        return ""
+    under = perturbation_of(summary).under
+    found = (f"{c['flips']:,} {under(c['cohort'])} ({c['rows']:,} rows)" for c in ranked[:3])
+    return f"The most flips: {'; '.join(found)}."
 
 
 def direction(summary: Summary) -> str:
@@ -119,8 +149,11 @@ def disturbance(summary: Summary) -> str:
     flipped = summary["flipped"]["test"]
     if "controls" not in summary or not flipped:
         return ""
+    change = "an arbitrary change such as another row order or seed"
+    if list(summary["controls"]) == [JITTER.name]:
+        change = "moving the last digit of each continuous training value by 1"
     return (
-        f"With nobody removed, an arbitrary change such as another row order or seed also flips "
+        f"With nobody removed, {change} also flips "
         f"{summary['also_flipped_by_controls']['test']:,} of those {flipped:,}."
     )
 
@@ -137,10 +170,11 @@ def reference(summary: Summary) -> str:
         return ""
     if simple["nearly_constant"]:
         return f"A {name} model gives nearly everyone one decision here, so it is no yardstick."
+    same = "change" if is_one_change(summary) else f"{perturbation_of(summary).noun}s"
     whole = summary["beside"].get(f"{name}_exact")
     of_all = f"and exactly {whole['flipped']['test']:,} under all of them, " if whole else ""
     return (
-        f"A plain {name} model flips {simple['flipped']['test']:,} under the same removals, "
+        f"A plain {name} model flips {simple['flipped']['test']:,} under the same {same}, "
         f"{of_all}at an {' of '.join(quality(summary, simple))}."
     )
 
@@ -188,7 +222,7 @@ def gap(title: str, groups: list[Group]) -> str:
         return f"By {title}, too few groups have {FEWEST_ROWS} test rows to compare them."
     low, *_, high = sorted(large, key=lambda group: group["luf"]["test"])
     if low["luf"]["test"] == high["luf"]["test"]:
-        return f"By {title}, the same share flipped in each large group under these removals."
+        return f"By {title}, the same share flipped in each large group in this audit."
     ends = [f"{percent(g['luf']['test'])} ({group_name(g)})" for g in (low, high)]
     among = f" in groups of {FEWEST_ROWS} or more" * (len(large) < len(groups))
     apart = low["interval"]["test"][1] < high["interval"]["test"][0]

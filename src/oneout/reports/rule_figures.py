@@ -7,6 +7,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
 from oneout.formatting import amount
 from oneout.reports.svg import ACCENT, MUTED
+from oneout.reports.wording import perturbation_of
 from oneout.summary import Summary
 
 MOST_BARS, MOST_LINES = 120, 800
@@ -32,7 +33,7 @@ def ranks_figure(people: pd.DataFrame, summary: Summary, chosen: str) -> Figure:
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     bars = f", in bars of {width:,}" * (width > 1)
     axes.set_xlabel(f"Rank among new {summary['wording']['noun']}{bars} (dotted: the quota’s line)")
-    axes.set_ylabel("Removals that flip them")
+    axes.set_ylabel(f"{perturbation_of(summary).noun.capitalize()}s that flip them")
     return figure
 
 
@@ -80,7 +81,9 @@ def ranges_figure(people: pd.DataFrame, summary: Summary) -> Figure:
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(FuncFormatter(lambda value, _: amount(value)))
     sample = f" (1 in {step:,} is shown)" * (step > 1)
-    axes.set_xlabel(f"The amount of new {summary['wording']['noun']}, with nobody removed{sample}")
-    axes.set_ylabel("Its move under the removals")
+    axes.set_xlabel(
+        f"The amount of new {summary['wording']['noun']}, as trained on the data as it is{sample}"
+    )
+    axes.set_ylabel(f"Its move under the {perturbation_of(summary).noun}s")
     figure.legend(loc="outside upper center", ncols=3)
     return figure

@@ -40,8 +40,15 @@ def headline(summary: Summary) -> str:
     return flip_sentence(summary) if summary["removals"] else _accuracy_sentence(summary)
 
 
-def perturbation_of(summary: Summary) -> type[Perturbation]:
-    return PERTURBATIONS[summary.get("perturbation", ONE_OUT.name)]
+def perturbation_of(summary: Summary) -> Perturbation:
+    kind = PERTURBATIONS[name := summary.get("perturbation", ONE_OUT.name)]
+    keys = {key: summary["settings"].get(f"perturbation.{key}") for key in kind.model_fields}
+    return kind.model_validate({key: keys[key] for key in keys if keys[key]} | {"name": name})
+
+
+def is_one_change(summary: Summary) -> bool:
+    """Whether the model was trained again once, for a change that the user gave."""
+    return summary["possible_removals"] == 1 and not perturbation_of(summary).takes_one_person
 
 
 def is_amount(summary: Summary) -> bool:
@@ -167,7 +174,7 @@ def _flips(summary: Summary) -> str:
     count = f"{'Exactly' if summary['exhaustive'] else 'At least'} {flipped:,}"
     return (
         f"{count if flipped else 'None'} of {people} would get {other} had "
-        f"{perturbation_of(summary).change.format(unit=unit)}."
+        f"{perturbation_of(summary).had(unit)}."
     )
 
 
@@ -232,9 +239,20 @@ def _coverage(summary: Summary) -> str:
             f" That holds for who flips. The counts of flips may lack up to {more:,} in all, which "
             "lie too near the cut-off for the bound."
         )
+    if summary["exhaustive"] and not (change := perturbation_of(summary)).takes_one_person:
+        tried = f"All {summary['removals']:,} such {change.noun}s were"
+        tried = "That one change was" if is_one_change(summary) else tried
+        return (
+            f"{tried} tried, so the figures are exact for that, and say nothing of other changes."
+        )
     if summary["exhaustive"]:
         return (
             f"All {summary['removals']:,} possible removals were tried, so the figures are exact."
+        )
+    if "instability" in summary:
+        return (
+            f"{removals_tried(summary)} were tried. More may flip more people, and would leave the "
+            "averages about as they are."
         )
     which = ", chosen for their high loss" * ("chosen_by_loss" in summary)
     return f"{removals_tried(summary)} were tried{which}, so the figures are lower bounds."
@@ -243,7 +261,7 @@ def _coverage(summary: Summary) -> str:
 def removals_tried(summary: Summary) -> str:
     possible = summary["possible_removals"]
     out_of = "" if possible is None else f" of {possible:,} possible"
-    return f"{summary['removals']:,}{out_of} removals"
+    return f"{summary['removals']:,}{out_of} {perturbation_of(summary).noun}s"
 
 
 def _accuracy_sentence(summary: Summary) -> str:

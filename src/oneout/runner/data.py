@@ -10,18 +10,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneout.data.catalogue import load_source
+from oneout.data.changes import with_added, with_listed
 from oneout.data.dataset import Dataset
 from oneout.data.fairness_tables import read_fairness_table
 from oneout.data.images.folders import load_folder
 from oneout.data.repeats import check_copies
 from oneout.data.tables.hinges import misreading
-from oneout.data.tables.loading import Table, read_table
+from oneout.data.tables.id_lists import read_ids
+from oneout.data.tables.loading import Table, read_added, read_table
 from oneout.data.tables.splitting import split_for_audit, split_for_search
 from oneout.data.tables.time_notes import time_notes
 from oneout.data.tables.times import Times
 from oneout.errors import InputError
 from oneout.formatting import amount
 from oneout.grouping import required_grouping
+from oneout.perturbations.add import Add
+from oneout.perturbations.remove import Remove
+from oneout.perturbations.remove_by import RemoveBy
 from oneout.reports.columns import column_lines, leak_sentence
 from oneout.serving.described import Inputs, built_in_inputs, table_inputs
 from oneout.spec.audit import AuditSpec
@@ -124,8 +129,9 @@ def _group_features(source: DataSet) -> Settings:
 
 def _user_file(spec: AuditSpec, source: UserFile, folder: Path) -> AuditData:
     path = folder / source.file
+    table: Table | None
     if source.dev_share is not None:
-        table = _user_table(source, folder, spec.is_amount)
+        table = _user_table(spec, source, folder)
         return _table(table, with_dev_rows(spec, table.data, table.times))
     assert source.test_share is not None
     split = (source.test_share, source.split_seed)
@@ -147,25 +153,40 @@ def _user_file(spec: AuditSpec, source: UserFile, folder: Path) -> AuditData:
             )
         test = None if source.test is None else folder / source.test
         data = _images(load_folder(path, test, source.favourable, source.image_size, *split))
+        table = None
     elif not path.exists():
         raise InputError(f"There is no file {path}, and no such folder.")
     elif source.image_size is not None:
         raise InputError("The key dataset.image_size applies only to a folder of images.")
     else:
-        table = _user_table(source, folder, spec.is_amount)
+        table = _user_table(spec, source, folder)
         data = _table(table, AuditData(split_for_audit(table.data, *split, table.times)))
-    rows = data.rows
+    rows = _with_files(spec, source, data.rows, table)
     settings = {
         "favourable": None if rows.favourable is None else rows.classes[rows.favourable],
         "test": source.test and Path(source.test).name,
         "dataset.test_share": None if source.test else source.test_share,
     }
-    return replace(data, settings=data.settings | settings)
+    return replace(data, rows=rows, settings=data.settings | settings)
 
 
-def _user_table(source: UserFile, folder: Path, is_amount: bool) -> Table:
+def _with_files(spec: AuditSpec, source: UserFile, rows: Dataset, table: Table | None) -> Dataset:
+    """Read the file that the perturbation names."""
+    change = spec.perturbation
+    if isinstance(change, Remove) and change.file:
+        ids = read_ids(spec.base_folder / change.file, source.id, rows.ids, source.form)
+        return with_listed(rows, ids, change.file)
+    if isinstance(change, Add) and change.file and table is not None:
+        added = read_added(table, spec.base_folder / change.file)
+        return with_added(rows, added, change.file, rows.has_ids)
+    return rows
+
+
+def _user_table(spec: AuditSpec, source: UserFile, folder: Path) -> Table:
     assert source.test_share is not None
-    table = read_table(source.table(folder, is_amount))
+    change = spec.perturbation
+    cohort = change.column if type(change) is RemoveBy else None
+    table = read_table(source.table(folder, spec.is_amount, cohort))
     return replace(table, notes=[*table.notes, *time_notes(table, source.test_share)])
 
 

@@ -42,7 +42,7 @@ def settings_of(spec: AuditSpec, data: AuditData, model: Model) -> Settings:
         "frozen_unseen": spec.frozen_unseen or None,
         "dataset.natural_repeats": (source.natural_repeats and not is_data_set) or None,
     }
-    described |= {} if spec.perturbation == ONE_OUT else spec.perturbation.own_keys
+    described |= {} if spec.perturbation == ONE_OUT else spec.perturbation.settings(data.rows)
     trained = model.settings(data.rows) | spec.remedy.settings(model)
     is_compared = is_data_set or source.dev_share is not None
     if isinstance(model, Network) and (is_compared or model.robustness.name != "none"):

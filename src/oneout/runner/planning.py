@@ -1,12 +1,14 @@
 """From a spec to a job: trial fits, the removals, the controls and the reference models."""
 
 import shutil
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from oneout.data.dataset import Dataset
+from oneout.data.jitter import jitter_units
 from oneout.engine.plan import Plan
 from oneout.engine.rule import Rule
 from oneout.errors import InputError, NoShortcutError
@@ -20,6 +22,8 @@ from oneout.methods.as_given import check_as_given
 from oneout.methods.estimator import Estimator, linear_model
 from oneout.methods.model import Model
 from oneout.methods.network import Network
+from oneout.perturbations.base import Perturbation
+from oneout.perturbations.controls import JITTER
 from oneout.perturbations.one_out import ONE_OUT
 from oneout.reports.remedies import SCORE
 from oneout.reports.wording import no_shortcut
@@ -83,11 +87,10 @@ def plan_job(spec: AuditSpec, data: AuditData, model: Model, runner: Runner, out
 
     # Where a gate went on for long, the extras that nobody asked for would multiply its time.
     is_brief = len(loo_indices) <= len(asked)
-    is_unasked = spec.controls is None and is_brief and not remedy.is_vote and checked.is_random
-    controls = model.controls if spec.controls or is_unasked else ()
+    controls = _controls(spec, model, checked, rows, is_brief and not remedy.is_vote)
     plan = spec.plan(rows, loo_indices, controls)
     references, plain = {}, Plan(plan.baseline, plan.removals)
-    if controls and (held := _held(model)):
+    if controls and spec.perturbation.only_removes and (held := _held(model)):
         references[HELD] = Retrainings(remedy.rule(held, rows, "no models", decision), plain)
     for other, its_checks in zip(others, checks[1:], strict=True):
         try:
@@ -115,6 +118,19 @@ def plan_job(spec: AuditSpec, data: AuditData, model: Model, runner: Runner, out
         spec=spec,
         output=output,
     )
+
+
+def _controls(
+    spec: AuditSpec, model: Model, preflight: Preflight, rows: Dataset, are_cheap: bool
+) -> Sequence[Perturbation]:
+    """Jitter is the control for a model that neither a seed nor an order moves."""
+    if spec.controls is False or not (spec.controls or are_cheap):
+        return ()
+    if preflight.is_random:
+        return model.controls
+    is_asked, has_no_shortcut = bool(spec.controls), preflight.no_shortcut is not None
+    jitters = has_no_shortcut and not spec.remedy.is_vote and bool(jitter_units(rows))
+    return [*model.controls * is_asked, *[JITTER] * jitters]
 
 
 def _prover(

@@ -35,6 +35,8 @@ MEASURES = (
     "luf",
     "luf_paper",
     "flip_rate",
+    "mape",
+    "instability",
     "largest_change",
     "loo_stability",
     "under_attack",
@@ -106,7 +108,7 @@ def audit_record(findings: Findings, settings: Settings, has_every_member: bool)
         files[REPORT] = render_report(summary, people, findings.removals)
     if not has_every_member:
         flips = people.filter(
-            regex="^(id|split|label|decision|(self_|order_|rounding_|seed_)?flips)$"
+            regex="^(id|split|label|decision|(self_|order_|rounding_|seed_|jitter_)?flips)$"
         )
         files["flips.csv.gz"] = compressed_csv_bytes(flips.join(findings.references))
     return Record(settings, {str(k): float(v) for k, v in metrics.iloc[0].items()}, tags, files)

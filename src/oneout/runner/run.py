@@ -21,6 +21,7 @@ from oneout.storage.index import check_index, write_index
 
 def run(spec: AuditSpec, data: AuditData, runner: Runner, output: Output | None = None) -> Audit:
     """Make one audit."""
+    spec.perturbation.check(data.rows)
     model = model_of(spec, data)
     data.check(spec, spec.claims_proof(data.rows))
     runner.start([model.device], model.preload)

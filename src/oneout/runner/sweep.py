@@ -72,6 +72,7 @@ def run_sweep(jobs: Sequence[Job], runner: Runner) -> Swept:
 
 
 def _plan(spec: AuditSpec, rows: Dataset) -> Plan:
+    spec.perturbation.check(rows)
     if loo_indices := spec.loo_indices(rows):
         return spec.plan(rows, loo_indices, Network.controls if spec.controls else ())
     if spec.controls:

@@ -6,9 +6,10 @@ from oneout.data.tables.form import Form
 from oneout.errors import InputError
 from oneout.files import can_write_to, replacing
 from oneout.measures.limits import Verdict
+from oneout.perturbations.one_out import ONE_OUT
 from oneout.reports.columns import leak_sentence
 from oneout.reports.gate import outcome, reason
-from oneout.reports.wording import differs_from_fitted, fitted_sentence
+from oneout.reports.wording import differs_from_fitted, fitted_sentence, perturbation_of
 from oneout.serving.inputs import from_path
 from oneout.serving.models import COLUMNS, FURTHER_COLUMNS, UNPROVED, load_models
 from oneout.storage.folder import stored_summary
@@ -25,10 +26,17 @@ def score_file(folder: Path, file: Path, out: Path, trust_model: bool, form: For
     with replacing(out) as scratch:
         scratch.write_bytes(csv_bytes(scored))
     manifest, flipped = models.manifest, int((scored["flips"] > 0).sum())
-    lines = [f"{flipped:,} of {len(scored):,} decisions flip under the audited removals."]
+    summary = stored_summary(chosen_folder(folder))
+    change = ONE_OUT if summary is None else perturbation_of(summary)
+    lines = [f"{flipped:,} of {len(scored):,} decisions flip under the audited {change.noun}s."]
     counts = scored["status"].value_counts()
     lines.append(", ".join(f"{size:,} {status}" for status, size in counts.items()) + ".")
-    if UNPROVED in counts:
+    if summary is not None and not change.takes_one_person:
+        done = change.done(summary["wording"]["unit"])
+        lines.append(
+            f"The model was trained again {done}. That proves nobody stable against other changes."
+        )
+    elif UNPROVED in counts:
         lines.append(
             f"“{UNPROVED.capitalize()}” is no proof, as an untried removal may flip them. An audit "
             "with --removals all settles it."
@@ -36,7 +44,7 @@ def score_file(folder: Path, file: Path, out: Path, trust_model: bool, form: For
     lines += [f"This assumes that {each}." for each in manifest["assumes"]]
     if manifest["nearly_constant"]:
         lines.insert(0, "The model gives nearly everyone one decision, so none is marked stable.")
-    if (summary := stored_summary(chosen_folder(folder))) is not None:
+    if summary is not None:
         lines[:0] = _warnings(summary)
     if (selection := stored_selection(folder)) is not None:
         which = (

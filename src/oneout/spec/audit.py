@@ -22,14 +22,14 @@ from oneout.methods.recipes import Layers, TrainerOptions
 from oneout.methods.robustness import Robustness
 from oneout.options import Choice, Count, Fraction, Options, Seed
 from oneout.perturbations import PERTURBATIONS
-from oneout.perturbations.base import Perturbation
+from oneout.perturbations.base import USUAL_MEMBERS, Perturbation
 from oneout.perturbations.one_out import ONE_OUT
 from oneout.remedies import REMEDIES
 from oneout.remedies.base import Remedy
 from oneout.spec.data import AnyRows
 from oneout.training.recipe import Batches
 
-USUAL_REMOVALS = 100
+USUAL_REMOVALS = USUAL_MEMBERS
 
 
 def _one_of(kinds: Mapping[str, type[Choice]]) -> WrapValidator:
@@ -129,6 +129,10 @@ class AuditSpec(Options):
                 f"remedy={self.remedy.name} gives shares of votes, which are no scores to rank or "
                 "band, and it would prove nothing about a quota or bands."
             )
+        if self.perturbation.name == "add" and self.fairness.name != "none":
+            raise InputError(
+                "A fairness penalty needs each row's groups, which --add does not read."
+            )
         if self.is_amount:
             self._check_amount()
         if self.remedy.assumes_one_removal and not self.perturbation.takes_one_person:
@@ -198,8 +202,8 @@ class AuditSpec(Options):
             return self.removals
         if (possible := self.perturbation.possible(data)) is None and self.removals == "all":
             raise InputError(f"{self.perturbation.name} has no end, so give a number of removals.")
-        wanted = possible if self.removals == "all" else self.removals
-        return range(wanted or USUAL_REMOVALS)[:possible][: self.gate_refits]
+        wanted = possible if self.removals == "all" else self.removals or self.perturbation.usual
+        return range(wanted or possible or 0)[:possible][: self.gate_refits]
 
     def most_removals(self, data: Dataset) -> int:
         most = self.gate_refits or len(self.loo_indices(data))

@@ -55,7 +55,9 @@ class UserFile(Rows):
         """The columns of each flag that can be repeated."""
         return {n: getattr(self, n) for n in ("group", "feature", "drop", "category", "keep")}
 
-    def table(self, folder: Path, is_amount: bool = False) -> TableSource:
+    def table(
+        self, folder: Path, is_amount: bool = False, cohort: str | None = None
+    ) -> TableSource:
         if self.target is None:
             raise InputError("A table needs --target, the column with the outcome to predict.")
         if self.time is not None and self.test is not None:
@@ -71,6 +73,7 @@ class UserFile(Rows):
             self.weight,
             self.time,
             is_amount,
+            cohort,
         )
         test = None if self.test is None else folder / self.test
         return TableSource(folder / self.file, roles, self.favourable, test, self.form)

@@ -32,8 +32,8 @@ FACTORY = "factory.pickle"
 FILES = (SPEC, COMMAND, EXHIBITS, REPORT, SCORES, "people.csv", "removals.csv", SUMMARY)
 COLUMNS = {
     "people.csv": re.compile(
-        r"id|split|label|decision|confidence|((self|order|rounding|seed)_)?flips|luf|flipped_without"
-        r"|score(_low|_high)?|largest_change|margin|certified_radius|referral_moves|caused_by|bound|group:.*"
+        r"id|split|label|decision|confidence|((self|order|rounding|seed|jitter)_)?flips|luf|flipped_without"
+        r"|score(_low|_high)?|largest_change|margin|mape|instability|certified_radius|referral_moves|caused_by|bound|group:.*"
     ),
     "removals.csv": re.compile("loo_index|id|flips|test_flips"),
 }

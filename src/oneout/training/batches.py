@@ -56,7 +56,12 @@ class Schedule:
     device: str = "cpu"
 
     def __len__(self) -> int:
-        return -(-self.data.train_rows // self.batch_size)
+        return -(-self._most_rows // self.batch_size)
+
+    @cached_property
+    def _most_rows(self) -> int:
+        drawn = (len(self.data.rows_for(member)) for member in self.members if member.draw)
+        return max([self.data.train_rows, *drawn])
 
     def examples(self, epoch: int, members: Sequence[Member]) -> NDArray[np.int64]:
         """Return the epoch's training rows as [member, step, position]."""
@@ -126,7 +131,7 @@ class Schedule:
     @cached_property
     def _rescalings(self) -> Tensor:
         """Each member's centres and then each one's factors, as [2, member, 1, feature]."""
-        per_member = np.array([self.data.rescalings[member.left_out] for member in self.members])
+        per_member = np.array([self.data.rescalings[member.sample] for member in self.members])
         return torch.from_numpy(per_member.swapaxes(0, 1)[:, :, None].copy()).to(self.device)
 
     @cached_property

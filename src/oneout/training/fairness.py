@@ -48,7 +48,7 @@ class Differential:
     def __init__(self, penalty: Penalty, recipe: Recipe, schedule: Schedule) -> None:
         members, device = schedule.members, schedule.device
         self.target, self.groups = penalty.target, torch.from_numpy(penalty.groups).to(device)
-        rows = [[schedule.data.train_rows - len(member.left_out)] for member in members]
+        rows = [[len(schedule.data.rows_for(member))] for member in members]
         self.rows, groups = torch.tensor(rows, device=device), padded(len(penalty.attributes))
         self.sizes, self.positives = torch.zeros(2, len(members), groups, device=device)
 

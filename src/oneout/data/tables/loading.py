@@ -44,6 +44,9 @@ class TableSource:
     test: Path | None
     form: Form
 
+    def cells_of(self, path: Path) -> Cells:
+        return with_gaps(read_cells(path, self.roles.named, self.form), self.form, self.roles.id)
+
 
 @dataclass(frozen=True)
 class Table:
@@ -64,11 +67,8 @@ class Table:
 
 
 def read_table(source: TableSource) -> Table:
-    def read(path: Path) -> Cells:
-        cells = read_cells(path, source.roles.named, source.form)
-        return with_gaps(cells, source.form, source.roles.id)
-
-    cells, test = read(source.path), None if source.test is None else read(source.test)
+    cells = source.cells_of(source.path)
+    test = None if source.test is None else source.cells_of(source.test)
     return replace(table_from(source, cells, test), source=source, cells=(cells, test))
 
 
@@ -130,6 +130,7 @@ def table_of(
         groups={column: _group(files, column) for column in roles.groups},
         favourable=class_named(favourable, classes),
         has_ids=roles.id is not None,
+        cohorts=None if roles.cohort is None else _cohorts(files, roles.cohort, len(ids)),
         weights=None
         if roles.weight is None
         else _weights(files[0].cells, roles.weight, form, len(ids)),
@@ -137,6 +138,27 @@ def table_of(
     notes += _repeated_ids(files[0].cells, columns, roles)
     times = None if roles.time is None else read_times(files[0].cells, roles.time, form, precedent)
     return Table(data, roles, columns, precedent, notes, times=times)
+
+
+def read_added(table: Table, path: Path) -> Dataset:
+    """Read further training rows as the table's own were read."""
+    assert table.source is not None and table.cells is not None
+    roles, form, data, main = table.roles, table.source.form, table.data, table.cells[0]
+    cells = (file := _labelled(_numbered(table.source.cells_of(path), "added-"), roles)).cells
+    if odd := [name for name in cells.table.columns if not main.has(name)]:
+        raise InputError(f"{cells.source} has the column {odd[0]!r}, and {main.source} does not.")
+    frame = read_features(cells, read_columns(table.columns, roles), form, table.precedent)[0]
+    if roles.is_amount:
+        labels = frame.pop(roles.target).to_numpy(np.float64)
+    else:
+        column = cells.find(roles.target, "--target")
+        words = unify(cells.table[column], WORD_BLANKS, data.classes)
+        if (is_new := ~words.isin(data.classes)).any():
+            raise cells.fault(column, is_new, f"is no class of {main.source}.")
+        labels = np.array(words.map(data.classes.index), np.int64)
+    weights = None if roles.weight is None else _weights(cells, roles.weight, form, len(frame))
+    ids = tuple(_ids([file], roles))
+    return Dataset("added", frame, labels, ids, data.classes, len(frame), weights=weights)
 
 
 def read_columns(columns: Columns, roles: Roles) -> list[Column]:
@@ -234,6 +256,13 @@ def _repeated_ids(cells: Cells, columns: Columns, roles: Roles) -> list[str]:
         for column in suspects
         if FEW_LEVELS < column.nunique() < len(column) and column.str.fullmatch(r"\S*\d\S*").all()
     ]
+
+
+def _cohorts(files: Sequence[_File], name: str, rows: int) -> NDArray[np.object_]:
+    """A test file needs none."""
+    having = [file for file in files if file.cells.has(name)]
+    words = as_category(_joined(having, name, "--remove-by")).fillna(MISSING_GROUP).to_numpy(object)
+    return np.concatenate([words, np.full(rows - len(words), None)])
 
 
 def _group(files: Sequence[_File], name: str) -> NDArray[np.object_]:

@@ -26,6 +26,7 @@ class Roles:
     weight: str | None = None
     time: str | None = None
     is_amount: bool = False
+    cohort: str | None = None
 
     @property
     def named(self) -> list[str]:
@@ -48,8 +49,17 @@ class Roles:
             None if self.weight is None else cells.find(self.weight, "--weight"),
             None if self.time is None else cells.find(self.time, "--time"),
             self.is_amount,
+            None if self.cohort is None else cells.find(self.cohort, "--remove-by"),
         )
-        others = (found.id, found.weight, found.time, *found.groups, *found.features, *found.keep)
+        others = (
+            found.cohort,
+            found.id,
+            found.weight,
+            found.time,
+            *found.groups,
+            *found.features,
+            *found.keep,
+        )
         if found.target in others:
             raise InputError(f"{found.target} is the target, so it can play no other part.")
         if both := sorted(set(found.features) & set(found.drop)):

@@ -106,7 +106,7 @@ class CompiledDescent:
             self._tables = [Table(features, (labels - c) / s) for c, s in schedule.amount_scales]
         is_plain = loss.kind == losses.PLAIN and recipe.privacy is None
         self._privacy = recipe.privacy
-        rescalings = [data.rescalings.get(member.left_out) for member in schedule.members]
+        rescalings = [data.rescalings.get(member.sample) for member in schedule.members]
         padding = ((0, 0), (0, network.architecture.stored[0] - features.shape[1]))
         self._rescalings = [each and np.pad(np.array(each), padding) for each in rescalings]
         self._sparse = sparse_form(features, rescalings) if has_hidden and is_plain else None
