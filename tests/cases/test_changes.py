@@ -14,6 +14,8 @@ from sklearn.tree import DecisionTreeClassifier
 import oneout
 from oneout.data.dataset import Dataset
 from oneout.data.jitter import jittered
+from oneout.data.tables.form import Form
+from oneout.data.tables.id_lists import read_ids
 
 from linear_cases import table, tight
 
@@ -109,7 +111,9 @@ def test_the_measures_of_a_bootstrap_are_those_of_stable_cart(is_large, tallying
         assert audit.summary[column]["test"] == pytest.approx(
             theirs["mape_per_point"].mean(), abs=1e-6
         )
-    assert len(audit.figure("resamples").axes[0].collections[0].get_offsets()) == (300 if is_large else 2_000)
+    assert len(audit.figure("resamples").axes[0].collections[0].get_offsets()) == (
+        300 if is_large else 2_000
+    )
 
 
 def loans(rows=190):
@@ -264,3 +268,17 @@ def test_files_that_do_not_fit_are_refused(command):
 def test_a_bootstrap_passes_no_limit_on_who_can_flip():
     gate = oneout.audit("logistic", *DATA, bootstrap=3, max_luf=0.9, **PLAIN).summary["gate"]
     assert gate["undecided"] and not gate["passed"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "007\nAnn Lee\n12",
+        "Applicant\r\n007\r\nAnn Lee\r\n12\r\n",
+        "007,\nAnn Lee,\n12,",
+        "on;id\nMay;007\n;Ann Lee\nJune;12",
+    ],
+)
+def test_a_list_of_ids_is_read_as_people_save_it(text, tmp_path):
+    (path := tmp_path / "ids.csv").write_text(text)
+    assert read_ids(path, "applicant", (), Form()) == ["007", "Ann Lee", "12"]

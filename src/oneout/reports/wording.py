@@ -251,8 +251,8 @@ def _coverage(summary: Summary) -> str:
         )
     if "instability" in summary:
         return (
-            f"{removals_tried(summary)} were tried. More may flip more people, and would leave the "
-            "averages about as they are."
+            f"{removals_tried(summary)} were tried, so the count is a lower bound, and the "
+            "averages are estimates."
         )
     which = ", chosen for their high loss" * ("chosen_by_loss" in summary)
     return f"{removals_tried(summary)} were tried{which}, so the figures are lower bounds."
