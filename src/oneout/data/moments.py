@@ -43,8 +43,9 @@ class Moments:
 
         def summed(values: NDArray[np.float64], power: int) -> int:
             # Floats add millions of whole numbers of so few digits with no rounding.
-            sums = np.bincount(shifts, values).tolist()
-            return sum(int(each) << (power * shift) for shift, each in enumerate(sums))
+            used = np.flatnonzero(sums := np.bincount(shifts, values))
+            pairs = zip(used.tolist(), sums[used].tolist(), strict=True)
+            return sum(int(each) << (power * shift) for shift, each in pairs)
 
         high = np.floor(digits * digits / 2**DIGITS)
         low = digits * digits - high * 2**DIGITS
