@@ -18,10 +18,14 @@ def fingerprint(*values: Any) -> str:
 
 
 def table_fingerprint(table: Any) -> str:
-    """Hash an array or a data frame: its types, its shape and every value."""
+    """Hash an array, a sparse matrix or a data frame: its types, its shape and every value."""
     if isinstance(table, np.ndarray) and table.dtype != object:
         content = hashlib.sha256(np.ascontiguousarray(table).tobytes()).hexdigest()
         return fingerprint(table.dtype.str, table.shape, content)
+    if hasattr(type(table), "tocsr"):
+        rows = table.tocsr()
+        parts = (rows.data, rows.indices, rows.indptr)
+        return fingerprint(rows.shape, *map(table_fingerprint, parts))
     # A worker that trains networks has no other use for pandas, which is slow to import.
     import pandas as pd
 

@@ -180,7 +180,7 @@ class Dataset:
 
     def features_of(self, examples: NDArray[np.int64]) -> NDArray[Any]:
         """Return a new array. What it holds for an EMPTY place does not matter."""
-        features: NDArray[Any] = self.features.take(examples, axis=0)
+        features: NDArray[Any] = self.features[examples]
         return features
 
     def labels_of(self, examples: NDArray[np.int64]) -> NDArray[np.int64]:

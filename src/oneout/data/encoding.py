@@ -14,12 +14,15 @@ from pandas.api import types
 from oneout.data.dataset import Dataset, Rescaling, Scaling
 from oneout.data.moments import Moments
 from oneout.data.public_encoding import Learned, public_block, public_width
+from oneout.data.sparse_rows import SparseRows
 from oneout.data.tables.words import word_key
 
 MOST_LEVELS = 100
 FURTHEST = 1e30
 CACHED_ROWS = 4096
 """How many rows of a matrix are filled at a time, so that they stay in the CPU cache."""
+DENSE_COLUMNS, DENSE_CELLS = 2_000, 150_000_000
+"""A matrix of mostly zeros that exceeds both is not held dense."""
 
 
 def as_numbers(column: "pd.Series[Any]") -> NDArray[np.float64] | None:
@@ -89,17 +92,49 @@ class Encoding:
     def width(self) -> int:
         return sum(map(_width, self.columns))
 
+    @cached_property
+    def is_mostly_zeros(self) -> bool:
+        """The papers' encoding scales its zeros, and DP-SGD's has no levels."""
+        if any("public" in each or {"levels", "scale"} <= set(each) for each in self.columns):
+            return False
+        return 3 * sum(map(_entries, self.columns)) <= self.width
+
+    def is_too_large(self, rows: int) -> bool:
+        is_large = self.width > DENSE_COLUMNS and rows * self.width > DENSE_CELLS
+        return is_large and self.is_mostly_zeros
+
+    def sparse(self, table: Sequence[Parsed], dtype: type[np.floating[Any]]) -> SparseRows:
+        """Return the `unscaled` matrix with one entry for each category."""
+        shape = len(table[0].column), sum(map(_entries, self.columns))
+        columns, values = np.zeros(shape, np.uint32), np.zeros(shape, dtype)
+        starts = accumulate(map(_width, self.columns), initial=0)
+        edges = pairwise(accumulate(map(_entries, self.columns), initial=0))
+        for column, learned, start, edge in zip(table, self.columns, starts, edges, strict=False):
+            block = slice(*edge)
+            if "levels" in learned:
+                codes, levels = column.coded
+                chosen = _positions(learned, levels)[codes, None]
+                columns[:, block], values[:, block] = start + chosen.clip(min=0), chosen >= 0
+            else:
+                columns[:, block] = start + np.arange(_width(learned))
+                _filler(column, learned)(values[:, block], slice(None))
+        return SparseRows(columns, values, self.width)
+
     def apply(self, table: Any) -> NDArray[np.float64]:
         matrix = np.zeros((len(table), self.width), order="F")
         self._fill(matrix, parse(table), len(table))
         return matrix
 
-    def for_network(self, table: Sequence[Parsed]) -> NDArray[np.float32]:
+    def for_network(self, table: Sequence[Parsed]) -> NDArray[np.float32] | SparseRows:
         unscaled, rescaling = self.unscaled(table), self.rescaling
+        if isinstance(unscaled, SparseRows):
+            return unscaled if rescaling is None else unscaled.rescaled(rescaling)
         return unscaled if rescaling is None else rescaling.apply(unscaled)
 
-    def unscaled(self, table: Sequence[Parsed]) -> NDArray[np.float32]:
+    def unscaled(self, table: Sequence[Parsed]) -> NDArray[np.float32] | SparseRows:
         """Return the matrix before its `rescaling`. Encodings of one `layout` give the same."""
+        if self.is_too_large(len(table[0].column)):
+            return self.sparse(table, np.float32)
         matrix = np.zeros((len(table[0].column), self.width), np.float32)
         self._fill(matrix, table, CACHED_ROWS)
         return matrix
@@ -234,6 +269,10 @@ def _width(learned: Learned) -> int:
     return len(learned["levels"]) if "levels" in learned else 1 + int(learned["gaps"])
 
 
+def _entries(learned: Learned) -> int:
+    return min(_width(learned), 1) if "levels" in learned else _width(learned)
+
+
 def _filler(column: Parsed, learned: Learned) -> Callable[[NDArray[Any], slice], None]:
     """Return the function that writes some rows of the column into their block of zeros."""
     if "levels" in learned or learned.get("public") == "category":
@@ -262,11 +301,15 @@ def _filler(column: Parsed, learned: Learned) -> Callable[[NDArray[Any], slice],
     return fill_numbers
 
 
+def _positions(learned: Learned, levels: Sequence[str]) -> NDArray[np.intp]:
+    """Return each level's column, or -1 if it has none."""
+    positions = {level: position for position, level in enumerate(learned["levels"])}
+    return np.array([positions.get(level, -1) for level in levels], np.intp)
+
+
 def _marks(learned: Learned, levels: Sequence[str]) -> NDArray[Any]:
     """Return the encoding of each level, as [level, column]."""
-    positions = {level: position for position, level in enumerate(learned["levels"])}
-    chosen = np.array([positions.get(level, -1) for level in levels])
-    marks: NDArray[Any] = chosen[:, None] == np.arange(len(positions))
+    marks: NDArray[Any] = _positions(learned, levels)[:, None] == np.arange(_width(learned))
     if "scale" in learned:
         return np.asarray((marks - np.asarray(learned["centre"])) / learned["scale"])
     return marks.astype(np.float32)

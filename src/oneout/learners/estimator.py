@@ -15,9 +15,11 @@ from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import make_pipeline
 
 from oneout.data.dataset import Dataset, Features
+from oneout.data.encoding import Encoding
 from oneout.fingerprints import code_fingerprint
 from oneout.learners.copies import fresh_copy, own_copy
 from oneout.learners.labels import renumbered
+from oneout.learners.large_tables import suited
 from oneout.learners.protocol import SHARED_CODE, Advance
 from oneout.learners.table_encoder import TableEncoder
 from oneout.learners.user_code import UserCode
@@ -31,6 +33,7 @@ MOST_MEMBERS = 100
 CODE = (
     "data/encoding",
     "data/parts",
+    "data/sparse_rows",
     "data/tables/spelling",
     "data/tables/words",
     "learners/built_in",
@@ -39,6 +42,7 @@ CODE = (
     "learners/estimator",
     "learners/function_model",
     "learners/labels",
+    "learners/large_tables",
     "learners/linear_recipe",
     "learners/table_encoder",
     "learners/weights",
@@ -116,9 +120,12 @@ class EstimatorLearner:
         raw, labels = data.take(rows), data.labels[rows]
         features, present = self._scaled(raw), np.unique(labels).tolist()
         steps = [TableEncoder().fit(features)] if self.encodes else []
-        features = steps[0].transform(features) if steps else features
+        width = Encoding(steps[0].columns_).width if steps else features.shape[-1]
         seed_globally(member.seed)
-        template = self.template(features.shape[1] if self.takes_width else 0)
+        template = self.template(width)
+        if steps:
+            steps[0], template = suited(steps[0], template, len(rows), self.takes_width)
+            features = steps[0].transform(features)
 
         fresh = partial(fresh_copy, template, member, self.sets_seeds)
 

@@ -28,6 +28,7 @@ CODE = (
     "data/parts",
     "data/public_encoding",
     "data/radius",
+    "data/sparse_rows",
     "data/tables/spelling",
     "data/tables/words",
     "learners/automatic",

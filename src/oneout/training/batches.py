@@ -105,6 +105,9 @@ class Schedule:
     def _features(self, examples: NDArray[np.int64], on_device: Tensor) -> Tensor:
         if self._table is None:
             features = self.data.features_of(examples)
+            if self.data.rescalings:
+                for slot, member in enumerate(self.members):
+                    features[slot] = self.data.rescalings[member.left_out].apply(features[slot])
             features[examples == EMPTY] = 0
             return as_tensor(features, self.device)
         rows = self._table.index_select(0, on_device.flatten() - EMPTY)
@@ -124,7 +127,7 @@ class Schedule:
     def _table(self) -> Tensor | None:
         """The training rows on the device, after one padding row that becomes zeros.
 
-        Pairs of images are put together step by step instead.
+        Pairs of images, and sparse rows, are put together step by step instead.
         """
         if not isinstance(self.data.features, np.ndarray):
             return None

@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from oneout.data.dataset import Rescaling
+from oneout.data.sparse_rows import SparseRows
 from oneout.fingerprints import code_fingerprint
 from oneout.members import Member
 from oneout.models.blocks import SIDE
@@ -99,14 +100,23 @@ class CompiledDescent:
         longest = rows // schedule.batch_size // (1 + 2 * loss.steps)
         self._length = max(min(longest, NOISY_STEPS) if recipe.privacy else longest, 1)
         data, has_hidden = schedule.data, len(network.architecture.widths) > 2
-        features = np.require(data.features[: data.train_rows], requirements=["C", "W"])
-        self._table = Table(features, np.array(data.labels[: data.train_rows], np.int64))
         is_plain = loss.kind == losses.CROSS_ENTROPY and recipe.privacy is None
+        skips_zeros = has_hidden and is_plain
+        is_sparse = skips_zeros and isinstance(data.features, SparseRows)
+        dense_rows = 0 if is_sparse else data.train_rows
+        features = np.require(data.features[:dense_rows], requirements=["C", "W"])
+        self._table = Table(features, np.array(data.labels[: data.train_rows], np.int64))
         self._privacy = recipe.privacy
         rescalings = [data.rescalings.get(member.left_out) for member in schedule.members]
         padding = ((0, 0), (0, network.architecture.stored[0] - features.shape[1]))
         self._rescalings = [each and np.pad(np.array(each), padding) for each in rescalings]
-        self._sparse = sparse_form(features, rescalings) if has_hidden and is_plain else None
+        self._sparse: Sparse | None = None
+        if is_sparse:
+            rows_of = (data.features.columns, data.features.values)
+            columns, values = (np.require(each, requirements=["C", "W"]) for each in rows_of)
+            self._sparse = Sparse(columns, values, np.full(len(values), values.shape[1], np.uint32))
+        elif skips_zeros:
+            self._sparse = sparse_form(features, rescalings)
         weights = network.weights.detach()
         means, squares = torch.zeros(2, *weights.shape).numpy()
         self._adams = [
