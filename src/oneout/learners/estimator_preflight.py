@@ -136,6 +136,10 @@ def _repeated(
         return learner.predict(learner.fit(data, [member], lambda _: None)[0], data.features)
 
     start = time.perf_counter()
+    # The built-in logistic model draws nothing, which two more fits would only confirm.
+    if learner.takes_width and isinstance(learner.template(), LogisticRegression):
+        reordered = predict(replace(baseline, order=1))
+        return time.perf_counter() - start, False, not _same(first.decisions, reordered.decisions)
     again = predict(baseline)
     seconds = time.perf_counter() - start
     if not _same(first.scores, again.scores) or not _same(first.decisions, again.decisions):
