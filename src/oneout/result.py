@@ -108,7 +108,7 @@ class Audit(Findings):
 
         Parameters
         ----------
-        people : pandas.DataFrame or array
+        people : data frame, array, sparse matrix or texts
             As X was in a Python call. For an audit of a file: its feature columns, as text or as
             numbers and dates. For images: their files, in a column `path`.
 

@@ -8,10 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from oneout.config import Keys
 from oneout.data.arrays import Pair, dataset_of
+from oneout.data.matrices import as_table
 from oneout.data.tables.leaks import leaking_columns
 from oneout.errors import InputError
 from oneout.remedies import REMEDIES
@@ -73,7 +72,7 @@ class Arrays:
         data = with_dev_rows(spec, rows) if spec.dataset.dev_share else AuditData(rows)
         # An array's columns are named by their positions.
         kept = list(map(str, [self.keep] if isinstance(self.keep, str | int) else self.keep))
-        if absent := set(kept) - set(map(str, pd.DataFrame(rows.features[:1]))):
+        if absent := set(kept) - set(map(str, as_table(rows.features[:1]))):
             raise InputError(f"keep names {min(absent)!r}, which is no column of X.")
         leaks = list(leaking_columns(rows, kept))
         warning = (

@@ -62,7 +62,8 @@ def audit(
         A scikit-learn classifier; "network", "logistic", "forest" or "boosting"; or a function of
         the numbers of features and classes that returns a `torch.nn.Module`. If an estimator is
         fitted, or named by its file or MLflow address, the baseline is held against it.
-    X_train, X_test : data frame or array of shape (rows, features)
+    X_train, X_test : data frame, array or sparse matrix of shape (rows, features), or texts
+        A data frame may be of pandas, polars or Arrow. An estimator gets the same kind.
     y_train, y_test : series or array of shape (rows,)
     removals : int or "all", optional
         How many people to leave out, one at a time: by default all for a logistic model that the

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from oneout.data.alignment import Order
 from oneout.data.dataset import Dataset, Features
+from oneout.data.native import Native, as_pandas
 from oneout.data.people import MISSING_GROUP, class_named, noun_for
 from oneout.data.splits import shuffled_loo_indices
 from oneout.data.tables import limits
@@ -32,8 +33,9 @@ def dataset_of(
     sample_weight: Any = None,
 ) -> tuple[Dataset, tuple[Any, ...]]:
     """Return the data set, with its rows in the order given, and each class's own label."""
+    native, features = Native.of(features[0]), (_readable(features[0]), _readable(features[1]))
     joined = _join_features(*features)
-    sizes = (len(features[0]), len(features[1]))
+    sizes = (features[0].shape[0], features[1].shape[0])
     orders = (Order(features[0], "X_train"), Order(features[1], "X_test"))
     values = _join_columns(labels, orders, sizes, "y")
     targets, classes = classes_of(values)
@@ -57,6 +59,7 @@ def dataset_of(
         favourable=class_named(favourable, classes),
         has_ids=ids is not None,
         weights=None if sample_weight is None else _weights(sample_weight, orders[0], sizes),
+        native=native if isinstance(joined, pd.DataFrame) or joined.ndim == 1 else None,
     )
     return data, targets
 
@@ -119,15 +122,30 @@ def _group_frame(groups: Any) -> pd.DataFrame:
         if len({len(column) for column in groups.values()}) > 1:
             raise InputError("The columns of groups differ in length.")
         return pd.DataFrame({name: list(column) for name, column in groups.items()})
-    frame = pd.DataFrame(groups)
+    frame = pd.DataFrame(as_pandas(groups))
     return frame.set_axis([UNNAMED], axis="columns") if list(frame) == [0] else frame
 
 
+def _readable(features: Any) -> Features:
+    """NumPy would pad each text of a list to the length of the longest."""
+    if isinstance(features := as_pandas(features), pd.Series | pd.DataFrame):
+        return features
+    if sparse.issparse(features):
+        return features.tocsr()
+    are_texts = isinstance(features, list) and all(isinstance(row, str) for row in features)
+    return np.asarray(features, object if are_texts else None)
+
+
 def _join_features(train: Any, test: Any) -> Features:
+    if not all(rows := (train.shape[0], test.shape[0])):
+        raise InputError(f"X_train and X_test both need rows, got {rows[0]} and {rows[1]}.")
     if sparse.issparse(train) or sparse.issparse(test):
-        raise InputError("X must be an array or a data frame. Call toarray() on a sparse matrix.")
-    if not len(train) or not len(test):
-        raise InputError(f"X_train and X_test both need rows, got {len(train)} and {len(test)}.")
+        if train.shape[1:] != test.shape[1:] or sparse.issparse(train) != sparse.issparse(test):
+            raise InputError(
+                f"X_train and X_test must both be sparse, with the same columns, got "
+                f"{type(train).__name__} {train.shape} and {type(test).__name__} {test.shape}."
+            )
+        return sparse.vstack([train, test], "csr")
     if isinstance(train, pd.DataFrame) and isinstance(test, pd.DataFrame):
         if odd := list(train.columns.symmetric_difference(test.columns, sort=False)):
             raise InputError(f"The column {odd[0]!r} is in only one of X_train and X_test.")
@@ -197,7 +215,7 @@ def _default_ids(features: Features) -> NDArray[np.object_]:
     Only bare numbers, as frames that were joined have, can repeat and yet name nobody.
     """
     if not isinstance(features, pd.DataFrame):
-        return as_words(range(len(features)))
+        return as_words(range(features.shape[0]))
     if (index := features.index).is_unique:
         return as_words(index)
     if index.name in (None, "index") and pd.api.types.is_integer_dtype(index):

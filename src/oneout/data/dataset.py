@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,11 @@ from oneout.data.people import People, Removal
 from oneout.fingerprints import fingerprint, table_fingerprint
 from oneout.members import Member, Stream
 
+if TYPE_CHECKING:
+    from oneout.data.native import Native
+
 Features = Any
-"""[person, feature]. float32, pixels as bytes, or for an estimator any array or data frame."""
+"""[person, feature]. float32, pixels as bytes, or any array, sparse matrix or pandas frame."""
 
 Scaling = Literal["standard", "minmax", "none"]
 
@@ -50,7 +53,8 @@ class Dataset:
     and not positions. A `scaling` asks for the paper's encoding. With `encoded_once`, as in the
     papers, no removal changes the encoding. With `rescalings`, the features are yet to be
     scaled, by the one for the rows that a member leaves out. `weights` has a sample weight for
-    each row, which counts only in training. `People` explains the rest.
+    each row, which counts only in training. `native` is what a user's features were, if no pandas
+    frame or array. `People` explains the rest.
     """
 
     name: str
@@ -74,6 +78,7 @@ class Dataset:
     encoded_once: bool = False
     rescalings: Mapping[tuple[int, ...], Rescaling] = field(default_factory=dict)
     weights: NDArray[np.float64] | None = None
+    native: "Native | None" = None
 
     @property
     def people(self) -> People:

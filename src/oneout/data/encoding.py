@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pandas.api import types
 
 from oneout.data.dataset import Dataset, Rescaling, Scaling
+from oneout.data.matrices import as_table
 from oneout.data.moments import Moments
 from oneout.data.public_encoding import Learned, public_block, public_width
 from oneout.data.sparse_rows import SparseRows
@@ -57,7 +58,7 @@ class Parsed:
 
 
 def parse(table: Any) -> list[Parsed]:
-    return [Parsed(column) for _, column in pd.DataFrame(table).items()]
+    return [Parsed(column) for _, column in as_table(table).items()]
 
 
 @dataclass(frozen=True)
@@ -121,8 +122,8 @@ class Encoding:
         return SparseRows(columns, values, self.width)
 
     def apply(self, table: Any) -> NDArray[np.float64]:
-        matrix = np.zeros((len(table), self.width), order="F")
-        self._fill(matrix, parse(table), len(table))
+        parsed, matrix = parse(table), np.zeros((np.shape(table)[0], self.width), order="F")
+        self._fill(matrix, parsed, len(matrix))
         return matrix
 
     def for_network(self, table: Sequence[Parsed]) -> NDArray[np.float32] | SparseRows:

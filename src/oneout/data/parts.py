@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from oneout.data.dataset import Dataset
+from oneout.data.matrices import comparable
 from oneout.data.tables.words import word_key
 
 
@@ -21,7 +22,7 @@ def parts_of(
 
     A row's part comes from a hash of its id, or with no ids from one of its raw values.
     """
-    columns = [*(column for _, column in pd.DataFrame(features).items()), pd.Series(labels)]
+    columns = [*(column for _, column in comparable(features).items()), pd.Series(labels)]
     values = _hashes(columns)
     part = (values if ids is None else _hashes([pd.Series(ids).astype(str)])) % np.uint64(count)
     order = np.argsort(values, kind="stable")

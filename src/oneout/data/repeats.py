@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from oneout.data.dataset import Dataset
+from oneout.data.matrices import comparable
 from oneout.errors import InputError
 
 FEWEST_COPIES = 10
@@ -27,7 +28,7 @@ Codes = NDArray[np.intp]
 
 
 def check_copies(data: Dataset) -> None:
-    table, train = pd.DataFrame(data.features), slice(data.train_rows)
+    table, train = comparable(data.features), slice(data.train_rows)
     values = pd.factorize(pd.util.hash_pandas_object(table, index=False))[0]
     keys = pd.factorize(values * len(data.classes) + data.labels)[0]
     is_test = np.arange(len(keys)) >= data.train_rows

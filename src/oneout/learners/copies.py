@@ -1,6 +1,7 @@
 """Fresh copies of a scikit-learn estimator, set up so that their fits are reproducible."""
 
 import inspect
+from copy import copy
 from functools import cache
 from numbers import Integral
 from typing import Any
@@ -45,7 +46,9 @@ def fresh_copy(template: Any, member: Member, sets_seeds: bool = True) -> Any:
 
 def own_copy(features: Any) -> Any:
     """A step may change its input in place, which must reach no other model and no caller."""
-    return features.copy(order="K") if isinstance(features, np.ndarray) else features.copy()
+    if isinstance(features, np.ndarray):
+        return features.copy(order="K")
+    return features.copy() if hasattr(type(features), "copy") else copy(features)
 
 
 def parameters_of(estimator: Any) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from sklearn.pipeline import make_pipeline
 
 from oneout.data.dataset import Dataset, Features
 from oneout.data.encoding import Encoding
+from oneout.data.native import Native
 from oneout.fingerprints import code_fingerprint
 from oneout.learners.copies import fresh_copy, own_copy
 from oneout.learners.labels import renumbered
@@ -32,6 +33,8 @@ STACK_SECONDS = 2
 MOST_MEMBERS = 100
 CODE = (
     "data/encoding",
+    "data/matrices",
+    "data/native",
     "data/parts",
     "data/sparse_rows",
     "data/tables/spelling",
@@ -68,6 +71,7 @@ class EstimatorLearner:
     of features. Without `sets_seeds`, an unset seed stays unset. `description` identifies the
     estimator and its parameters in the cache key. `fit_seconds` is how long a trial fit on
     `fit_rows` rows took, scoring included. A model that the shortcut knows has its `recipe`.
+    Any other that takes the columns as they are gets them in their `native` kind.
     """
 
     make: Callable[..., Any]
@@ -81,6 +85,7 @@ class EstimatorLearner:
     fit_seconds: float = STACK_SECONDS
     fit_rows: int = 1
     recipe: dict[str, object] | None = None
+    native: Native | None = None
 
     stack_step = 1
     device = CPU
@@ -99,6 +104,7 @@ class EstimatorLearner:
         return [
             self.description,
             self.encodes,
+            repr(self.native),
             list(map(str, self.targets)),
             code,
             self.code.identity(),
@@ -120,7 +126,7 @@ class EstimatorLearner:
         raw, labels = data.take(rows), data.labels[rows]
         features, present = self._scaled(raw), np.unique(labels).tolist()
         steps = [TableEncoder().fit(features)] if self.encodes else []
-        width = Encoding(steps[0].columns_).width if steps else features.shape[-1]
+        width = Encoding(steps[0].columns_).width if steps else raw.shape[-1]
         seed_globally(member.seed)
         template = self.template(width)
         if steps:
@@ -176,6 +182,8 @@ class EstimatorLearner:
         return Prediction(scores, decisions)
 
     def _scaled(self, features: Features) -> Features:
+        if self.native is not None and not self.encodes:
+            return self.native.restored(features)
         return features / np.float32(255) if self.takes_pixels else features
 
     def workload(self, train_rows: int) -> Hashable:

@@ -11,7 +11,6 @@ from typing import Any
 
 import joblib
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy.linalg import LinAlgWarning
 from sklearn.base import clone
@@ -19,6 +18,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from oneout.data.dataset import Dataset
+from oneout.data.matrices import as_table, comparable
 from oneout.errors import InputError, NoShortcutError
 from oneout.fingerprints import fingerprint, table_fingerprint
 from oneout.learners.estimator import EstimatorLearner, Fitted
@@ -118,13 +118,13 @@ def _recognised(
     if len(data.classes) > 2 and isinstance(final_step(model.estimator), LogisticRegression):
         raise NoShortcutError("the proof covers two classes only")
     recipe = linear_recipe(model.estimator[-1] if learner.encodes else model.estimator)
-    kinds = () if learner.encodes else pd.DataFrame(data.features[:1]).dtypes
+    kinds = () if learner.encodes else as_table(data.features[:1]).dtypes
     if any(str(kind).lower() in ("float16", "float32") for kind in kinds):
         raise NoShortcutError("it computes with 32-bit numbers. Cast the features to float64")
     if any(issubclass(each.category, ConvergenceWarning | LinAlgWarning) for each in warned):
         raise NoShortcutError("its solver did not converge")
     make = learner.make if learner.takes_width else partial(built, recipe)
-    return replace(learner, make=make, recipe=recipe)
+    return replace(learner, make=make, recipe=recipe, native=None)
 
 
 def _repeated(
@@ -187,7 +187,8 @@ def _deployed(learner: EstimatorLearner, data: Dataset, model: Any) -> Predictio
     train = np.arange(data.train_rows)
     labels = np.array(labels_for(adapter := FunctionModel(None), data.classes))[data.labels[train]]
     with suppress(Exception):
-        return _by_given(learner, data, adapter.adopt(model, data.take(train), labels))
+        rows = learner.native.restored(data.take(train)) if learner.native else data.take(train)
+        return _by_given(learner, data, adapter.adopt(model, rows, labels))
     return None
 
 
@@ -233,7 +234,7 @@ def _declared_cut_offs(model: Fitted) -> list[float]:
 
 def _gap_of(raw: EstimatorLearner, data: Dataset, member: Member) -> str | None:
     """Return the id of the one person without whom the model takes the columns as they are."""
-    rows = np.flatnonzero(pd.DataFrame(data.features).isna().any(axis=1)).tolist()
+    rows = np.flatnonzero(comparable(data.features).isna().any(axis=1)).tolist()
     if len({data.ids[row] for row in rows}) == 1 and rows[0] < data.train_rows:
         with suppress(Exception):
             raw.fit(data, [replace(member, left_out=tuple(rows))], lambda _: None)

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
 from oneout.errors import InputError
+from oneout.learners.copies import own_copy
 
 
 class FunctionModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -39,7 +40,9 @@ class FunctionModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             )
         is_passed = taken is not None and (weights is not None or taken.default is taken.empty)
         # The function may change its table in place, and `adopt` needs it as it was.
-        model = self.function(X.copy(), labels, **({"sample_weight": weights} if is_passed else {}))
+        model = self.function(
+            own_copy(X), labels, **({"sample_weight": weights} if is_passed else {})
+        )
         return self.adopt(model, X, y)
 
     def adopt(self, model: Any, X: Any, y: NDArray[Any]) -> Self:
@@ -51,7 +54,7 @@ class FunctionModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             )
         self.model_, self.classes_ = model, np.unique(y)
         known = self.classes_.tolist()
-        said = np.asarray(model.predict(X.copy())) if hasattr(model, "predict") else None
+        said = np.asarray(model.predict(own_copy(X))) if hasattr(model, "predict") else None
         self.gives_labels_ = said is not None and not _are_scores(said, known)
         self.gives_scores_ = hasattr(model, "predict_proba") or not self.gives_labels_
         is_renamed = self.gives_labels_ and not set(np.ravel(said).tolist()) <= set(known)  # type: ignore[arg-type]
@@ -84,7 +87,7 @@ class FunctionModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     @available_if(lambda self: getattr(self, "gives_scores_", True))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         method = getattr(self.model_, "predict_proba", None) or self.model_.predict
-        scores = np.asarray(method(X), np.float64).reshape(len(X), -1)
+        scores = np.asarray(method(X), np.float64).reshape(X.shape[0], -1)
         if scores.shape[1] == 1:
             scores = np.hstack([1 - scores, scores])
         if ((scores < 0) | (scores > 1)).any() or np.abs(scores.sum(axis=1) - 1).max() > 0.02:
@@ -92,7 +95,7 @@ class FunctionModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return scores[:, np.argsort(self.order_)]
 
     def _disagrees(self, X: Any, y: NDArray[Any]) -> bool:
-        second, X = self.classes_[1], X.copy()
+        second, X = self.classes_[1], own_copy(X)
         said = self.predict_proba(X)[:, 1] if self.gives_scores_ else self.predict(X) == second
         return bool(said[y == second].mean() < said[y != second].mean())
 

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 CODE = (
     "data/encoding",
+    "data/matrices",
     "data/moments",
     "data/parts",
     "data/public_encoding",

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
 from oneout.data.dataset import Dataset
+from oneout.data.matrices import is_sparse
 from oneout.engine.rule import Voter
 from oneout.engine.setting import Keeping, Setting
 from oneout.learners.protocol import Here, Preflight
@@ -65,13 +66,15 @@ class Estimator:
         from oneout.learners.estimator_preflight import Given, preflight_estimator
 
         are_pixels, is_built_in = data.image_shape is not None, self.factory is None
+        stays_sparse = is_sparse(data.features) and self.name != "boosting"
         learner = EstimatorLearner(
             self.factory or partial(built_in_estimator, self.name, classes=len(data.classes)),
             self.targets or tuple(range(len(data.classes))),
-            encodes=is_built_in and not are_pixels,
+            encodes=is_built_in and not are_pixels and not stays_sparse,
             takes_pixels=are_pixels,
             takes_width=is_built_in,
             code=self.tried.code if self.tried else self.code,
+            native=data.native,
         )
         given = Given(self.given, self.frozen_unseen, self.targets is None, self.deployed)
         fits = partial(preflight_estimator, learner, data.bare, seed, given)

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from oneout.data.dataset import Dataset
 from oneout.data.encoding import Encoding, encoded, encoding_of
+from oneout.data.matrices import as_table
 from oneout.data.parts import with_ids_from_values
 from oneout.data.public_encoding import public_columns
 from oneout.engine.pool import Resources, Workers
@@ -135,5 +136,6 @@ def _fed(data: Dataset, public: Bounds | None) -> tuple[Dataset, Encoding | None
     if public is None:
         encoding = encoding_of(data)
         return encoded(data, encoding), encoding
-    encoding = None if data.image_shape else Encoding(public_columns(data.features, dict(public)))
+    table = None if data.image_shape else as_table(data.features)
+    encoding = None if table is None else Encoding(public_columns(table, dict(public)))
     return with_ids_from_values(encoded(data, encoding)), encoding

@@ -155,7 +155,10 @@ def _describe(voter: Voter) -> StoredVoter | None:
         return None
     learner = _whole(voter.setting.learner)
     if not isinstance(learner, NetworkLearner):
-        return {"kind": "estimator", "encodes": learner.encodes}
+        described: StoredVoter = {"kind": "estimator", "encodes": learner.encodes}
+        if learner.native is not None and not learner.encodes:
+            described["native"] = asdict(learner.native)
+        return described
     return {
         "kind": "network",
         "recipe": asdict(learner.recipe),

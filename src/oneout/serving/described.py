@@ -10,6 +10,7 @@ from pandas.api import types
 
 from oneout.data.dataset import Dataset
 from oneout.data.encoding import as_numbers
+from oneout.data.matrices import is_sparse
 from oneout.data.tables import limits
 from oneout.data.tables.form import Precedent
 from oneout.data.tables.kinds import Column, Kind
@@ -34,12 +35,12 @@ class Feature(TypedDict):
 
 
 class Inputs(TypedDict):
-    """A `table` was read from a file, and a `frame` or an `array` given in Python.
+    """A `table` was read from a file, and a `frame`, an `array` or a `sparse` one given in Python.
 
     Of a frame, `labels` has the columns' labels. `shape` is that of one row.
     """
 
-    kind: Literal["table", "images", "frame", "array"]
+    kind: Literal["table", "images", "frame", "array", "sparse"]
     id: NotRequired[str | None]
     features: NotRequired[list[Feature]]
     precedent: NotRequired[dict[str, Any]]
@@ -66,6 +67,8 @@ def built_in_inputs(data: Dataset) -> Inputs:
 
 
 def python_inputs(data: Dataset) -> Inputs:
+    if is_sparse(data.features):
+        return {"kind": "sparse"}
     frame = pd.DataFrame(data.features)
     return {
         "kind": "frame" if isinstance(data.features, pd.DataFrame) else "array",

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.base import clone
 
 from oneout.data.dataset import Dataset, Features
@@ -40,6 +41,9 @@ class Sets(NamedTuple):
 
 def rows_file(name: str, features: Features, inputs: Inputs) -> tuple[str, bytes]:
     """Return a file's name and content. It is a pickle only if Arrow would change a value."""
+    if inputs["kind"] == "sparse":
+        sparse.save_npz(matrix := io.BytesIO(), features)
+        return f"{name}.npz", matrix.getvalue()
     frame, file = pd.DataFrame(features).reset_index(drop=True), io.BytesIO()
     with suppress(ValueError, TypeError, NotImplementedError):
         named = frame.set_axis([each["name"] for each in inputs["features"]], axis="columns")
@@ -56,6 +60,8 @@ def _types(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _read_rows(content: bytes, inputs: Inputs) -> Features:
+    if inputs["kind"] == "sparse":
+        return sparse.load_npz(io.BytesIO(content))
     frame = pd.read_feather(io.BytesIO(content))
     if inputs["kind"] == "table":
         return frame.astype(dict.fromkeys(frame.select_dtypes("str"), object))
@@ -150,7 +156,8 @@ class ExactModel:
 
     def _expansion(self, others: Features) -> Expansion:
         first = self._training.features
-        both = pd.concat([first, others]) if hasattr(first, "iloc") else np.vstack([first, others])
+        stack = sparse.vstack if sparse.issparse(first) else np.vstack
+        both = pd.concat([first, others]) if hasattr(first, "iloc") else stack([first, others])
         return Expansion(self._baseline, replace(self._training, features=both))
 
     def _fit(self, loo_indices: Sequence[int]) -> Fitted:

@@ -36,6 +36,8 @@ def from_path(inputs: Inputs, path: Path, form: Form) -> NewPeople:
         if not (files := image_files(path)):
             raise InputError(f"These models take a folder of images, and {path} is none.")
         return _from_images(inputs, files, [file.relative_to(path).as_posix() for file in files])
+    if inputs["kind"] == "sparse":
+        raise InputError("These models take a sparse matrix. Score one with oneout.load(…).score.")
     for feature in inputs["features"]:
         if not is_readable(feature):
             raise InputError(
@@ -62,6 +64,19 @@ def from_frame(inputs: Inputs, frame: pd.DataFrame) -> NewPeople:
         raise InputError("These models take images, so the data frame needs a column `path`.")
     paths = list(map(str, frame["path"]))
     return _from_images(inputs, list(map(Path, paths)), paths)
+
+
+def from_matrix(inputs: Inputs, matrix: Any) -> NewPeople:
+    """Read a sparse matrix, or the same rows with their zeros."""
+    from scipy import sparse
+
+    rows = matrix.tocsr() if sparse.issparse(matrix) else sparse.csr_matrix(np.asarray(matrix))
+    count, (width,) = rows.shape[0], inputs["shape"]
+    if not count:
+        raise InputError("There is nobody to score.")
+    if rows.shape[1] != width:
+        raise InputError(f"The audited X had {width} columns, and this {rows.shape[1]}.")
+    return NewPeople(list(map(str, range(count))), rows, [""] * count)
 
 
 def _from_cells(

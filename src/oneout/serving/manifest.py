@@ -18,6 +18,7 @@ StoredBallot = str | int | None
 class StoredVoter(TypedDict):
     kind: Literal["estimator", "network"]
     encodes: NotRequired[bool]
+    native: NotRequired[Fields]
     recipe: NotRequired[Fields]
     factory: NotRequired[str | None]
     encoding: NotRequired[Any]

@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from oneout.data.dataset import Features
+from oneout.data.matrices import as_table
+from oneout.data.native import as_pandas
 from oneout.errors import InputError
 from oneout.files import Files, unchanged_check, write_files
 from oneout.learners.user_code import importing_from
@@ -23,7 +25,7 @@ from oneout.measures.flips import Flips, count_flips
 from oneout.measures.rule_choice import stored_rule
 from oneout.measures.rules import TOP_CLASS, DecisionRule
 from oneout.measures.votes import Count, Vote
-from oneout.serving.inputs import NewPeople, from_frame
+from oneout.serving.inputs import NewPeople, from_frame, from_matrix
 from oneout.serving.manifest import Manifest, StoredBallot, read_manifest, runs_code
 from oneout.serving.voters import Decided, StoredVoters
 from oneout.storage.folder import CODE, MANIFEST, MODELS, SUMMARY, model_files
@@ -81,7 +83,9 @@ class SavedModels:
 
     def score(self, people: Any) -> pd.DataFrame:
         """Return the columns of `oneout score` for each row, as `Audit.score` does."""
-        people = pd.DataFrame(people)
+        if self.manifest["inputs"]["kind"] == "sparse":
+            return self.decide(from_matrix(self.manifest["inputs"], people))
+        people = as_table(as_pandas(people))
         return self.decide(from_frame(self.manifest["inputs"], people)).set_axis(people.index)
 
     def decide(self, people: NewPeople) -> pd.DataFrame:
@@ -109,7 +113,7 @@ class SavedModels:
         manifest = self.manifest
         voters = StoredVoters(self.files, manifest, features, rule)
         vote = Vote(**manifest["vote"]) if manifest["vote"] else None
-        shape = len(features), len(manifest["classes"])
+        shape = features.shape[0], len(manifest["classes"])
         count: Count[StoredModel] = Count(lambda ballot: voters.predict(*ballot).decisions, *shape)
 
         def predict(ballots: list[Any]) -> Prediction:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from oneout.data.dataset import Features
 from oneout.data.encoding import Encoding
+from oneout.data.native import Native
 from oneout.errors import FitError, InputError
 from oneout.files import Files
 from oneout.learners.network import NetworkLearner
@@ -72,7 +73,10 @@ class StoredVoters:
             from oneout.learners.estimator import EstimatorLearner
 
             targets = tuple(range(classes))
-            return EstimatorLearner(object, targets, described["encodes"], are_pixels)
+            native = Native(**described["native"]) if "native" in described else None
+            return EstimatorLearner(
+                object, targets, described["encodes"], are_pixels, native=native
+            )
         encoding = None if are_pixels else Encoding(described["encoding"])
         # The files have all the weights, so no address or path that the folder names is followed.
         pretrained = described["recipe"]["pretrained"] and NO_WEIGHTS

@@ -95,7 +95,7 @@ def traced(
     return tracer.matrix, Drift(
         np.array(list(scaled), np.intp),
         np.array(list(filled), np.intp),
-        np.array([each.gaps for each in filled.values()], float).reshape(-1, len(features)).T,
+        np.array([each.gaps for each in filled.values()], float).reshape(-1, features.shape[0]).T,
         table(list(scaled.values())),
         table([each.shift for each in filled.values()]),
         table(balanced) if is_balanced else np.zeros((count, 2)),

@@ -10,11 +10,13 @@ from sklearn.tree import DecisionTreeClassifier
 
 from oneout.data.dataset import Dataset
 from oneout.data.encoding import as_numbers
+from oneout.data.matrices import fullest_columns
 
 LEAKAGE_ACCURACY = 0.85
 PURE = 0.9
 SAMPLE_ROWS = 20_000
 FEWEST_ROWS = 40
+SPARSE_COLUMNS = 200
 
 
 def leaking_columns(data: Dataset, kept: Collection[str] = ()) -> dict[str, float]:
@@ -24,7 +26,7 @@ def leaking_columns(data: Dataset, kept: Collection[str] = ()) -> dict[str, floa
     is suspect if it reaches LEAKAGE_ACCURACY, or marks one class, unless it is `kept`.
     """
     features, labels = (
-        pd.DataFrame(data.features).rename(columns=str),
+        fullest_columns(data.features, SPARSE_COLUMNS).rename(columns=str),
         data.labels[: data.train_rows],
     )
     common = np.flatnonzero(np.bincount(labels)[labels] >= FEWEST_ROWS // 4)
