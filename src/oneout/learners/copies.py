@@ -7,9 +7,9 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 
+from oneout.learners.cloning import clone
 from oneout.members import Member
 
 SEED_PARAMETERS = ("random_state", "seed")

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.dummy import DummyClassifier
 from sklearn.utils import get_tags
 from sklearn.utils.multiclass import check_classification_targets
@@ -23,6 +23,7 @@ from oneout.data.alignment import Order
 from oneout.data.arrays import checked_weights, one_for_each
 from oneout.data.parts import parts_of
 from oneout.errors import InputError
+from oneout.learners.cloning import clone
 from oneout.learners.copies import SEED_PARAMETERS, fresh_copy, own_copy, parameters_of
 from oneout.learners.frozen import frozen_steps, refuse_frozen, unmoved_steps, users_steps
 from oneout.learners.labels import renumbered

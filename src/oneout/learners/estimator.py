@@ -22,6 +22,7 @@ from oneout.learners.copies import fresh_copy, own_copy
 from oneout.learners.labels import renumbered
 from oneout.learners.large_tables import suited
 from oneout.learners.protocol import SHARED_CODE, Advance
+from oneout.learners.skorch_nets import make_picklable
 from oneout.learners.table_encoder import TableEncoder
 from oneout.learners.user_code import UserCode
 from oneout.learners.weights import weight_arguments
@@ -40,6 +41,7 @@ CODE = (
     "data/tables/spelling",
     "data/tables/words",
     "learners/built_in",
+    "learners/cloning",
     "learners/copies",
     "learners/ensembles",
     "learners/estimator",
@@ -71,7 +73,8 @@ class EstimatorLearner:
     of features. Without `sets_seeds`, an unset seed stays unset. `description` identifies the
     estimator and its parameters in the cache key. `fit_seconds` is how long a trial fit on
     `fit_rows` rows took, scoring included. A model that the shortcut knows has its `recipe`.
-    Any other that takes the columns as they are gets them in their `native` kind.
+    Any other that takes the columns as they are gets them in their `native` kind. With
+    `numbers_labels`, it gets 0, 1, … in the place of the `targets`.
     """
 
     make: Callable[..., Any]
@@ -86,6 +89,7 @@ class EstimatorLearner:
     fit_rows: int = 1
     recipe: dict[str, object] | None = None
     native: Native | None = None
+    numbers_labels: bool = False
 
     stack_step = 1
     device = CPU
@@ -140,9 +144,10 @@ class EstimatorLearner:
             # Only a fit that lacks a class can be a second try on the same table.
             given = features if len(present) == len(self.targets) else own_copy(features)
             estimator.fit(given, targets, **weight_arguments(estimator, data.weights_of(rows)))
+            make_picklable(estimator)
             return Fitted(make_pipeline(*steps, estimator) if steps else estimator, class_of)
 
-        all_classes = {target: k for k, target in enumerate(self.targets)}
+        all_classes = {k if self.numbers_labels else t: k for k, t in enumerate(self.targets)}
         if len(present) == len(self.targets):
             return fitted(fresh(), all_classes)
         # The removal took a class's last row.

@@ -13,7 +13,6 @@ import joblib
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import LinAlgWarning
-from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
@@ -21,6 +20,7 @@ from oneout.data.dataset import Dataset
 from oneout.data.matrices import as_table, comparable
 from oneout.errors import InputError, NoShortcutError
 from oneout.fingerprints import fingerprint, table_fingerprint
+from oneout.learners.cloning import clone
 from oneout.learners.estimator import EstimatorLearner, Fitted
 from oneout.learners.frozen import (
     final_step,
@@ -30,7 +30,7 @@ from oneout.learners.frozen import (
     unmoved_steps,
 )
 from oneout.learners.function_model import FunctionModel
-from oneout.learners.labels import labels_for
+from oneout.learners.labels import labels_for, named_labels
 from oneout.learners.linear_recipe import built, linear_recipe
 from oneout.learners.protocol import Preflight
 from oneout.learners.user_code import code_loaded_since
@@ -71,9 +71,10 @@ def preflight_estimator(
         learner = replace(learner, targets=labels_for(template, data.classes))
     start = time.perf_counter()
     with warnings.catch_warnings(record=True, action="always") as warned:
-        tried, model, notes = _first_fit(learner, data, baseline)
+        tried, model, notes = _with_any_labels(learner, data, baseline)
     first, seconds = tried.predict(model, data.features), time.perf_counter() - start
-    gap_of = _gap_of(learner, data, baseline) if tried.encodes != learner.encodes else None
+    raw = replace(tried, encodes=False)
+    gap_of = _gap_of(raw, data, baseline) if tried.encodes != learner.encodes else None
     told = (w for w in warned if not issubclass(w.category, DeprecationWarning | ResourceWarning))
     notes += list(dict.fromkeys(f"The model warns: {_first_line(w.message)}" for w in told))
     learner, is_seeded, is_random, no_shortcut = tried, False, False, None
@@ -260,6 +261,24 @@ def _plain(value: object) -> object:
         named = value if hasattr(value, "__qualname__") else type(value)
         return f"{named.__module__}.{named.__qualname__}"
     return value
+
+
+def _with_any_labels(
+    learner: EstimatorLearner, data: Dataset, member: Member
+) -> tuple[EstimatorLearner, Fitted, list[str]]:
+    """XGBoost and skorch take only the labels 0, 1, …."""
+    try:
+        return _first_fit(learner, data, member)
+    except Exception as error:
+        is_numbered = repr(learner.targets) == repr(tuple(range(len(learner.targets))))
+        if is_numbered or isinstance(error, InputError) or named_labels(learner.template()):
+            raise
+        try:
+            numbered, model, notes = _first_fit(replace(learner, numbers_labels=True), data, member)
+        except Exception:
+            raise error from None
+        labels = ", ".join(f"{k} for {name}" for k, name in enumerate(data.classes))
+        return numbered, model, [f"The model cannot take the labels, so it gets {labels}.", *notes]
 
 
 def _first_fit(

@@ -44,7 +44,7 @@ def frozen_steps(unfitted: Any) -> list[str]:
     >>> frozen_steps(FunctionTransformer(StandardScaler().fit([[1], [2]]).transform))
     ['StandardScaler']
     """
-    return _names(_outermost(unfitted, is_fitted))
+    return _names(outermost(unfitted, is_fitted))
 
 
 def unmoved_steps(
@@ -80,7 +80,7 @@ def users_steps(model: Any) -> list[object]:
     def is_wanted(step: object) -> bool:
         return hasattr(type(step), "fit") and is_users(_file_of(type(step)))
 
-    return list(_outermost(model, is_wanted))
+    return list(outermost(model, is_wanted))
 
 
 def _kept_by_users(model: Any) -> Iterator[object]:
@@ -91,7 +91,7 @@ def _kept_by_users(model: Any) -> Iterator[object]:
         is_telling = is_fitted(step) and any(hasattr(step, name) for name in telling)
         return is_telling and not type(step).__name__.startswith("Dummy")
 
-    return _outermost([vars(step) for step in users_steps(model)], is_wanted)
+    return outermost([vars(step) for step in users_steps(model)], is_wanted)
 
 
 def _content(step: object) -> bytes:
@@ -140,7 +140,7 @@ def _names(steps: Iterable[object]) -> list[str]:
     return sorted({type(step).__name__ for step in steps})
 
 
-def _outermost(root: object, is_wanted: Callable[[object], bool]) -> Iterator[object]:
+def outermost(root: object, is_wanted: Callable[[object], bool]) -> Iterator[object]:
     waiting, seen = [root], {}
     while waiting:
         value = waiting.pop()

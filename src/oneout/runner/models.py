@@ -51,11 +51,13 @@ def settings_of(spec: AuditSpec, data: AuditData, model: Model) -> Settings:
 
 
 def _estimator(spec: AuditSpec, data: AuditData) -> Estimator:
+    from oneout.learners.skorch_nets import picklable_copy
+
     given, folder = spec.estimator, spec.base_folder
     deployed = (
         load_saved(spec.deployed, folder) if isinstance(spec.deployed, str) else spec.deployed
     )
-    named = partial(Estimator, frozen_unseen=spec.frozen_unseen, deployed=deployed)
+    named = partial(Estimator, frozen_unseen=spec.frozen_unseen, deployed=picklable_copy(deployed))
     if isinstance(spec.fit, str):
         return named(str(function := TrainingFunction.named(spec.fit, folder)), function)
     if spec.fit is not None:
@@ -78,9 +80,9 @@ def _estimator(spec: AuditSpec, data: AuditData) -> Estimator:
 
 
 def _of_object(model: Estimator) -> Estimator:
-    from sklearn.base import clone
-
+    from oneout.learners.cloning import clone
     from oneout.learners.linear_recipe import built, linear_recipe
+    from oneout.learners.skorch_nets import picklable_copy, refuse_trained_modules
 
     if not hasattr(model.given, "get_params"):
         raise InputError(
@@ -89,8 +91,11 @@ def _of_object(model: Estimator) -> Estimator:
         )
     with suppress(NoShortcutError):
         return replace(model, factory=partial(built, linear_recipe(model.given)), is_known=True)
+    refuse_trained_modules(model.given)
     make = partial(clone, clone(model.given))
-    return replace(model, factory=make, code=code_of_object(make))
+    return replace(
+        model, given=picklable_copy(model.given), factory=make, code=code_of_object(make)
+    )
 
 
 def _network(spec: AuditSpec, data: AuditData) -> Network:
