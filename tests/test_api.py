@@ -163,3 +163,21 @@ def test_labelled_outside_scores_are_matched_by_their_labels():
         ["ann", "yes", 0],
         ["bo", "no", 0],
     ]
+
+
+def test_keywords_take_none_numpy_numbers_and_any_column_name():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"âge": random.integers(2, size=60), 1: random.normal(size=60)})
+    y = random.integers(2, size=60)
+
+    def people(number, **keywords):
+        numbers = {"seed": number(2), "favourable": number(1), "keep": number(1)}
+        plain = {"groups": "âge", "workers": number(1), "reference": False}
+        sides = (X[:40], y[:40], X[40:], y[40:])
+        return oneout.audit("logistic", *sides, number(3), **numbers, **plain, **keywords).people
+
+    assert people(np.int64, remedy=None, settings={"remedy": None}).equals(people(int))
+    by_key = people(int, remedy="partitioned", settings={"remedy.n_parts": 5})
+    assert people(np.int32, n_parts=np.int32(5)).equals(by_key)
+    with pytest.raises(oneout.InputError, match=r"remedy\.n_parts applies to no"):
+        people(int, remedy="selective", n_parts=5)

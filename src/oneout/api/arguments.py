@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from oneout.config import Keys
 from oneout.data.arrays import Pair, dataset_of
 from oneout.data.matrices import as_table
@@ -25,12 +27,26 @@ FILE_KEYS = ("output_dir", "dataset.test_share", "dataset.image_size")
 def keys_of(settings: Keys | None, **keywords: object) -> Keys:
     """Join `settings` and the keywords that were given."""
     keys = {**(settings or {}), **{k: v for k, v in keywords.items() if v is not None}}
+    if keys.get("remedy", "") is None:
+        del keys["remedy"]
     for key in keys:
         if key in FILE_KEYS:
             raise InputError(f"The key {key} applies only to the commands.")
         if any(key in remedy.model_fields for remedy in REMEDIES.values()):
             raise InputError(f'Give {key} as settings={{"remedy.{key}": …}}.')
     return keys
+
+
+def remedy_keys(remedy: str | None, **keywords: object) -> Keys:
+    """Return the keys for a remedy and its fields, which name it if it is None.
+
+    >>> remedy_keys(None, n_parts=5, alpha=None)
+    {'remedy.n_parts': 5, 'remedy': 'partitioned'}
+    """
+    given = {key: value for key, value in keywords.items() if value is not None}
+    meant = (name for name, kind in REMEDIES.items() if given.keys() & kind.model_fields.keys())
+    keys = {f"remedy.{key}": value for key, value in given.items()}
+    return keys | {"remedy": next(meant, None) if remedy is None else remedy}
 
 
 def model_fields(model: Any, fit: Any, deployed: Any) -> dict[str, object]:
@@ -71,7 +87,9 @@ class Arrays:
         rows, targets = dataset_of(*described, spec.dataset.split_seed, self.sample_weight)
         data = with_dev_rows(spec, rows) if spec.dataset.dev_share else AuditData(rows)
         # An array's columns are named by their positions.
-        kept = list(map(str, [self.keep] if isinstance(self.keep, str | int) else self.keep))
+        kept = list(
+            map(str, [self.keep] if isinstance(self.keep, str | int | np.integer) else self.keep)
+        )
         if absent := set(kept) - set(map(str, as_table(rows.features[:1]))):
             raise InputError(f"keep names {min(absent)!r}, which is no column of X.")
         leaks = list(leaking_columns(rows, kept))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from oneout.api.arguments import IN_MEMORY, Arrays, keys_of, model_fields
+from oneout.api.arguments import IN_MEMORY, Arrays, keys_of, model_fields, remedy_keys
 from oneout.data.arrays import Pair
 from oneout.result import Audit
 from oneout.runner.run import run
@@ -36,6 +36,10 @@ def audit(
     keep: str | Sequence[str] = (),
     shortcut: bool | None = None,
     remedy: str | None = None,
+    n_parts: int | None = None,
+    n_models: int | None = None,
+    alpha: float | None = None,
+    epsilon: float | None = None,
     seed: int | None = None,
     controls: bool | None = None,
     reference: bool | None = None,
@@ -99,6 +103,8 @@ def audit(
         False refits a logistic model's removals, which by default a proof decides.
     remedy : {"annealed", "selective", "partitioned", "private"}, optional
         Audit a more stable version of the model.
+    n_parts, n_models, alpha, epsilon : optional
+        A remedy's keys. With no `remedy`, they choose theirs: `n_parts=5` is a partitioned vote.
     seed : int, optional
         Takes the place of any seed that the model leaves unset.
     controls, reference : bool, optional
@@ -117,7 +123,7 @@ def audit(
         The number of processes, the members in one task, and a Dask scheduler's address. None of
         them changes a score.
     settings : dict, optional
-        Any other key of `oneout audit`, as in `{"trainer.max_epochs": 5, "remedy.n_parts": 21}`.
+        Any other key of `oneout audit`, as in `{"trainer.max_epochs": 5, "remedy.clip": 2}`.
 
     Returns
     -------
@@ -137,7 +143,7 @@ def audit(
         {"keep_models": None, **(settings or {})},
         max_refits=max_refits,
         shortcut=shortcut,
-        remedy=remedy,
+        **remedy_keys(remedy, n_parts=n_parts, n_models=n_models, alpha=alpha, epsilon=epsilon),
         seed=seed,
         controls=controls,
         reference=reference,
