@@ -125,3 +125,28 @@ def test_a_matrix_too_large_to_be_dense_is_audited_or_refused_with_a_way_out():
         result.score(COUNTS)
     with pytest.raises(oneout.InputError, match="must both be sparse"):
         oneout.audit("forest", X[:TRAIN], Y[:TRAIN], COUNTS[TRAIN:], Y[TRAIN:])
+
+
+@pytest.mark.parametrize("case", ["csr", "polars expressions"])
+def test_the_partitioned_classifier_is_the_audited_vote(case):
+    (model, X), weights = CASES[case], 1 + np.arange(TRAIN) % 3
+    result = audited(model, X, Y, 2, n_parts=np.int64(3), sample_weight=weights)
+    vote = oneout.PartitionedClassifier(model, 3).fit(X[:TRAIN], Y[:TRAIN], sample_weight=weights)
+    assert list(result.people["decision"]) == list(vote.predict(X))
+    assert list(result.people["certified_radius"]) == list(vote.certified_radius(X))
+
+
+@pytest.mark.parametrize("vote", [oneout.PartitionedClassifier, oneout.SelectiveClassifier])
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_the_classifiers_pass_on_sparse_rows_and_their_weights(vote):
+    def sparse_only(X):
+        assert sparse.issparse(X)
+        return X
+
+    X, weights = sparse.coo_array(COUNTS), np.arange(60.0)
+    model = vote(make_pipeline(FunctionTransformer(sparse_only), MultinomialNB()), 6)
+    fitted = model.fit(X, Y, sample_weight=weights).estimators_
+    counted = sum(each[-1].feature_count_.sum(axis=0) for each in fitted)
+    shares = 1 if vote is oneout.PartitionedClassifier else 6
+    np.testing.assert_allclose(counted, shares * weights @ COUNTS)
+    assert model.predict(X).shape == (60,)

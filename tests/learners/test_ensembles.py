@@ -150,7 +150,9 @@ def test_an_ensemble_that_cannot_work_is_refused(model, cause):
 @pytest.mark.filterwarnings("ignore")
 def test_scikit_learns_estimator_checks_pass(model):
     reason = "A repeated row is another person, who may fall in another part."
-    expected = {"check_sample_weight_equivalence_on_dense_data": reason}
+    expected = {
+        f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")
+    }
     results = check_estimator(model, expected_failed_checks=expected, on_fail=None)
     assert [
         (each["check_name"], each["exception"]) for each in results if each["status"] == "failed"

@@ -58,6 +58,11 @@ def is_frame(table: Any) -> bool:
     return isinstance(table, pd.DataFrame) or _foreign(table) is not None
 
 
+def taken(table: Any, rows: Any) -> Any:
+    """Return some rows of an array, a sparse matrix or another library's data frame."""
+    return table[rows] if (frame := _foreign(table)) is None else frame[rows].to_native()
+
+
 def _foreign(table: Any) -> "nw.DataFrame[Any] | None":
     if isinstance(table, pd.DataFrame):
         return None

@@ -21,6 +21,7 @@ from sklearn.utils.validation import (
 
 from oneout.data.alignment import Order
 from oneout.data.arrays import checked_weights, one_for_each
+from oneout.data.native import as_pandas, is_frame, taken
 from oneout.data.parts import parts_of
 from oneout.errors import InputError
 from oneout.learners.cloning import clone
@@ -45,11 +46,11 @@ class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ig
         """Return how many models give each person each of `classes_`, as [person, class]."""
         check_is_fitted(self)
         X = self._features(X, reset=False)
-        votes = np.zeros((len(X), len(self.classes_)), np.int64)
+        votes = np.zeros((X.shape[0], len(self.classes_)), np.int64)
         for model, labels, classes in self._models():
             with seeded(0):
                 predicted = np.ravel(model.predict(own_copy(X))).astype(labels.dtype)
-            votes[np.arange(len(X)), classes[np.searchsorted(labels, predicted)]] += 1
+            votes[np.arange(len(votes)), classes[np.searchsorted(labels, predicted)]] += 1
         return votes
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -63,7 +64,8 @@ class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ig
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = get_tags(self.estimator).input_tags.allow_nan
+        inner = get_tags(self.estimator).input_tags
+        tags.input_tags.allow_nan, tags.input_tags.sparse = inner.allow_nan, inner.sparse
         return tags
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -79,10 +81,8 @@ class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ig
 
     def _features(self, X: Any, reset: bool) -> Any:
         """A data frame reaches the estimator as it is, and the estimator judges the values."""
-        is_frame = isinstance(X, pd.DataFrame)
-        return validate_data(
-            self, X, reset=reset, skip_check_array=is_frame, dtype=None, ensure_all_finite=False
-        )
+        lenient = {"accept_sparse": "csr", "dtype": None, "ensure_all_finite": False}
+        return validate_data(self, X, reset=reset, skip_check_array=is_frame(X), **lenient)
 
     def _labelled(self, X: Any, y: Any) -> tuple[Any, NDArray[Any]]:
         X, y = self._features(X, reset=True), column_or_1d(y, warn=True)
@@ -151,11 +151,11 @@ class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ig
 
 
 def _weights(X: Any, given: Any) -> Weights:
-    return None if given is None else checked_weights(given, Order(X, "X"), len(X))
+    return None if given is None else checked_weights(given, Order(X, "X"), X.shape[0])
 
 
 def _rows(X: Any, rows: NDArray[np.intp]) -> Any:
-    return X.iloc[rows].reset_index(drop=True) if isinstance(X, pd.DataFrame) else X[rows]
+    return X.iloc[rows].reset_index(drop=True) if isinstance(X, pd.DataFrame) else taken(X, rows)
 
 
 class PartitionedClassifier(_Ensemble):
@@ -196,7 +196,8 @@ class PartitionedClassifier(_Ensemble):
         X, y = self._labelled(X, y)
         ids = None if ids is None else one_for_each(Order(X, "X").of(ids, "ids"), len(y), "ids")
         check_parts(self.n_parts, len(y) if ids is None else len(set(ids)))
-        return self._fit_each(X, y, parts_of(X, y, ids, self.n_parts), _weights(X, sample_weight))
+        parts = parts_of(as_pandas(X), y, ids, self.n_parts)
+        return self._fit_each(X, y, parts, _weights(X, sample_weight))
 
     def certified_radius(self, X: Any) -> NDArray[np.int64]:
         """Return, for each person, how many removals provably leave their decision as it is."""
