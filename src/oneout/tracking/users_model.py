@@ -1,9 +1,11 @@
 """Loading a model that the user logged to MLflow."""
 
+import os
 import tempfile
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from mlflow.artifacts import download_artifacts
 from mlflow.models import Model
@@ -17,7 +19,9 @@ def load_logged(address: str, folder: Path) -> Any:
     """Return the model as its own library has it, and failing that as MLflow's general one."""
     is_tracked = address.startswith(("runs:/", "models:/"))
     uri = open_backend(folder, create=False).uri if is_tracked else None
-    with tempfile.TemporaryDirectory() as scratch:
-        local = download_artifacts(address, dst_path=scratch, tracking_uri=uri, registry_uri=uri)
+    # MLflow looks a registered model up in its default store, whichever one the call names.
+    default = {"MLFLOW_TRACKING_URI": uri} if uri else {}
+    with tempfile.TemporaryDirectory() as scratch, patch.dict(os.environ, default):
+        local = download_artifacts(address, dst_path=scratch, tracking_uri=uri)
         flavour = next((name for name in FLAVOURS if name in Model.load(local).flavors), "pyfunc")
         return import_module(f"mlflow.{flavour}").load_model(local)
