@@ -145,7 +145,7 @@ def _join_features(train: Any, test: Any) -> Features:
                 f"X_train and X_test must both be sparse, with the same columns, got "
                 f"{type(train).__name__} {train.shape} and {type(test).__name__} {test.shape}."
             )
-        return sparse.vstack([train, test], "csr")
+        return type(train)(sparse.vstack([train, test]))
     if isinstance(train, pd.DataFrame) and isinstance(test, pd.DataFrame):
         if odd := list(train.columns.symmetric_difference(test.columns, sort=False)):
             raise InputError(f"The column {odd[0]!r} is in only one of X_train and X_test.")

@@ -114,7 +114,7 @@ def _health(path: Path) -> Table:
 def _marked(cells: Cells, words: dict[str, str]) -> "pd.Series[str]":
     """Undo a one-hot encoding. A row with no mark is empty."""
     marks = [
-        cells.table[cells.find(name, "a group")].str.fullmatch(r"(?i)1(\.0*)?|true")
+        cells.table[cells.find(name, "a group")].str.fullmatch(r"(?i:1(\.0*)?|true)")
         for name in words
     ]
     return pd.Series(np.select(marks, list(words.values()), ""), cells.table.index, str)

@@ -32,7 +32,7 @@ class Native:
         if self.library == SERIES:
             return pd.Series(features, name=self.name)
         schema = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(self.schema)))
-        table = pa.Table.from_pandas(features, schema, preserve_index=False, nthreads=1)
+        table = pa.table([_typed(features[each.name], each.type) for each in schema], schema=schema)
         return nw.from_arrow(table, backend=self.library).to_native()  # type: ignore[arg-type]
 
 
@@ -47,11 +47,13 @@ def as_pandas(table: Any) -> Any:
     if (frame := _foreign(table)) is None:
         return table
     arrow = frame.to_arrow()
-    converted = arrow.to_pandas(date_as_object=False)
-    for name, dtype in frame.schema.items():
-        if dtype in (nw.String, nw.Categorical, nw.Enum):
-            converted[name] = pd.Series(arrow[name].to_pylist(), converted.index, object)
-    return converted
+    columns = {
+        name: pd.Series(arrow[name].to_pylist(), dtype=object)
+        if dtype in (nw.String, nw.Categorical, nw.Enum)
+        else arrow[name].to_pandas(date_as_object=False)
+        for name, dtype in frame.schema.items()
+    }
+    return pd.DataFrame(columns)
 
 
 def is_frame(table: Any) -> bool:
@@ -61,6 +63,12 @@ def is_frame(table: Any) -> bool:
 def taken(table: Any, rows: Any) -> Any:
     """Return some rows of an array, a sparse matrix or another library's data frame."""
     return table[rows] if (frame := _foreign(table)) is None else frame[rows].to_native()
+
+
+def _typed(column: "pd.Series[Any]", kind: pa.DataType) -> pa.Array:
+    if pa.types.is_dictionary(kind):
+        return _typed(column, kind.value_type).dictionary_encode().cast(kind)
+    return pa.array(column, kind, from_pandas=True)
 
 
 def _foreign(table: Any) -> "nw.DataFrame[Any] | None":

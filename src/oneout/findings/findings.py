@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from oneout.data.people import People
+from oneout.data.tables.strings import TEXT
 from oneout.findings.scores import MemberScores
 from oneout.findings.summary import everyone, quality, reference, scope, unfairness
 from oneout.findings.trials import Trials
@@ -99,12 +100,12 @@ def findings_of(
 def decision_table(people: People, decisions: Decisions, rule: DecisionRule) -> pd.DataFrame:
     """Return `id, split, label, decision` for everyone, in the data's own words."""
     classes, words = (
-        pd.array(each, "str") for each in (list(people.classes), rule.words(people.classes))
+        pd.array(each, TEXT) for each in (list(people.classes), rule.words(people.classes))
     )
     return pd.DataFrame(
         {
-            "id": pd.array(people.ids, "str"),
-            "split": pd.array(["test", "train"], "str")[people.is_train.astype(int)],
+            "id": pd.array(people.ids, TEXT),
+            "split": pd.array(["test", "train"], TEXT)[people.is_train.astype(int)],
             "label": "" if people.labels is None else classes[people.labels],
             "decision": words[decisions],
         }

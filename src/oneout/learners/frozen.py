@@ -150,7 +150,7 @@ def outermost(root: object, is_wanted: Callable[[object], bool]) -> Iterator[obj
             if is_wanted(value):
                 yield value
             else:
-                waiting += _held_by(value)
+                waiting.extend(_held_by(value))
 
 
 def _held_by(value: object) -> Iterable[object]:

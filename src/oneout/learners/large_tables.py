@@ -59,7 +59,7 @@ def suited(encoder: TableEncoder, estimator: Any, rows: int, is_built_in: bool) 
         return coder, estimator.set_params(categorical_features=coder.layout()[1])
     # An estimator that does not derive from scikit-learn's has no tags.
     with suppress(AttributeError):
-        if get_tags(estimator).input_tags.sparse:
+        if is_built_in or get_tags(estimator).input_tags.sparse:
             return _as(SparseEncoder, encoder), estimator
     return encoder, estimator
 

@@ -15,6 +15,7 @@ from scipy import sparse
 from sklearn.base import clone
 
 from oneout.data.dataset import Dataset, Features
+from oneout.data.tables.strings import TEXT
 from oneout.errors import InputError, NoShortcutError
 from oneout.files import Files
 from oneout.learners.estimator import EstimatorLearner, Fitted
@@ -64,7 +65,8 @@ def _read_rows(content: bytes, inputs: Inputs) -> Features:
         return sparse.load_npz(io.BytesIO(content))
     frame = pd.read_feather(io.BytesIO(content))
     if inputs["kind"] == "table":
-        return frame.astype(dict.fromkeys(frame.select_dtypes("str"), object))
+        texts = frame.select_dtypes([object, "string"])
+        return frame.astype(dict.fromkeys(texts, TEXT)).astype(dict.fromkeys(texts, object))
     for each in inputs["features"]:
         if each["dtype"] == "object":
             column, gap = frame[each["name"]].astype(object), each["gap_types"] == ["NoneType"]

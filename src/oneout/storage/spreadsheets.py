@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow.csv
 
+from oneout.data.tables.strings import TEXT
 from oneout.errors import InputError
 
 LONGEST_HEADER = 100_000
@@ -41,7 +42,7 @@ def compressed_csv_bytes(table: pd.DataFrame) -> bytes:
 
 def read_csv(path: Path, texts: Iterable[str]) -> pd.DataFrame:
     """Read back what `csv_bytes` wrote. The columns in `texts` are never taken for numbers."""
-    types = dict.fromkeys(texts, str)
+    types = dict.fromkeys(texts, TEXT)
     table = pd.read_csv(path, dtype=types, keep_default_na=False)
     return table.assign(**{c: table[c].str.replace(_GUARDED, "", regex=True) for c in types})
 

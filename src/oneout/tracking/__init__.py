@@ -3,6 +3,7 @@
 MLflow reads these variables when it is imported, and its server inherits them.
 """
 
+import logging
 import os
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
@@ -12,3 +13,5 @@ os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
 # At ERROR it prints a traceback before each failure that oneout reports in one line.
 os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "CRITICAL")
 os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+# Early MLflow 3 turns on a line for each migration of a new database, whatever level is set.
+logging.getLogger("alembic.runtime.migration").addFilter(lambda line: line.levelno > logging.INFO)

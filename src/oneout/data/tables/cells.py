@@ -23,13 +23,13 @@ from oneout.data.tables.margins import (
     lacks_header,
 )
 from oneout.data.tables.spelling import spelling_key
+from oneout.data.tables.strings import TEXT
 from oneout.data.text import Rows
 from oneout.errors import InputError
 
 CHUNK_CELLS = 500_000
 # A stored number such as 1.234 gets one more zero, so its point cannot pass for thousands.
 LIKE_THOUSANDS = r"^-?[1-9]\d{0,2}\.\d{3}$"
-TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import pandas as pd
 from oneout.data.tables import numbers
 from oneout.data.tables.cells import Cells
 from oneout.data.tables.form import Form
+from oneout.data.tables.strings import TEXT
 from oneout.data.tables.words import GAP, word_key
 
 
@@ -18,7 +19,9 @@ def with_gaps(cells: Cells, form: Form, id_column: str | None) -> Cells:
         return cells
     ids = [cells.find(id_column, "--id")] if id_column and cells.has(id_column) else []
     table, counts = cells.table.copy(deep=False), []
-    decimal = form.decimal or _mark(pd.Series(table.head(1000).to_numpy().ravel(), dtype=str), None)
+    decimal = form.decimal or _mark(
+        pd.Series(table.head(1000).to_numpy().ravel(), dtype=TEXT), None
+    )
     for name in table.columns.drop(ids):
         spellings = _matching(table[name].drop_duplicates(), form.missing, decimal)
         if (is_gap := table[name].isin(spellings)).any():
@@ -32,7 +35,7 @@ def _matching(cells: "pd.Series[str]", words: Sequence[str], decimal: str) -> li
     """Return the cells that are one of the words, or that have the value of one, as -9.000 has."""
     keys = [word_key(word) for word in words] + [f"{w[1:]}-" for w in words if w.startswith("-")]
     found = cells[cells.map(word_key).isin(keys)].tolist()
-    if (codes := _values(pd.Series(words, dtype=str), decimal)).size:
+    if (codes := _values(pd.Series(words, dtype=TEXT), decimal)).size:
         values = _values(cells, decimal)
         found += cells[values.index[values.isin(codes)]].tolist()
     return found

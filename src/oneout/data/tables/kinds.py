@@ -88,7 +88,7 @@ def _are_levels(
     if not (are_several := census.count(is_word) > 1).any():
         return np.asarray(are_several)
     are_codes, are_ends = (
-        census.count(is_word & ~cells.str.fullmatch(each)) == 0
+        census.count(is_word & ~cells.str.fullmatch(f"(?:{each})")) == 0
         for each in (_LETTERED_CODE, _OPEN_END)
     )
     is_short = census.distinct(cells, filled) <= MOST_CODES

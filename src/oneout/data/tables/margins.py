@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from oneout.data.tables.dates import looks_like_date
 from oneout.data.tables.numbers import looks_like_number
 from oneout.data.tables.spelling import spelling_key
+from oneout.data.tables.strings import TEXT
 from oneout.data.tables.words import NUMBER_BLANKS, is_blank
 
 MARGIN_ROWS = 100
@@ -100,7 +101,7 @@ def _positions(row: Row, wanted: Sequence[str]) -> list[int]:
 def _over_values(row: Row, below: Sequence[Row]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """Among a row's cells above number or date columns, mark the values, and then the words."""
     grid = np.array([[*each, *[""] * len(row)][: len(row)] for each in (row, *below)], object)
-    cells = pd.Series(grid.ravel(), dtype=str).str.strip()
+    cells = pd.Series(grid.ravel(), dtype=TEXT).str.strip()
     is_value = (looks_like_number(cells) | looks_like_date(cells)).to_numpy().reshape(grid.shape)
     is_word = ~is_blank(cells, NUMBER_BLANKS).to_numpy().reshape(grid.shape) & ~is_value
     is_over = is_value[1:].sum(axis=0) > 4 * is_word[1:].sum(axis=0)
@@ -117,7 +118,7 @@ def _continues(upper: Row, lower: Row, wanted: Sequence[str]) -> bool:
     names = set(map(spelling_key, wanted))
     values = [below for above, below in pairs if spelling_key(above) in names]
     fills_gap = any(below and not above for above, below in pairs[1:])
-    has_numbers = looks_like_number(pd.Series(lower, dtype=str)).any()
+    has_numbers = looks_like_number(pd.Series(lower, dtype=TEXT)).any()
     return bool(values) and not any(values) and fills_gap and not has_numbers
 
 

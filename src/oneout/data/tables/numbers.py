@@ -1,8 +1,11 @@
 """Numbers as people write them: 1,234.5 and 1.234,5, with currencies, percents and brackets."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 _SPACE = " \u00a0\u202f'’"
 _CURRENCY = r"(?:[$€£¥₹]|R\$|USD|EUR|GBP|CHF)"
@@ -25,11 +28,12 @@ _PLAIN = r"-?[0-9]+(?:\.[0-9]+)?(?:e[+-]?[0-9]+)?"
 
 
 def looks_like_number(cells: "pd.Series[str]") -> "pd.Series[bool]":
-    return cells.str.fullmatch("(?:{point}|{comma})".format(**PATTERNS))
+    return _for_any_digits(cells).str.fullmatch("(?:{point}|{comma})".format(**PATTERNS))
 
 
 def fits(cells: "pd.Series[str]") -> dict[str, "pd.Series[bool]"]:
     """Say which cells are numbers with a decimal point, and which with a decimal comma."""
+    cells = _for_any_digits(cells)
     return {mark: cells.str.fullmatch(pattern) for mark, pattern in PATTERNS.items()}
 
 
@@ -50,7 +54,17 @@ def parse(cells: "pd.Series[str]", mark: str) -> "pd.Series[float]":
     return values.mask(cells.str.contains("(", regex=False), -values)
 
 
+def _are_ascii(cells: "pd.Series[str]") -> bool:
+    marks = pc.string_is_ascii(pa.array(cells, pa.large_string()))
+    return bool(pc.all(marks, min_count=0).as_py())
+
+
+def _for_any_digits(cells: "pd.Series[str]") -> "pd.Series[Any]":
+    """Python's patterns take a full-width digit for a digit, and Arrow's do not."""
+    return cells if _are_ascii(cells) else cells.astype(object)
+
+
 def _floats(cells: "pd.Series[str]") -> "pd.Series[float]":
-    if not cells.str.isascii().all():
+    if not _are_ascii(cells):
         return cells.map(float)
     return pd.Series(np.asarray(pa.array(cells).cast(pa.float64())), cells.index)
