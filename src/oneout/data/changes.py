@@ -16,8 +16,10 @@ from oneout.data.arrays import (
     checked_weights,
     joined_features,
     one_for_each,
+    readable,
 )
 from oneout.data.dataset import Dataset
+from oneout.data.matrices import comparable
 from oneout.errors import InputError
 
 LISTED = "listed people"
@@ -47,7 +49,7 @@ def with_added(data: Dataset, added: Dataset, source: str, has_ids: bool) -> Dat
             f"{source} has {len(shared):,} of the test people, such as the id {shared[0]!r}. Take "
             "them out of one of the two."
         )
-    features = pd.DataFrame(joined_features(data.features, added.features))
+    features = comparable(joined_features(data.features, added.features))
     labels = np.concatenate([data.labels, added.labels])
     keys = pd.util.hash_pandas_object(features.assign(**{" label": labels}), index=False)
     known, new = keys[: len(data.labels)], keys[len(data.labels) :]
@@ -84,6 +86,7 @@ def with_added_arrays(data: Dataset, given: Any, targets: tuple[Any, ...]) -> Da
     if not isinstance(given, tuple | list) or len(given) != 2 + (data.weights is not None):
         raise InputError(f"add must be {wanted}.")
     table, y, *weights = given
+    table = readable(table)
     if (
         isinstance(data.features, pd.DataFrame)
         and np.shape(table)[1:] == data.shape

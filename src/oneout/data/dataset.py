@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,11 @@ from oneout.data.people import People, Removal
 from oneout.fingerprints import fingerprint, table_fingerprint
 from oneout.members import Member, Stream
 
+if TYPE_CHECKING:
+    from oneout.data.native import Native
+
 Features = Any
-"""[person, feature]. float32, pixels as bytes, or for an estimator any array or data frame."""
+"""[person, feature]. float32, pixels as bytes, or any array, sparse matrix or pandas frame."""
 
 Scaling = Literal["standard", "minmax", "none"]
 
@@ -51,7 +54,8 @@ class Dataset:
     papers, no removal changes the encoding. With `rescalings`, the features are yet to be
     scaled, by the one for a member's `sample`. `weights` has a sample weight for
     each row, which counts only in training. `cohorts` names the cohort of each row that has one,
-    and `added` has rows that a perturbation adds. `People` explains the rest.
+    and `added` has rows that a perturbation adds. `native` is what a user's features were, if no
+    pandas frame or array. `People` explains the rest.
     """
 
     name: str
@@ -77,6 +81,7 @@ class Dataset:
     weights: NDArray[np.float64] | None = None
     cohorts: NDArray[np.object_] | None = None
     added: "Dataset | None" = None
+    native: "Native | None" = None
 
     @property
     def people(self) -> People:
@@ -213,7 +218,7 @@ class Dataset:
 
     def features_of(self, examples: NDArray[np.int64]) -> NDArray[Any]:
         """Return a new array. What it holds for an EMPTY place does not matter."""
-        features: NDArray[Any] = self.features.take(examples, axis=0)
+        features: NDArray[Any] = self.features[examples]
         return features
 
     def labels_of(self, examples: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from oneout.data.people import People
+from oneout.data.tables.strings import TEXT
 from oneout.findings.scores import MemberScores
 from oneout.findings.summary import everyone, quality, reference, scope, unfairness
 from oneout.findings.trials import Trials
@@ -104,11 +105,11 @@ def decision_table(people: People, prediction: Prediction, rule: DecisionRule) -
     """Return `id, split, label, decision` for everyone, in the data's own words."""
     labels: object = "" if people.labels is None else people.labels
     if people.classes and people.labels is not None:
-        labels = pd.array(list(people.classes), "str")[people.labels]
+        labels = pd.array(list(people.classes), TEXT)[people.labels]
     return pd.DataFrame(
         {
-            "id": pd.array(people.ids, "str"),
-            "split": pd.array(["test", "train"], "str")[people.is_train.astype(int)],
+            "id": pd.array(people.ids, TEXT),
+            "split": pd.array(["test", "train"], TEXT)[people.is_train.astype(int)],
             "label": labels,
             "decision": rule.shown(prediction, people.classes),
         }

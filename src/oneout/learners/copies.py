@@ -1,14 +1,15 @@
 """Fresh copies of a scikit-learn estimator, set up so that their fits are reproducible."""
 
 import inspect
+from copy import copy
 from functools import cache
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 
+from oneout.learners.cloning import clone
 from oneout.members import Member
 
 SEED_PARAMETERS = ("random_state", "seed")
@@ -45,7 +46,9 @@ def fresh_copy(template: Any, member: Member, sets_seeds: bool = True) -> Any:
 
 def own_copy(features: Any) -> Any:
     """A step may change its input in place, which must reach no other model and no caller."""
-    return features.copy(order="K") if isinstance(features, np.ndarray) else features.copy()
+    if isinstance(features, np.ndarray):
+        return features.copy(order="K")
+    return features.copy() if hasattr(type(features), "copy") else copy(features)
 
 
 def parameters_of(estimator: Any) -> dict[str, Any]:

@@ -15,10 +15,14 @@ from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import make_pipeline
 
 from oneout.data.dataset import Dataset, Features
+from oneout.data.encoding import Encoding
+from oneout.data.native import Native
 from oneout.fingerprints import code_fingerprint
 from oneout.learners.copies import fresh_copy, own_copy
 from oneout.learners.labels import renumbered
+from oneout.learners.large_tables import suited
 from oneout.learners.protocol import SHARED_CODE, Advance
+from oneout.learners.skorch_nets import make_picklable
 from oneout.learners.table_encoder import TableEncoder
 from oneout.learners.user_code import UserCode
 from oneout.learners.weights import weight_arguments
@@ -31,15 +35,20 @@ STACK_SECONDS = 2
 MOST_MEMBERS = 100
 CODE = (
     "data/encoding",
+    "data/matrices",
+    "data/native",
     "data/parts",
+    "data/sparse_rows",
     "data/tables/spelling",
     "data/tables/words",
     "learners/built_in",
+    "learners/cloning",
     "learners/copies",
     "learners/ensembles",
     "learners/estimator",
     "learners/function_model",
     "learners/labels",
+    "learners/large_tables",
     "learners/linear_recipe",
     "learners/table_encoder",
     "learners/weights",
@@ -65,6 +74,8 @@ class EstimatorLearner:
     of features. Without `sets_seeds`, an unset seed stays unset. `description` identifies the
     estimator and its parameters in the cache key. `fit_seconds` is how long a trial fit on
     `fit_rows` rows took, scoring included. A model that the shortcut knows has its `recipe`.
+    Any other that takes the columns as they are gets them in their `native` kind. With
+    `numbers_labels`, it gets 0, 1, … in the place of the `targets`.
     """
 
     make: Callable[..., Any]
@@ -78,6 +89,8 @@ class EstimatorLearner:
     fit_seconds: float = STACK_SECONDS
     fit_rows: int = 1
     recipe: dict[str, object] | None = None
+    native: Native | None = None
+    numbers_labels: bool = False
 
     stack_step = 1
     device = CPU
@@ -96,6 +109,7 @@ class EstimatorLearner:
         return [
             self.description,
             self.encodes,
+            repr(self.native),
             list(map(str, self.targets)),
             code,
             self.code.identity(),
@@ -117,9 +131,12 @@ class EstimatorLearner:
         raw, labels = data.take(rows), data.labels[rows]
         features, present = self._scaled(raw), np.unique(labels).tolist() if self.targets else []
         steps = [TableEncoder().fit(features)] if self.encodes else []
-        features = steps[0].transform(features) if steps else features
+        width = Encoding(steps[0].columns_).width if steps else raw.shape[-1]
         seed_globally(member.seed)
-        template = self.template(features.shape[1] if self.takes_width else 0)
+        template = self.template(width)
+        if steps:
+            steps[0], template = suited(steps[0], template, len(rows), self.takes_width)
+            features = steps[0].transform(features)
 
         fresh = partial(fresh_copy, template, member, self.sets_seeds)
 
@@ -130,9 +147,10 @@ class EstimatorLearner:
             # Only a fit that lacks a class can be a second try on the same table.
             given = features if len(present) == len(self.targets) else own_copy(features)
             estimator.fit(given, targets, **weight_arguments(estimator, data.weights_of(rows)))
+            make_picklable(estimator)
             return Fitted(make_pipeline(*steps, estimator) if steps else estimator, class_of)
 
-        all_classes = {target: k for k, target in enumerate(self.targets)}
+        all_classes = {k if self.numbers_labels else t: k for k, t in enumerate(self.targets)}
         if len(present) == len(self.targets):
             return fitted(fresh(), all_classes)
         # The removal took a class's last row.
@@ -174,6 +192,8 @@ class EstimatorLearner:
         return Prediction(scores, decisions)
 
     def _scaled(self, features: Features) -> Features:
+        if self.native is not None and not self.encodes:
+            return self.native.restored(features)
         return features / np.float32(255) if self.takes_pixels else features
 
     def workload(self, train_rows: int) -> Hashable:

@@ -11,16 +11,16 @@ from typing import Any
 
 import joblib
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy.linalg import LinAlgWarning
-from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from oneout.data.dataset import Dataset
+from oneout.data.matrices import as_table, comparable
 from oneout.errors import InputError, NoShortcutError
 from oneout.fingerprints import fingerprint, table_fingerprint
+from oneout.learners.cloning import clone
 from oneout.learners.estimator import EstimatorLearner, Fitted
 from oneout.learners.files_read import files_read
 from oneout.learners.frozen import (
@@ -32,7 +32,7 @@ from oneout.learners.frozen import (
     unmoved_steps,
 )
 from oneout.learners.function_model import FunctionModel
-from oneout.learners.labels import labels_for
+from oneout.learners.labels import labels_for, named_labels
 from oneout.learners.linear_recipe import built, linear_recipe
 from oneout.learners.protocol import Preflight
 from oneout.learners.user_code import code_loaded_since
@@ -80,9 +80,10 @@ def preflight_estimator(
         learner = replace(learner, targets=targets)
     start = time.perf_counter()
     with warnings.catch_warnings(record=True, action="always") as warned, files_read() as files:
-        tried, model, notes = _first_fit(learner, data, baseline)
+        tried, model, notes = _with_any_labels(learner, data, baseline)
     first, seconds = tried.predict(model, data.features), time.perf_counter() - start
-    gap_of = _gap_of(learner, data, baseline) if tried.encodes != learner.encodes else None
+    raw = replace(tried, encodes=False)
+    gap_of = _gap_of(raw, data, baseline) if tried.encodes != learner.encodes else None
     told = (w for w in warned if not issubclass(w.category, DeprecationWarning | ResourceWarning))
     notes += list(dict.fromkeys(f"The model warns: {_first_line(w.message)}" for w in told))
     learner, is_seeded, is_random, no_shortcut = tried, False, False, None
@@ -153,13 +154,13 @@ def _recognised(
     if len(data.classes) > 2 and isinstance(final_step(model.estimator), LogisticRegression):
         raise NoShortcutError("the proof covers two classes only")
     recipe = linear_recipe(model.estimator[-1] if learner.encodes else model.estimator)
-    kinds = () if learner.encodes else pd.DataFrame(data.features[:1]).dtypes
+    kinds = () if learner.encodes else as_table(data.features[:1]).dtypes
     if any(str(kind).lower() in ("float16", "float32") for kind in kinds):
         raise NoShortcutError("it computes with 32-bit numbers. Cast the features to float64")
     if any(issubclass(each.category, ConvergenceWarning | LinAlgWarning) for each in warned):
         raise NoShortcutError("its solver did not converge")
     make = learner.make if learner.takes_width else partial(built, recipe)
-    return replace(learner, make=make, recipe=recipe)
+    return replace(learner, make=make, recipe=recipe, native=None)
 
 
 def _repeated(
@@ -171,6 +172,10 @@ def _repeated(
         return learner.predict(learner.fit(data, [member], lambda _: None)[0], data.features)
 
     start = time.perf_counter()
+    # The built-in logistic model draws nothing, which two more fits would only confirm.
+    if learner.takes_width and isinstance(learner.template(), LogisticRegression):
+        reordered = predict(replace(baseline, order=1))
+        return time.perf_counter() - start, False, not _same(first.decisions, reordered.decisions)
     again = predict(baseline)
     seconds = time.perf_counter() - start
     if not _same(first.scores, again.scores) or not _same(first.decisions, again.decisions):
@@ -239,7 +244,8 @@ def _deployed(learner: EstimatorLearner, data: Dataset, model: Any) -> Predictio
     if data.classes:
         labels = np.array(labels_for(adapter, data.classes))[labels]
     with suppress(Exception):
-        return _by_given(learner, data, adapter.adopt(model, data.take(train), labels))
+        rows = learner.native.restored(data.take(train)) if learner.native else data.take(train)
+        return _by_given(learner, data, adapter.adopt(model, rows, labels))
     return None
 
 
@@ -285,7 +291,7 @@ def _declared_cut_offs(model: Fitted) -> list[float]:
 
 def _gap_of(raw: EstimatorLearner, data: Dataset, member: Member) -> str | None:
     """Return the id of the one person without whom the model takes the columns as they are."""
-    rows = np.flatnonzero(pd.DataFrame(data.features).isna().any(axis=1)).tolist()
+    rows = np.flatnonzero(comparable(data.features).isna().any(axis=1)).tolist()
     if len({data.ids[row] for row in rows}) == 1 and rows[0] < data.train_rows:
         with suppress(Exception):
             raw.fit(data, [replace(member, left_out=tuple(rows))], lambda _: None)
@@ -311,6 +317,24 @@ def _plain(value: object) -> object:
         named = value if hasattr(value, "__qualname__") else type(value)
         return f"{named.__module__}.{named.__qualname__}"
     return value
+
+
+def _with_any_labels(
+    learner: EstimatorLearner, data: Dataset, member: Member
+) -> tuple[EstimatorLearner, Fitted, list[str]]:
+    """XGBoost and skorch take only the labels 0, 1, …."""
+    try:
+        return _first_fit(learner, data, member)
+    except Exception as error:
+        is_numbered = repr(learner.targets) == repr(tuple(range(len(learner.targets))))
+        if is_numbered or isinstance(error, InputError) or named_labels(learner.template()):
+            raise
+        try:
+            numbered, model, notes = _first_fit(replace(learner, numbers_labels=True), data, member)
+        except Exception:
+            raise error from None
+        labels = ", ".join(f"{k} for {name}" for k, name in enumerate(data.classes))
+        return numbered, model, [f"The model cannot take the labels, so it gets {labels}.", *notes]
 
 
 def _first_fit(

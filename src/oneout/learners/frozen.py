@@ -44,7 +44,7 @@ def frozen_steps(unfitted: Any) -> list[str]:
     >>> frozen_steps(FunctionTransformer(StandardScaler().fit([[1], [2]]).transform))
     ['StandardScaler']
     """
-    return _names(_outermost(unfitted, is_fitted))
+    return _names(outermost(unfitted, is_fitted))
 
 
 def unmoved_steps(
@@ -80,7 +80,7 @@ def users_steps(model: Any) -> list[object]:
     def is_wanted(step: object) -> bool:
         return hasattr(type(step), "fit") and is_users(_file_of(type(step)))
 
-    return list(_outermost(model, is_wanted))
+    return list(outermost(model, is_wanted))
 
 
 def _kept_by_users(model: Any) -> Iterator[object]:
@@ -97,11 +97,11 @@ def _kept_by_users(model: Any) -> Iterator[object]:
     def is_wrapped(step: object) -> bool:
         return type(step).__name__ == "FrozenEstimator"
 
-    yield from _outermost([vars(step) for step in users_steps(model)], is_wanted)
-    for trained in (each.model_ for each in _outermost(model, is_function)):  # type: ignore[attr-defined]
-        yield from _outermost(trained, is_wrapped)
+    yield from outermost([vars(step) for step in users_steps(model)], is_wanted)
+    for trained in (each.model_ for each in outermost(model, is_function)):  # type: ignore[attr-defined]
+        yield from outermost(trained, is_wrapped)
         steps = getattr(trained, "steps", ())
-        yield from _outermost(steps if steps else trained, is_wanted)
+        yield from outermost(steps if steps else trained, is_wanted)
 
 
 def _content(step: object) -> bytes:
@@ -159,7 +159,7 @@ def _names(steps: Iterable[object]) -> list[str]:
     return sorted({type(step).__name__ for step in steps})
 
 
-def _outermost(root: object, is_wanted: Callable[[object], bool]) -> Iterator[object]:
+def outermost(root: object, is_wanted: Callable[[object], bool]) -> Iterator[object]:
     waiting, seen = [root], {}
     while waiting:
         value = waiting.pop()
@@ -169,7 +169,7 @@ def _outermost(root: object, is_wanted: Callable[[object], bool]) -> Iterator[ob
             if is_wanted(value):
                 yield value
             else:
-                waiting += _held_by(value)
+                waiting.extend(_held_by(value))
 
 
 def _held_by(value: object) -> Iterable[object]:

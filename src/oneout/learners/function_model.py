@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
 from oneout.errors import InputError
+from oneout.learners.copies import own_copy
 from oneout.learners.frozen import kind_of
 
 
@@ -53,7 +54,9 @@ class FunctionModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             )
         is_passed = taken is not None and (weights is not None or taken.default is taken.empty)
         # The function may change its table in place, and `adopt` needs it as it was.
-        model = self.function(X.copy(), labels, **({"sample_weight": weights} if is_passed else {}))
+        model = self.function(
+            own_copy(X), labels, **({"sample_weight": weights} if is_passed else {})
+        )
         return self.adopt(model, X, y)
 
     def adopt(self, model: Any, X: Any, y: NDArray[Any]) -> Self:
@@ -65,7 +68,7 @@ class FunctionModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             )
         self.model_, self.gives_scores_, self.coding_ = model, False, self.coding
         try:
-            said = np.asarray(model.predict(X.copy())) if hasattr(model, "predict") else None
+            said = np.asarray(model.predict(own_copy(X))) if hasattr(model, "predict") else None
         except Exception as error:
             raise InputError(
                 f"The {type(model).__name__} was trained, but its predict does not take the table "
@@ -103,7 +106,7 @@ class FunctionModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _scores(self, X: Any) -> NDArray[np.float64]:
         method = getattr(self.model_, "predict_proba", None) or self.model_.predict
-        scores = np.asarray(method(X), np.float64).reshape(len(X), -1)
+        scores = np.asarray(method(X), np.float64).reshape(X.shape[0], -1)
         if scores.shape[1] == 1:
             scores = np.hstack([1 - scores, scores])
         if ((scores < 0) | (scores > 1)).any() or np.abs(scores.sum(axis=1) - 1).max() > 0.02:
@@ -121,7 +124,7 @@ class FunctionModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if set(named) == set(known):
             columns = tuple(map(known.index, named))
         elif self.gives_scores_:
-            columns = _matched(self._scores(X.copy()), truth)
+            columns = _matched(self._scores(own_copy(X)), truth)
         seen = [] if said is None else np.unique(said).tolist()
         if set(seen) <= set(known):
             return Coding(columns, {label: n for n, label in enumerate(known)})

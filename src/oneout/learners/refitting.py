@@ -25,10 +25,12 @@ if TYPE_CHECKING:
 
 CODE = (
     "data/encoding",
+    "data/matrices",
     "data/moments",
     "data/parts",
     "data/public_encoding",
     "data/radius",
+    "data/sparse_rows",
     "data/tables/spelling",
     "data/tables/words",
     "learners/automatic",

@@ -11,9 +11,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.base import clone
 
 from oneout.data.dataset import Dataset, Features
+from oneout.data.tables.strings import TEXT
 from oneout.errors import InputError, NoShortcutError
 from oneout.files import Files
 from oneout.learners.estimator import EstimatorLearner, Fitted
@@ -42,6 +44,9 @@ class Sets(NamedTuple):
 
 def rows_file(name: str, features: Features, inputs: Inputs) -> tuple[str, bytes]:
     """Return a file's name and content. It is a pickle only if Arrow would change a value."""
+    if inputs["kind"] == "sparse":
+        sparse.save_npz(matrix := io.BytesIO(), features)
+        return f"{name}.npz", matrix.getvalue()
     frame, file = pd.DataFrame(features).reset_index(drop=True), io.BytesIO()
     with suppress(ValueError, TypeError, NotImplementedError):
         named = frame.set_axis([each["name"] for each in inputs["features"]], axis="columns")
@@ -58,9 +63,12 @@ def _types(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _read_rows(content: bytes, inputs: Inputs) -> Features:
+    if inputs["kind"] == "sparse":
+        return sparse.load_npz(io.BytesIO(content))
     frame = pd.read_feather(io.BytesIO(content))
     if inputs["kind"] == "table":
-        return frame.astype(dict.fromkeys(frame.select_dtypes("str"), object))
+        texts = frame.select_dtypes([object, "string"])
+        return frame.astype(dict.fromkeys(texts, TEXT)).astype(dict.fromkeys(texts, object))
     for each in inputs["features"]:
         if each["dtype"] == "object":
             column, gap = frame[each["name"]].astype(object), each["gap_types"] == ["NoneType"]
@@ -159,7 +167,8 @@ class ExactModel:
 
     def _expansion(self, others: Features) -> Expansion:
         first = self._training.features
-        both = pd.concat([first, others]) if hasattr(first, "iloc") else np.vstack([first, others])
+        stack = sparse.vstack if sparse.issparse(first) else np.vstack
+        both = pd.concat([first, others]) if hasattr(first, "iloc") else stack([first, others])
         return Expansion(self._baseline, replace(self._training, features=both))
 
     def _fit(self, loo_indices: Sequence[int]) -> Fitted:
