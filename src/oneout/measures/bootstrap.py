@@ -1,5 +1,6 @@
 """Resampling people, each with all their rows."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,11 @@ def resampled_counts(
 ) -> NDArray[np.float64]:
     """Return [resample, cell]: how many rows fall in each of `size` cells. The seed is fixed."""
     _, owner = np.unique(person, return_inverse=True)
-    random, people = np.random.RandomState(0), owner.max() + 1
-    draws = (
-        np.bincount(random.randint(people, size=people), minlength=people) for _ in range(RESAMPLES)
-    )
-    return np.array([np.bincount(cells, times[owner], size) for times in draws])
+    return np.array([np.bincount(cells, times[owner], size) for times in draws(owner.max() + 1)])
+
+
+def draws(people: int) -> Iterator[NDArray[np.intp]]:
+    """Yield how often each resample has each person."""
+    random = np.random.RandomState(0)
+    for _ in range(RESAMPLES):
+        yield np.bincount(random.randint(people, size=people), minlength=people)

@@ -1,5 +1,7 @@
 """How well scores rank and fit two classes, whatever is decided from them."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,9 +15,15 @@ def auc(scores: Scores, is_second: NDArray[np.bool_]) -> float | None:
     0.875
     """
     _, level = np.unique(scores, return_inverse=True)
-    first, second = np.bincount(level, ~is_second), np.bincount(level, is_second)
-    pairs = first.sum() * second.sum()
-    return float(second @ (first.cumsum() - first / 2) / pairs) if pairs else None
+    found = float(auc_of_counts(np.bincount(level, ~is_second), np.bincount(level, is_second)))
+    return None if np.isnan(found) else found
+
+
+def auc_of_counts(first: NDArray[Any], second: NDArray[Any]) -> NDArray[np.float64]:
+    """The same from each class's count at each rising score, along axis 0. One class gives NaN."""
+    wins = (second * (first.cumsum(axis=0) - first / 2)).sum(axis=0)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(wins / (first.sum(axis=0) * second.sum(axis=0)))
 
 
 def brier(scores: Scores, is_second: NDArray[np.bool_]) -> float:
