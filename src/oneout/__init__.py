@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from oneout.api.auditing import audit
+    from oneout.api.comparing import compare
     from oneout.api.scores import from_scores
     from oneout.api.searching import search
     from oneout.errors import FitError, InputError
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from oneout.result import Audit, load
     from oneout.searches.result import Search
     from oneout.serving.models import load_models
+    from oneout.side_by_side.result import ModelComparison
     from oneout.spec.audit import AuditSpec
 
 __all__ = [
@@ -19,10 +21,12 @@ __all__ = [
     "AuditSpec",
     "FitError",
     "InputError",
+    "ModelComparison",
     "PartitionedClassifier",
     "Search",
     "SelectiveClassifier",
     "audit",
+    "compare",
     "from_scores",
     "load",
     "load_models",
@@ -34,6 +38,8 @@ _HOMES = {
     "AuditSpec": "spec.audit",
     "Search": "searches.result",
     "audit": "api.auditing",
+    "compare": "api.comparing",
+    "ModelComparison": "side_by_side.result",
     "from_scores": "api.scores",
     "load": "result",
     "search": "api.searching",

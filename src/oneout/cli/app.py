@@ -196,6 +196,19 @@ def score(
 
 
 @app.command()
+def compare(
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="DIR DIR...", help="Audits on the same test people.")
+    ],
+    out: Annotated[Path, typer.Option(help="The comparison's folder.")],
+) -> None:
+    """Set your models side by side: how good, how steady, and who gets another decision."""
+    from oneout.cli.compare import print_comparison
+
+    print_comparison(folders, out)
+
+
+@app.command()
 def split(
     out: Annotated[Path, typer.Option(help="The JSON file to write.")],
     overrides: flags.Overrides = None,
@@ -218,7 +231,7 @@ def report(
     folder: Annotated[Path, typer.Argument(help="A search's or an audit's folder, or many.")],
     out: Annotated[Path, typer.Option(help="The folder to write to.")],
 ) -> None:
-    """Write a stored audit's report, metrics and plot data, or compare several."""
+    """Write a stored audit's report, metrics and plot data, or the paper's tables of several."""
     from oneout.export import export_report
 
     print(f"Report: {export_report(folder, out)}")
