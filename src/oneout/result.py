@@ -1,5 +1,6 @@
 """An audit's result, whether it was just made or loaded from its folder."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from oneout.data.dataset import Features
 from oneout.errors import InputError
 from oneout.files import unchanged_check
 from oneout.findings.explain import explanations_of
@@ -16,6 +18,8 @@ from oneout.reports.explanation import Explanation
 from oneout.reports.html import framed
 from oneout.reports.page import FigureName, figures_of
 from oneout.reports.wording import headline
+from oneout.serving.applicants import explanations_of_new
+from oneout.serving.inputs import NewPeople, from_frame
 from oneout.serving.models import SavedModels, models_in
 from oneout.spec.audit import AuditSpec
 from oneout.storage.folder import (
@@ -56,7 +60,7 @@ class Audit(Findings):
     command: bytes | None = None
     """What a folder of release 0.1 has in the place of a spec."""
 
-    def explain(self, id: object, row: int | None = None) -> Explanation:
+    def explain(self, id: object, row: int | None = None, *, people: Any = None) -> Explanation:
         """Show one person's decision, and the removals that flip it.
 
         Parameters
@@ -65,12 +69,15 @@ class Audit(Findings):
             A value of `people["id"]`.
         row : int, optional
             For a person with several rows: which one, counted from 1.
+        people : pandas.DataFrame or array, optional
+            People who were not in the audit, as `score` takes them. The id is then one of theirs:
+            a label of the index, or for an audit of a file, its `--id` or a row's number from 1.
 
         Returns
         -------
         Explanation
             It has `decision`, `flips`, `flipping_set`, `fewest_removals` and `removals`, and shows
-            itself as text.
+            itself as text. Its `save` writes a statement for the person.
 
         Examples
         --------
@@ -79,16 +86,24 @@ class Audit(Findings):
         >>> found.decision, found.flips, found.flipping_set
         ('1', 1, ['removal 0'])
         """
-        found = explanations_of(self, str(id))
+        found = self._rows_of(id, people)
         if row not in range(1, len(found) + 1) and (row is not None or len(found) > 1):
             raise InputError(f"The id {id!r} has {len(found)} rows. Pass row=1 to {len(found)}.")
-        return self._with_sets(found[(row or 1) - 1])
+        return self._with_sets(*found[(row or 1) - 1])
 
-    def explanations(self, id: object) -> list[Explanation]:
+    def explanations(self, id: object, *, people: Any = None) -> list[Explanation]:
         """Return what `explain` gives for each of a person's rows."""
-        return list(map(self._with_sets, explanations_of(self, str(id))))
+        return [self._with_sets(*each) for each in self._rows_of(id, people)]
 
-    def _with_sets(self, found: Explanation) -> Explanation:
+    def _rows_of(self, id: object, people: Any) -> Sequence[tuple[Explanation, Features | None]]:
+        if people is None:
+            return [(each, None) for each in explanations_of(self, str(id))]
+        models = self.kept_models()
+        if not isinstance(people, NewPeople):
+            people = from_frame(models.manifest["inputs"], pd.DataFrame(people))
+        return list(explanations_of_new(self, models, people, str(id)))
+
+    def _with_sets(self, found: Explanation, new: Features | None) -> Explanation:
         if found.flips or "shortcut" not in self.summary:
             return found
         if self.models is None:
@@ -96,7 +111,7 @@ class Audit(Findings):
         try:
             exact = self.models.exact
             assert exact is not None
-            flipping, safe_size = exact.sets(found.row)
+            flipping, safe_size = exact.sets(found.row, new)
         except InputError as error:
             return replace(found, no_set=f"No larger set was looked for. {error}")
         together = None if flipping is None else self.removals["id"].iloc[list(flipping)].tolist()
@@ -118,12 +133,16 @@ class Audit(Findings):
             The columns of `oneout score`, on the index of `people`. `stable` is True only where it
             is proved that no removal flips the decision.
         """
+        return self.kept_models().score(people)
+
+    def kept_models(self) -> SavedModels:
+        """Return the models, or say why there are none."""
         if self.models is None:
             raise InputError(
                 "This audit kept no models. A sweep and from_scores never do, and oneout.audit "
                 "keeps none with keep_models=False, and over 1 GB only with keep_models=True."
             )
-        return self.models.score(people)
+        return self.models
 
     def figure(self, name: FigureName) -> "Figure":
         """Draw one of the report's charts.

@@ -153,12 +153,29 @@ def search(
 
 @app.command()
 def explain(
-    folder: flags.AuditFolder, person: flags.Person, trust_model: flags.TrustModel = False
+    folder: flags.AuditFolder,
+    person: flags.Person,
+    people: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="New people, of whom ID is one.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Write a statement for the person.")
+    ] = None,
+    row: Annotated[int | None, typer.Option(help="Only this one of their rows, from 1.")] = None,
+    trust_model: flags.TrustModel = False,
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = None,
+    decimal: flags.Decimal = None,
+    dates: flags.Dates = None,
+    missing: flags.Missing = None,
+    no_header: flags.NoHeader = None,
 ) -> None:
     """Show one person's scores, the removals that flip them, and how many it would take."""
     from oneout.cli.explain import print_explanation
+    from oneout.data.tables.form import Form
 
-    print_explanation(folder, person, trust_model)
+    form = Form(sheet, encoding, decimal, dates, tuple(missing or ()), bool(no_header))
+    print_explanation(folder, person, trust_model, row, people, form, out)
 
 
 @app.command()

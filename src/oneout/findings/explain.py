@@ -1,9 +1,11 @@
 """What each removal does to one person."""
 
 import numpy as np
+import pandas as pd
 
 from oneout.errors import InputError
 from oneout.findings.findings import Findings
+from oneout.findings.scores import MemberScores
 from oneout.measures.decisions import is_flip
 from oneout.measures.effects import caused
 from oneout.reports.explanation import Explanation
@@ -17,11 +19,7 @@ def explanations_of(findings: Findings, person_id: str) -> list[Explanation]:
         findings.removals,
         findings.scores,
     )
-    is_theirs = people["id"] == person_id
-    rows = np.flatnonzero(
-        is_theirs if is_theirs.any() else people["id"] == person_id.strip()
-    ).tolist()
-    if not rows:
+    if not (rows := rows_with_id(people["id"], person_id)):
         example = people.sort_values("flips", kind="stable")["id"].iloc[-1]
         raise InputError(f"Nobody in this audit has the id {person_id!r}. One id is {example!r}.")
     if not len(removals):
@@ -31,15 +29,30 @@ def explanations_of(findings: Findings, person_id: str) -> list[Explanation]:
     explanations = []
     for number, row in enumerate(rows, start=1):
         changes = scores.changes.where(scores.changes.person == row)
-        without = changes.decisions_about([row])[:, 0]
-        is_own = np.isin(positions, scores.removed[scores.removed[:, 1] == row, 0])
-        table = removals[["loo_index", "id"]].assign(
-            decision=scores.rule.words(summary["classes"])[without],
-            score=scores.scores_of(row),
-            flips=is_flip(changes.baseline[row], without) & ~is_own,
-            own=is_own,
+        table = removal_table(findings, scores, row).assign(
             caused=np.isin(positions, caused(changes, held, fragile).member if held else []),
         )
-        which = f", row {number} of {len(rows)}" if len(rows) > 1 else ""
+        which = which_row(number, len(rows))
         explanations.append(Explanation(summary, row, people.iloc[row], table, which))
     return explanations
+
+
+def rows_with_id(ids: "pd.Series[str]", person_id: str) -> list[int]:
+    is_theirs = ids == person_id
+    return np.flatnonzero(is_theirs if is_theirs.any() else ids == person_id.strip()).tolist()
+
+
+def which_row(number: int, rows: int) -> str:
+    return f", row {number} of {rows}" if rows > 1 else ""
+
+
+def removal_table(findings: Findings, scores: MemberScores, row: int) -> pd.DataFrame:
+    """Return what each of the audit's removals does to one row of the scores."""
+    without = scores.changes.decisions_about([row])[:, 0]
+    is_own = np.isin(np.arange(len(without)), scores.removed[scores.removed[:, 1] == row, 0])
+    return findings.removals[["loo_index", "id"]].assign(
+        decision=scores.rule.words(findings.summary["classes"])[without],
+        score=scores.scores_of(row),
+        flips=is_flip(scores.changes.baseline[row], without) & ~is_own,
+        own=is_own,
+    )

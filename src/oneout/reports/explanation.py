@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,12 @@ from markupsafe import escape
 
 from oneout.formatting import amount, percent
 from oneout.perturbations.controls import CONTROLS
+from oneout.reports.caveats import void_sentences
 from oneout.reports.reading import decision_rule
+from oneout.reports.statement import save_statement
 from oneout.reports.wording import (
     evidence,
-    headline,
     is_amount,
-    is_overshadowed,
     keeps_removed_rows,
     perturbation_of,
     scored_class,
@@ -49,6 +50,8 @@ class Explanation:
     together: list[str] | None = None
     safe_size: int = 0
     no_set: str = ""
+    rule: str = ""
+    """The sentence on the decision rule, where it is not the audit's."""
 
     @property
     def decision(self) -> str | float:
@@ -102,6 +105,13 @@ class Explanation:
         is_stable = is_exact and not self.flips and not keeps_removed_rows(summary)
         return 1 + max(is_stable, self.safe_size, int(self.person.get("certified_radius", 0)))
 
+    def save(self, path: str | Path) -> Path:
+        """Write a statement for the person, as one printable page of HTML, and return its path.
+
+        It names nobody else. It replaces an earlier statement, and no other file.
+        """
+        return save_statement([self], Path(path))
+
     def lines(self) -> list[str]:
         person = self.person
         side = "a training row" if person["split"] == "train" else "new to the model"
@@ -117,10 +127,11 @@ class Explanation:
             *self._range(),
             *self._flips(),
             *self._sets(),
+            *self._if_new(),
         ]
 
     def __repr__(self) -> str:
-        return with_evidence(self.summary, [self.lines()])
+        return with_evidence(self.summary, [self.lines()], self.rule)
 
     def _repr_html_(self) -> str:
         return f'<pre style="white-space: pre-wrap">{escape(repr(self))}</pre>'
@@ -143,6 +154,16 @@ class Explanation:
         ]
         return [f"{said}:", *bars]
 
+    def _if_new(self) -> list[str]:
+        person, lines = self.person, []
+        if unknown := person.get("unknown"):
+            lines.append(f"Warning: they have a value unlike any that the audit saw, in {unknown}.")
+        if person.get("id_in_training"):
+            lines.append("A training person has this id too, and counts as someone else here.")
+        if person["split"] == "new" and "shortcut" in self.summary and person["bound"] != "exact":
+            lines.append("More removals may flip it, which lie too near the cut-off for the bound.")
+        return lines
+
     def _range(self) -> list[str]:
         if not is_amount(self.summary):
             return []
@@ -152,7 +173,8 @@ class Explanation:
         return [f"Across the removals it runs from {low} to {high}, and its margin is {margin}."]
 
     def _sets(self) -> list[str]:
-        if self.fewest_removals == 1 or "certified_radius" in self.person:
+        moves = self.person.get("referral_moves")
+        if self.fewest_removals == 1 or "certified_radius" in self.person or moves:
             return []
         safe = self.fewest_removals - 1
         said = "No one other person’s absence changes this."
@@ -181,7 +203,8 @@ class Explanation:
             which = f"without id {flip['id']} (loo_index {flip['loo_index']})"
             lines.append(f"  {which}: {self.under(flip)}{cause}")
         if len(flips) > LISTED_REMOVALS:
-            lines.append(f"  and {len(flips) - LISTED_REMOVALS:,} more, which scores.npz holds")
+            where = ", which scores.npz holds" * (person["split"] != "new")
+            lines.append(f"  and {len(flips) - LISTED_REMOVALS:,} more{where}")
         if moves := person.get("referral_moves"):
             lines.append(f"Removals that move them between a decision and a referral: {moves:,}.")
         if radius := person.get("certified_radius"):
@@ -201,8 +224,8 @@ class Explanation:
         return lines
 
 
-def with_evidence(summary: Summary, rows: Sequence[Sequence[str]]) -> str:
+def with_evidence(summary: Summary, rows: Sequence[Sequence[str]], rule: str = "") -> str:
     """Put what the audit rests on around the lines about each of a person's rows."""
-    opening = [headline(summary)] if is_overshadowed(summary) else []
-    closing = filter(None, [decision_rule(summary), evidence(summary)])
+    opening = void_sentences(summary)
+    closing = filter(None, [rule or decision_rule(summary), evidence(summary)])
     return "\n".join([*opening, *(line for lines in rows for line in (*lines, "")), *closing])

@@ -93,13 +93,13 @@ class ExactModel:
         )
         self._refit = cache(self._fit)
 
-    def decide(self, features: Features) -> Decided:
+    def decide(self, features: Features, with_ranges: bool = False) -> Decided:
         with _proving():
             baseline, training = self._predict(self._baseline, features), self._training
             verdicts = Verdicts(self._expansion(features), baseline, self.rule, training.train_rows)
             found = verdicts.run(
                 np.arange(training.possible_removals),
-                Detail.RANGES if training.is_amount else Detail.COUNTS,
+                Detail.RANGES if training.is_amount or with_ranges else Detail.COUNTS,
             )
             stats = FlipStats(baseline, self.rule)
             stats.merge(found.stats)
@@ -107,10 +107,11 @@ class ExactModel:
                 stats.update(index, self._predict(self._refit((index,)), features))
         return Decided(stats, uncounted=found.uncounted > 0)
 
-    def sets(self, row: int) -> Sets:
-        """Look at the audited person in this row."""
+    def sets(self, row: int, new: Features | None = None) -> Sets:
+        """Look at the audited person in this row, or else at the one with these `new` features."""
         with _proving():
-            at = self._audited
+            at = self._audited if new is None else self._expansion(new)
+            row = row if new is None else self._training.train_rows
             features = at.data.take(np.array([row]))
             baseline = self._predict(self._baseline, features)
 

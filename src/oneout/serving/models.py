@@ -93,8 +93,14 @@ class SavedModels:
         return self.decide(from_frame(self.manifest["inputs"], people)).set_axis(people.index)
 
     def decide(self, people: NewPeople) -> pd.DataFrame:
+        return self.decide_with_stats(people)[0]
+
+    def decide_with_stats(
+        self, people: NewPeople, in_full: bool = False
+    ) -> tuple[pd.DataFrame, FlipStats]:
+        """Only `in_full` do the statistics have every removal, and close ranges of the scores."""
         try:
-            return self._decide(people)
+            return self._decide(people, in_full)
         except InputError as error:
             if not (odd := np.flatnonzero(people.unknown).tolist()):
                 raise
@@ -113,7 +119,7 @@ class SavedModels:
 
         return ExactModel(self.files, self.manifest)
 
-    def _by_models(self, features: Features, rule: DecisionRule) -> Decided:
+    def _by_models(self, features: Features, rule: DecisionRule, in_full: bool) -> Decided:
         manifest = self.manifest
         voters = StoredVoters(self.files, manifest, features, rule)
         vote = Vote(**manifest["vote"]) if manifest["vote"] else None
@@ -129,19 +135,19 @@ class SavedModels:
             baseline = predict(first := next(members))
             radius = vote.radius(count(first)) if vote else None
             # Where everyone is certified, the removals' models have nothing to add.
-            asked = () if radius is not None and radius.min() > 0 else members
+            asked = () if radius is not None and radius.min() > 0 and not in_full else members
             stats = FlipStats.of(
                 baseline, ((predict(each), ()) for each in asked), TOP_CLASS if vote else rule
             )
         return Decided(stats, radius)
 
-    def _decide(self, people: NewPeople) -> pd.DataFrame:
+    def _decide(self, people: NewPeople, in_full: bool) -> tuple[pd.DataFrame, FlipStats]:
         manifest, size = self.manifest, len(people.ids)
         of_voters = stored_rule(manifest["decision"]).among(people.ids)
         decided = (
-            self.exact.decide(people.features)
+            self.exact.decide(people.features, in_full)
             if self.exact
-            else self._by_models(people.features, of_voters)
+            else self._by_models(people.features, of_voters, in_full)
         )
         stats, radius, uncounted = decided
         baseline, changes, ranges = stats.baseline, stats.changes, (stats.low, stats.high)
@@ -176,7 +182,7 @@ class SavedModels:
             columns["referral_moves"] = flips.moves
         if manifest["assumes"]:
             columns["assumes"] = "; ".join(manifest["assumes"])
-        return pd.DataFrame(columns)
+        return pd.DataFrame(columns), stats
 
     @contextmanager
     def _with_its_code(self) -> Iterator[None]:
