@@ -18,7 +18,7 @@ from oneout.data.matrices import as_table
 from oneout.data.people import numbers_as_classes
 from oneout.data.tables.leaks import leaking_columns
 from oneout.errors import InputError
-from oneout.learners.frozen import kind_of
+from oneout.learners.cloning import kind_of
 from oneout.remedies import REMEDIES
 from oneout.runner.data import AuditData, with_dev_rows
 from oneout.serving.described import python_inputs

@@ -161,12 +161,29 @@ def search(
 
 @app.command()
 def explain(
-    folder: flags.AuditFolder, person: flags.Person, trust_model: flags.TrustModel = False
+    folder: flags.AuditFolder,
+    person: flags.Person,
+    people: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="New people, of whom ID is one.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Write a statement for the person.")
+    ] = None,
+    row: Annotated[int | None, typer.Option(help="Only this one of their rows, from 1.")] = None,
+    trust_model: flags.TrustModel = False,
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = None,
+    decimal: flags.Decimal = None,
+    dates: flags.Dates = None,
+    missing: flags.Missing = None,
+    no_header: flags.NoHeader = None,
 ) -> None:
     """Show one person's scores, the removals that flip them, and how many it would take."""
     from oneout.cli.explain import print_explanation
+    from oneout.data.tables.form import Form
 
-    print_explanation(folder, person, trust_model)
+    form = Form(sheet, encoding, decimal, dates, tuple(missing or ()), bool(no_header))
+    print_explanation(folder, person, trust_model, row, people, form, out)
 
 
 @app.command()
@@ -204,6 +221,19 @@ def score(
 
 
 @app.command()
+def compare(
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="DIR DIR...", help="Audits on the same test people.")
+    ],
+    out: Annotated[Path, typer.Option(help="The comparison's folder.")],
+) -> None:
+    """Set your models side by side: how good, how steady, and who gets another decision."""
+    from oneout.cli.compare import print_comparison
+
+    print_comparison(folders, out)
+
+
+@app.command()
 def split(
     out: Annotated[Path, typer.Option(help="The JSON file to write.")],
     overrides: flags.Overrides = None,
@@ -226,7 +256,7 @@ def report(
     folder: Annotated[Path, typer.Argument(help="A search's or an audit's folder, or many.")],
     out: Annotated[Path, typer.Option(help="The folder to write to.")],
 ) -> None:
-    """Write a stored audit's report, metrics and plot data, or compare several."""
+    """Write a stored audit's report, metrics and plot data, or the paper's tables of several."""
     from oneout.export import export_report
 
     print(f"Report: {export_report(folder, out)}")

@@ -1,5 +1,6 @@
 """scikit-learn's `clone`, also for CatBoost."""
 
+from contextlib import suppress
 from copy import copy, deepcopy
 from typing import Any
 
@@ -23,3 +24,12 @@ def clone(estimator: Any) -> Any:
     fresh = base.clone(others)
     fresh.steps.append((name, last if last in (None, "passthrough") else clone(last)))
     return fresh
+
+
+def kind_of(estimator: Any) -> str | None:
+    """Return "classifier" or "regressor", if the estimator says which it is."""
+    from sklearn.utils import get_tags
+
+    with suppress(AttributeError):
+        return str(get_tags(estimator).estimator_type)
+    return getattr(estimator, "_estimator_type", None)

@@ -20,14 +20,13 @@ from oneout.data.dataset import Dataset
 from oneout.data.matrices import as_table, comparable
 from oneout.errors import InputError, NoShortcutError
 from oneout.fingerprints import fingerprint, table_fingerprint
-from oneout.learners.cloning import clone
+from oneout.learners.cloning import clone, kind_of
 from oneout.learners.estimator import EstimatorLearner, Fitted
 from oneout.learners.files_read import files_read
 from oneout.learners.frozen import (
     final_step,
     frozen_steps,
     is_fitted,
-    kind_of,
     refuse_frozen,
     unmoved_steps,
 )

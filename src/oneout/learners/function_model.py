@@ -12,8 +12,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
 from oneout.errors import InputError
+from oneout.learners.cloning import kind_of
 from oneout.learners.copies import own_copy
-from oneout.learners.frozen import kind_of
 
 
 class Coding(NamedTuple):
