@@ -16,7 +16,7 @@ from oneout.data.encoding import Encoding, parse
 from oneout.learners.table_encoder import TableEncoder
 
 SLOW_CELLS = 20_000_000
-"""From so many cells on, one dense fit by L-BFGS takes about a minute."""
+"""Past so many cells, dense fits by L-BFGS take too long to wait for a time estimate."""
 
 
 class SparseEncoder(TableEncoder):
