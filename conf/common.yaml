@@ -81,8 +81,14 @@ remedy:
   # selective: how many seeds vote, and the level of the test that refers people.
   n_models: 10
   alpha: 0.05
-  # partitioned
+  # partitioned: hard counts the parts' votes, and soft averages their probabilities.
   n_parts: 11
+  voting: hard
+  # bagged: how many models, and the share of the people that each trains on.
+  n_bags: 30
+  share: 0.8
+  # scorecard: the ridge penalty on each step and level.
+  penalty: 3
   # private: the budget, the length that a person's gradient is cut to, and any public bounds of
   # number columns, as [[age,18,100],…].
   epsilon: 0.5

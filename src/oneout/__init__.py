@@ -9,7 +9,12 @@ if TYPE_CHECKING:
     from oneout.api.scores import from_scores
     from oneout.api.searching import search
     from oneout.errors import FitError, InputError
-    from oneout.learners.ensembles import PartitionedClassifier, SelectiveClassifier
+    from oneout.learners.ensembles import (
+        BaggedClassifier,
+        PartitionedClassifier,
+        SelectiveClassifier,
+    )
+    from oneout.learners.scorecard import ScorecardClassifier
     from oneout.result import Audit, load
     from oneout.searches.result import Search
     from oneout.serving.models import load_models
@@ -19,10 +24,12 @@ if TYPE_CHECKING:
 __all__ = [
     "Audit",
     "AuditSpec",
+    "BaggedClassifier",
     "FitError",
     "InputError",
     "ModelComparison",
     "PartitionedClassifier",
+    "ScorecardClassifier",
     "Search",
     "SelectiveClassifier",
     "audit",
@@ -43,6 +50,8 @@ _HOMES = {
     "from_scores": "api.scores",
     "load": "result",
     "search": "api.searching",
+    "BaggedClassifier": "learners.ensembles",
+    "ScorecardClassifier": "learners.scorecard",
     "FitError": "errors",
     "InputError": "errors",
     "PartitionedClassifier": "learners.ensembles",

@@ -210,6 +210,19 @@ class UnderAttack(TypedDict):
     step_size: float
 
 
+class PointsRow(TypedDict):
+    values: str
+    rows: int
+    points: float
+
+
+class Points(TypedDict):
+    """A scorecard. Its edges and levels come from the rows, so no summary holds it."""
+
+    base: float
+    columns: dict[str, list[PointsRow]]
+
+
 class Wording(TypedDict):
     noun: str
     unit: str

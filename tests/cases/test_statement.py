@@ -183,7 +183,8 @@ def test_what_voids_the_result_comes_first_and_nothing_is_proved(exact, said):
 
 def test_a_cohort_is_neither_named_nor_taken_for_one_person(monkeypatch):
     class Cohort(Perturbation):
-        change = "one cohort been left out"
+        def had(self, unit):
+            return "one cohort been left out"
 
     monkeypatch.setitem(PERTURBATIONS, "cohort", Cohort)
     without = [[0.4, 0.1], [0.6, 0.1]]

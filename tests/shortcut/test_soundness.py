@@ -13,6 +13,7 @@ from oneout.measures.decisions import Prediction
 from oneout.measures.rules import TOP_CLASS, Threshold
 from oneout.shortcut import screening
 from oneout.shortcut.bounds import Curvature
+from oneout.shortcut.cover import Cover
 from oneout.shortcut.newton import Steps
 from oneout.shortcut.removed import AnyPeople, EachPerson
 from oneout.shortcut.verdicts import Verdicts
@@ -70,7 +71,7 @@ def wrong_verdicts(case):
     scores = case.baseline.predict_proba(case.X_test).astype(np.float32)
     baseline = Prediction(scores, case.decisions(case.baseline, case.X_test) * 1)
     rule = Threshold(1, case.threshold) if case.threshold else TOP_CLASS
-    screen = Verdicts(at, baseline, rule, case.rows)
+    screen = Verdicts(Cover.of(at.fitted, at.data), baseline, rule, [at.scored(case.rows)])
     found, flips = screen.run(np.arange(len(case.refits))), case.flips(case.X_test)
     claimed = np.zeros_like(flips)
     claimed[found.stats.changes[:2]], claimed[found.refits] = True, flips[found.refits]

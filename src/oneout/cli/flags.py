@@ -41,7 +41,7 @@ Test = Annotated[Path | None, typer.Option(help="Test rows, in place of a split.
 Model = Annotated[
     str | None,
     typer.Option(
-        help="network (default), logistic, ridge, forest, boosting, module:factory or a saved one."
+        help="network, logistic, ridge, scorecard, forest, boosting, module:factory or a file."
     ),
 ]
 Fit = Annotated[str | None, typer.Option(help="module:function that trains your model on (X, y).")]

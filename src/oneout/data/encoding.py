@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pandas.api import types
 
 from oneout.data.dataset import Dataset, Rescaling, Scaling
+from oneout.data.edges import edges_of
 from oneout.data.matrices import as_table
 from oneout.data.moments import Moments
 from oneout.data.public_encoding import Learned, public_block, public_width
@@ -88,6 +89,22 @@ class Encoding:
         if scaling is None:
             return cls(list(map(_learn, parse(table))))
         return cls([_learn_as_paper(each.column, scaling, drop_first) for each in parse(table)])
+
+    @classmethod
+    def of_steps(
+        cls, table: Any, edges: Sequence[Sequence[float] | None] | None = None
+    ) -> "Encoding":
+        """Give each number a column for each of its `edges`, which marks the values above that."""
+        columns = []
+        for position, column in enumerate(parse(table)):
+            if column.numbers is None:
+                columns.append(_learn(column))
+            else:
+                own = edges_of(column.numbers) if edges is None else edges[position]
+                columns.append(
+                    {"edges": list(own or ()), "gaps": bool(np.isnan(column.numbers).any())}
+                )
+        return cls(columns)
 
     @cached_property
     def width(self) -> int:
@@ -282,7 +299,9 @@ def _scales(values: NDArray[np.float64], scaling: Scaling) -> Learned:
 def _width(learned: Learned) -> int:
     if "public" in learned:
         return public_width(learned)
-    return len(learned["levels"]) if "levels" in learned else 1 + int(learned["gaps"])
+    if "levels" in learned:
+        return len(learned["levels"])
+    return len(learned.get("edges", [0])) + int(learned["gaps"])
 
 
 def _entries(learned: Learned) -> int:
@@ -309,7 +328,9 @@ def _filler(column: Parsed, learned: Learned) -> Callable[[NDArray[Any], slice],
             return
         gaps = np.isnan(numbers[rows])
         block[:, 1:] = gaps[:, None]
-        if "origin" in learned:
+        if "edges" in learned:
+            block[:, : len(learned["edges"])] = numbers[rows, None] > learned["edges"]
+        elif "origin" in learned:
             block[:, 0] = _from(learned["origin"], numbers[rows])
         else:
             block[:, 0] = np.where(gaps, 0, (numbers[rows] - learned["centre"]) / learned["scale"])

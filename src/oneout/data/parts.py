@@ -22,11 +22,26 @@ def parts_of(
 
     A row's part comes from a hash of its id, or with no ids from one of its raw values.
     """
-    columns = [*(column for _, column in comparable(features).items()), pd.Series(labels)]
-    values = _hashes(columns)
-    part = (values if ids is None else _hashes([pd.Series(ids).astype(str)])) % np.uint64(count)
+    order, people = _hashed(features, labels, ids)
+    return [order[people % np.uint64(count) == number] for number in range(count)]
+
+
+def bags_of(
+    features: Any, labels: NDArray[Any], ids: NDArray[Any] | None, count: int, share: float
+) -> list[NDArray[np.intp]]:
+    """Return each bag's rows likewise: those whose hash with its number is under the share."""
+    order, people = _hashed(features, labels, ids)
+    salts = pd.util.hash_array(np.arange(1, count + 1, dtype=np.uint64))
+    return [order[pd.util.hash_array(people ^ salt) / 2**64 < share] for salt in salts]
+
+
+def _hashed(
+    features: Any, labels: NDArray[Any], ids: NDArray[Any] | None
+) -> tuple[NDArray[np.intp], NDArray[np.uint64]]:
+    """Return the rows in the order of their values' hashes, and the hash of each one's person."""
+    values = _hashes([*(column for _, column in comparable(features).items()), pd.Series(labels)])
     order = np.argsort(values, kind="stable")
-    return [order[part[order] == number] for number in range(count)]
+    return order, (values if ids is None else _hashes([pd.Series(ids).astype(str)]))[order]
 
 
 def with_ids_from_values(data: Dataset, last: Sequence[int] = ()) -> Dataset:

@@ -27,6 +27,7 @@ class Learned(TypedDict, total=False):
     centre: Any
     scale: Any
     gaps: bool
+    edges: list[float]
     public: str
     bounds: tuple[float, float] | None
 

@@ -14,8 +14,9 @@ from oneout.engine.setting import Fit, Setting
 from oneout.fingerprints import fingerprint
 from oneout.measures.changes import FlipStats
 from oneout.measures.decisions import Prediction
+from oneout.measures.means import Mean
 from oneout.measures.rules import TOP_CLASS, DecisionRule
-from oneout.measures.votes import Count, Vote
+from oneout.measures.votes import Vote
 from oneout.members import Member
 
 Load = Callable[[Setting, Member], Prediction]
@@ -54,10 +55,10 @@ class Voter:
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """One voter, or several and their `vote`. The `decision` rule applies to each voter."""
+    """One voter, or several and their `vote`, which may be a mean."""
 
     voters: tuple[Voter, ...]
-    vote: Vote | None = None
+    vote: Vote | Mean | None = None
     decision: DecisionRule = TOP_CLASS
     _on_all_rows: dict[Member, list[Ballot]] = field(default_factory=dict, init=False)
 
@@ -79,7 +80,7 @@ class Rule:
     @property
     def last_decision(self) -> DecisionRule:
         """The rule behind a member's own decisions."""
-        return TOP_CLASS if self.vote else self.decision
+        return self.vote.last_rule(self.decision) if self.vote else self.decision
 
     def ballots(self, member: Member) -> list[Ballot]:
         """Return each voter's. A removal changes only those that learn from its rows."""
@@ -103,12 +104,15 @@ class Rule:
     def touched(self, member: Member) -> set[int]:
         if self.voters[0].part is None:
             return set(range(len(self.voters)))
-        return {self._part_of[row] for row in member.left_out}
+        return set(np.flatnonzero(self._learns_from[list(member.left_out)].any(axis=0)).tolist())
 
     @cached_property
-    def _part_of(self) -> dict[int, int]:
-        parts = enumerate(voter.part for voter in self.voters)
-        return {row: n for n, part in parts if part for row in part.rows.tolist()}
+    def _learns_from(self) -> NDArray[np.bool_]:
+        """As [training row, voter]."""
+        marks = np.zeros((self.setting.data.train_rows, len(self.voters)), bool)
+        for n, voter in enumerate(self.voters):
+            marks[voter.part.rows if voter.part else slice(None), n] = True
+        return marks
 
 
 class Decider:
@@ -117,20 +121,18 @@ class Decider:
     def __init__(self, rule: Rule, load: Load) -> None:
         self.rule, self._load, data = rule, load, rule.setting.data
         shape = (len(data.labels), len(data.classes))
-        self._count: Count[Fit] = Count(lambda fit: self.of_model(fit).decisions, *shape)
+        self._panel = (
+            rule.vote.panel(lambda fit: load(*fit), rule.decision, *shape) if rule.vote else None
+        )
 
     def __call__(self, member: Member) -> Prediction:
-        if self.rule.vote is None:
-            return self.of_model((self.rule.setting, member))
-        return self.rule.vote.decide(self._count(self.rule.ballots(member)))
+        if self._panel is None:
+            return self.rule.decision.apply(self._load(self.rule.setting, member))
+        return self._panel.decide(self.rule.ballots(member))
 
     def radius(self, member: Member) -> NDArray[np.int64] | None:
         """Return how many removals each decision provably survives, where there is a proof."""
-        vote = self.rule.vote
-        return None if vote is None else vote.radius(self._count(self.rule.ballots(member)))
-
-    def of_model(self, fit: Fit) -> Prediction:
-        return self.rule.decision.apply(self._load(*fit))
+        return None if self._panel is None else self._panel.radius(self.rule.ballots(member))
 
     def read(
         self, baseline: Member, entries: Iterable[Entry], stats: FlipStats | None = None

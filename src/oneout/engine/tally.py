@@ -22,6 +22,7 @@ CODE = (
     "measures/amounts",
     "measures/changes",
     "measures/bands",
+    "measures/means",
     "measures/quota",
     "measures/rules",
     "measures/votes",

@@ -10,7 +10,7 @@ from sklearn.ensemble import (
 )
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from oneout.learners.linear_recipe import TOLERANCE
+from oneout.learners.scorecard import TOLERANCE
 
 NEWTON_WEIGHTS, PROVED_WEIGHTS = 500, 2_000
 

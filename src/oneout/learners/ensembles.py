@@ -1,4 +1,4 @@
-"""Two scikit-learn classifiers that make another one's decisions more stable, by a vote."""
+"""scikit-learn classifiers that make another one's decisions more stable, by a vote or a mean."""
 
 import warnings
 from collections.abc import Iterable
@@ -22,7 +22,7 @@ from sklearn.utils.validation import (
 from oneout.data.alignment import Order
 from oneout.data.arrays import checked_weights, one_for_each
 from oneout.data.native import as_pandas, is_frame, taken
-from oneout.data.parts import parts_of
+from oneout.data.parts import bags_of, parts_of
 from oneout.errors import InputError
 from oneout.learners.cloning import clone
 from oneout.learners.copies import SEED_PARAMETERS, fresh_copy, own_copy, parameters_of
@@ -30,6 +30,9 @@ from oneout.learners.frozen import frozen_steps, refuse_frozen, unmoved_steps, u
 from oneout.learners.labels import renumbered
 from oneout.learners.voting import check_models, check_parts
 from oneout.learners.weights import weight_arguments
+from oneout.measures.decisions import Scores
+from oneout.measures.means import mean_of, mean_radius
+from oneout.measures.rules import TOP_CLASS
 from oneout.measures.votes import Votes, certified_radius, is_referred
 from oneout.members import Member, seeded
 
@@ -41,6 +44,7 @@ class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ig
     estimator: Any
     random_state: int
     frozen_unseen: bool
+    voting = "hard"
 
     def votes(self, X: Any) -> Votes:
         """Return how many models give each person each of `classes_`, as [person, class]."""
@@ -54,12 +58,14 @@ class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ig
         return votes
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Return the class with the most votes. A tie goes to the lower class."""
-        winners = self.votes(X).argmax(axis=1)
+        """Return the top class. A tie goes to the lower class."""
+        winners = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[winners])
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """Return each class's share of the votes, which is no calibrated probability."""
+        """Return the mean probabilities, or each class's share of the votes, which is none."""
+        if self.voting == "soft":
+            return mean_of(self._scores(X)).scores.astype(np.float64)
         return self.votes(X) / len(self.estimators_)
 
     def __sklearn_tags__(self) -> Any:
@@ -74,6 +80,20 @@ class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ig
         earlier = {"frozen_unseen": False, "random_state": 0}
         labels = {"model_labels_": numbered} if numbered else {}
         super().__setstate__(earlier | labels | state)
+
+    def _scores(self, X: Any) -> list[Scores]:
+        check_is_fitted(self)
+        X = self._features(X, reset=False)
+        every = np.zeros((len(self.estimators_), X.shape[0], len(self.classes_)), np.float32)
+        for scores, (model, _, classes) in zip(every, self._models(), strict=True):
+            with seeded(0):
+                scores[:, classes] = model.predict_proba(own_copy(X))
+        return list(every)
+
+    def _ids(self, X: Any, ids: Any) -> NDArray[Any] | None:
+        return (
+            None if ids is None else one_for_each(Order(X, "X").of(ids, "ids"), X.shape[0], "ids")
+        )
 
     def _models(self) -> Iterable[tuple[Any, NDArray[Any], NDArray[np.intp]]]:
         """Each model, the labels that it gives, and their positions in `classes_`."""
@@ -97,6 +117,10 @@ class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ig
     ) -> Self:
         """Fit a model on each voter's rows, with the seed that an audit gives that voter."""
         refuse_frozen(frozen_steps(clone(self.estimator)), self.frozen_unseen, "frozen_unseen=True")
+        if self.voting not in ("hard", "soft"):
+            raise InputError(f'voting must be "hard" or "soft", got {self.voting!r}.')
+        if self.voting == "soft" and not hasattr(self.estimator, "predict_proba"):
+            raise InputError(f"A mean needs probabilities, and {self.estimator!r:.80} gives none.")
         self.classes_, whole = np.unique(y), Member(self.random_state)
         # An empty part casts no vote: a constant one would depend on which classes the rest have.
         fits = [(rows, whole.voter(n)) for n, rows in enumerate(voters) if len(rows)]
@@ -173,6 +197,8 @@ class PartitionedClassifier(_Ensemble):
         An audit's `seed`. Each part's seed comes from it, and replaces any in `estimator`.
     frozen_unseen : bool, default=False
         A step that is fitted already is refused, unless this states that it never saw these rows.
+    voting : {"hard", "soft"}, default="hard"
+        "soft" averages the parts' probabilities, and so keeps a probability.
 
     Examples
     --------
@@ -184,24 +210,82 @@ class PartitionedClassifier(_Ensemble):
     """
 
     def __init__(
-        self, estimator: Any, n_parts: int = 11, random_state: int = 0, frozen_unseen: bool = False
+        self,
+        estimator: Any,
+        n_parts: int = 11,
+        random_state: int = 0,
+        frozen_unseen: bool = False,
+        voting: str = "hard",
     ) -> None:
         self.estimator = estimator
         self.n_parts = n_parts
+        self.voting = voting
         self.random_state = random_state
         self.frozen_unseen = frozen_unseen
 
     def fit(self, X: Any, y: Any, ids: Any = None, sample_weight: Any = None) -> Self:
         """With `ids`, the rows of one person share a part, and count as one removal."""
         X, y = self._labelled(X, y)
-        ids = None if ids is None else one_for_each(Order(X, "X").of(ids, "ids"), len(y), "ids")
+        ids = self._ids(X, ids)
         check_parts(self.n_parts, len(y) if ids is None else len(set(ids)))
         parts = parts_of(as_pandas(X), y, ids, self.n_parts)
         return self._fit_each(X, y, parts, _weights(X, sample_weight))
 
     def certified_radius(self, X: Any) -> NDArray[np.int64]:
         """Return, for each person, how many removals provably leave their decision as it is."""
+        if self.voting == "soft":
+            return mean_radius(self._scores(X), TOP_CLASS)
         return certified_radius(self.votes(X))
+
+
+class BaggedClassifier(_Ensemble):
+    """Averages the probabilities of `estimator` on each of `n_bags` bags of the people.
+
+    A hash decides who is in each bag, so unlike in ordinary bagging, a removal leaves everyone else
+    where they were. That proves nothing, so audit it: it is the model of `remedy="bagged"`.
+
+    Parameters
+    ----------
+    estimator : classifier with `predict_proba`
+    n_bags : int, default=30
+    share : float, default=0.8
+        The chance that a person is in a bag.
+    random_state, frozen_unseen
+        As in `PartitionedClassifier`.
+
+    Examples
+    --------
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> X = np.arange(100.0)[:, None]
+    >>> BaggedClassifier(DecisionTreeClassifier()).fit(X, X[:, 0] >= 50).predict([[3], [97]])
+    array([False,  True])
+    """
+
+    voting = "soft"
+
+    def __init__(
+        self,
+        estimator: Any,
+        n_bags: int = 30,
+        share: float = 0.8,
+        random_state: int = 0,
+        frozen_unseen: bool = False,
+    ) -> None:
+        self.estimator = estimator
+        self.n_bags = n_bags
+        self.share = share
+        self.random_state = random_state
+        self.frozen_unseen = frozen_unseen
+
+    def fit(self, X: Any, y: Any, ids: Any = None, sample_weight: Any = None) -> Self:
+        """With `ids`, the rows of one person are in the same bags."""
+        if self.n_bags < 1 or not 0 < self.share < 1:
+            raise InputError(
+                f"It needs n_bags from 1 and a share under 1, got {self.n_bags} and {self.share}."
+            )
+        X, y = self._labelled(X, y)
+        bags = bags_of(as_pandas(X), y, self._ids(X, ids), self.n_bags, self.share)
+        return self._fit_each(X, y, bags, _weights(X, sample_weight))
 
 
 class SelectiveClassifier(_Ensemble):

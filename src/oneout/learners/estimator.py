@@ -34,6 +34,7 @@ from oneout.training.devices import CPU
 STACK_SECONDS = 2
 MOST_MEMBERS = 100
 CODE = (
+    "data/edges",
     "data/encoding",
     "data/matrices",
     "data/native",
@@ -50,8 +51,10 @@ CODE = (
     "learners/labels",
     "learners/large_tables",
     "learners/linear_recipe",
+    "learners/scorecard",
     "learners/table_encoder",
     "learners/weights",
+    "measures/means",
     "measures/votes",
 )
 

@@ -34,6 +34,7 @@ from oneout.learners.function_model import FunctionModel
 from oneout.learners.labels import labels_for, named_labels
 from oneout.learners.linear_recipe import built, linear_recipe
 from oneout.learners.protocol import Preflight
+from oneout.learners.scorecard import ScorecardClassifier, is_scorecard
 from oneout.learners.user_code import code_loaded_since
 from oneout.measures.agreement import Refits, rounding_of
 from oneout.measures.decisions import Prediction, Scores
@@ -150,10 +151,12 @@ def _recognised(
     """Return the learner with its `recipe`, by which it needs none of the user's code."""
     if learner.takes_pixels:
         raise NoShortcutError("")
-    if len(data.classes) > 2 and isinstance(final_step(model.estimator), LogisticRegression):
+    is_logistic = isinstance(final_step(model.estimator), LogisticRegression | ScorecardClassifier)
+    if len(data.classes) > 2 and is_logistic:
         raise NoShortcutError("the proof covers two classes only")
     recipe = linear_recipe(model.estimator[-1] if learner.encodes else model.estimator)
-    kinds = () if learner.encodes else as_table(data.features[:1]).dtypes
+    is_encoded = learner.encodes or is_scorecard(built(recipe))
+    kinds = () if is_encoded else as_table(data.features[:1]).dtypes
     if any(str(kind).lower() in ("float16", "float32") for kind in kinds):
         raise NoShortcutError("it computes with 32-bit numbers. Cast the features to float64")
     if any(issubclass(each.category, ConvergenceWarning | LinAlgWarning) for each in warned):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import get_tags
 
@@ -54,7 +54,9 @@ def suited(encoder: TableEncoder, estimator: Any, rows: int, is_built_in: bool) 
             return _as(SparseEncoder, encoder), estimator.set_params(solver="newton-cg", tol=1e-8)
     if not encoding.is_too_large(rows):
         return encoder, estimator
-    if is_built_in and isinstance(estimator, HistGradientBoostingClassifier):
+    if is_built_in and isinstance(
+        estimator, HistGradientBoostingClassifier | HistGradientBoostingRegressor
+    ):
         coder = _as(CodeEncoder, encoder)
         return coder, estimator.set_params(categorical_features=coder.layout()[1])
     # An estimator that does not derive from scikit-learn's has no tags.

@@ -18,8 +18,9 @@ from sklearn.pipeline import Pipeline
 
 from oneout.errors import NoShortcutError
 from oneout.learners.frozen import final_step
+from oneout.learners.scorecard import TOLERANCE, ScorecardClassifier, StepEncoder, scorecard
 
-TOLERANCE, LOOSEST = 1e-12, 1e-8
+LOOSEST = 1e-8
 TIGHT = f'LogisticRegression(solver="newton-cholesky", tol={TOLERANCE:g})'
 CLASSES = (
     ColumnTransformer,
@@ -28,6 +29,7 @@ CLASSES = (
     Pipeline,
     Ridge,
     SimpleImputer,
+    StepEncoder,
     make_column_selector,
     preprocessing.MaxAbsScaler,
     preprocessing.MinMaxScaler,
@@ -63,6 +65,8 @@ def linear_recipe(estimator: Any) -> LinearRecipe:
     >>> linear_recipe(LogisticRegression(solver="newton-cholesky", tol=1e-9))
     {'LogisticRegression': {'tol': 1e-09, 'solver': 'newton-cholesky'}}
     """
+    if type(estimator) is ScorecardClassifier:
+        estimator = scorecard(estimator.penalty)
     if isinstance(last := final_step(estimator), Ridge | LinearRegression):
         return _solved_directly(estimator, last)
     if not isinstance(last, LogisticRegression):

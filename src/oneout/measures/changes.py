@@ -81,7 +81,12 @@ class Reduced(NamedTuple):
             if seen.isdisjoint(own := part.keys.tolist()):
                 apart.append(part)
                 seen.update(own)
-        keys, changes, low, high, moved = zip(*apart, strict=True)
+        return cls.of_apart(apart)
+
+    @classmethod
+    def of_apart(cls, parts: Sequence["Reduced"]) -> "Reduced":
+        """Join parts that share no member."""
+        keys, changes, low, high, moved = zip(*parts, strict=True)
         ends = reduce(np.minimum, low), reduce(np.maximum, high)
         return cls(*_joined(keys, changes), *ends, sum(moved))
 
@@ -102,7 +107,12 @@ def _joined(
     """Sort by member and person. A member that was read twice counts once."""
     key, person, *_ = columns = list(map(np.concatenate, zip(*changes, strict=True)))
     _, rows = np.unique(key.astype(np.int64) << 32 | person, return_index=True)
-    return np.unique(np.concatenate(keys)), tuple(column[rows] for column in columns)
+    return _distinct(keys), tuple(column[rows] for column in columns)
+
+
+def _distinct(keys: Sequence[NDArray[np.int64]]) -> NDArray[np.int64]:
+    """Keys are small whole numbers, which are quicker to count than to sort."""
+    return np.flatnonzero(np.bincount(np.concatenate(keys).astype(np.int64)))
 
 
 class FlipStats:
@@ -175,7 +185,7 @@ class FlipStats:
 
     @property
     def keys(self) -> NDArray[np.int64]:
-        return np.unique(np.concatenate(self._keys))
+        return _distinct(self._keys)
 
     @cached_property
     def changes(self) -> Changes:

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from oneout.measures.decisions import REFERRED, Decisions, Prediction, decide
+from oneout.measures.rules import TOP_CLASS, DecisionRule
 
 Votes = NDArray[np.int64]
 Model = TypeVar("Model")
@@ -32,6 +33,15 @@ class Vote:
 
     def radius(self, votes: Votes) -> NDArray[np.int64] | None:
         return certified_radius(votes) if self.alpha is None else None
+
+    def last_rule(self, rule: DecisionRule) -> DecisionRule:
+        """The rule applies to each voter."""
+        return TOP_CLASS
+
+    def panel(
+        self, ask: Callable[[Any], Prediction], rule: DecisionRule, people: int, classes: int
+    ) -> "Counted":
+        return Counted(self, Count(lambda model: rule.apply(ask(model)).decisions, people, classes))
 
 
 class Count(Generic[Model]):
@@ -64,6 +74,20 @@ class Count(Generic[Model]):
             if ballot is not None:
                 votes[people, ballot if isinstance(ballot, int) else self._ask(ballot)] += 1
         return votes
+
+
+@dataclass(frozen=True)
+class Counted:
+    """Decides from ballots."""
+
+    vote: Vote
+    count: Count[Any]
+
+    def decide(self, ballots: Sequence[Any]) -> Prediction:
+        return self.vote.decide(self.count(ballots))
+
+    def radius(self, ballots: Sequence[Any]) -> NDArray[np.int64] | None:
+        return self.vote.radius(self.count(ballots))
 
 
 def certified_radius(votes: Votes) -> NDArray[np.int64]:

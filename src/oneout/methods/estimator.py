@@ -9,6 +9,7 @@ from oneout.data.dataset import Dataset
 from oneout.data.matrices import is_sparse
 from oneout.engine.rule import Voter
 from oneout.engine.setting import Keeping, Setting
+from oneout.errors import InputError
 from oneout.learners.protocol import Here, Preflight
 from oneout.learners.user_code import UserCode
 from oneout.perturbations.controls import ORDER, SEED
@@ -19,11 +20,23 @@ if TYPE_CHECKING:
     from oneout.learners.estimator import EstimatorLearner
 
 LINEAR = ("logistic", "ridge")
-BUILT_IN = (*LINEAR, "forest", "boosting")
+BUILT_IN = (*LINEAR, "forest", "boosting", "scorecard")
 
 
 def linear_model(data: Dataset) -> str:
     return "ridge" if data.is_amount else "logistic"
+
+
+def scorecard_model(data: Dataset, **penalty: float) -> "Estimator":
+    from oneout.learners.scorecard import scorecard
+
+    if data.image_shape is not None:
+        raise InputError(
+            "A scorecard gives points to the columns of a table, and these are images."
+        )
+    return Estimator(
+        "scorecard", partial(scorecard, is_amount=data.is_amount, **penalty), is_known=True
+    )
 
 
 @dataclass(frozen=True)

@@ -3,4 +3,6 @@
 from oneout.options import kinds_in
 from oneout.remedies.base import Remedy
 
-REMEDIES: dict[str, type[Remedy]] = {"none": Remedy} | kinds_in(__name__, besides=("base",))
+REMEDIES: dict[str, type[Remedy]] = {"none": Remedy} | kinds_in(
+    __name__, besides=("base", "subsets")
+)

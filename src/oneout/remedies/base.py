@@ -28,7 +28,11 @@ class Remedy(Choice):
     name: str = "none"
     group = "remedy"
 
-    is_vote: ClassVar[bool] = False
+    is_ensemble: ClassVar[bool] = False
+    replaces_model: ClassVar[bool] = False
+    fixes_rows: ClassVar[bool] = False
+    """Whether each of its models has its own rows, to which none can be added."""
+    takes_quota: ClassVar[bool] = True
     needs_gradients: ClassVar[bool] = False
     takes_amounts: ClassVar[bool] = True
     has_proof: ClassVar[bool] = False
@@ -39,6 +43,11 @@ class Remedy(Choice):
         "more epochs, other features, or a --threshold that suits a rare outcome"
     )
     """What to try if the model gives nearly everyone one decision."""
+
+    @property
+    def gives_scores(self) -> bool:
+        """A vote's shares are none."""
+        return True
 
     @property
     def models_per_removal(self) -> int:

@@ -17,8 +17,12 @@ class Selective(Remedy):
     n_models: Voters
     alpha: float
 
-    takes_amounts = False
-    is_vote = True
+    takes_amounts = takes_quota = False
+    is_ensemble = True
+
+    @property
+    def gives_scores(self) -> bool:
+        return False
 
     @property
     def models_per_removal(self) -> int:

@@ -2,6 +2,8 @@
 
 from typing import TypedDict
 
+from oneout.summary import Points
+
 
 class Portraits(TypedDict, total=False):
     """The flipped person and the removed one, as images or by column."""
@@ -38,3 +40,4 @@ class Exhibits(TypedDict, total=False):
     examples: list[Example]
     boundary: Boundary
     resampled: Resampled
+    points: Points

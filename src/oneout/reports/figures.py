@@ -14,7 +14,7 @@ from oneout.perturbations.controls import CONTROLS
 from oneout.reports.reading import group_name
 from oneout.reports.series import closeness_cut_off, count_edges, with_odds_moved
 from oneout.reports.svg import ACCENT, MUTED, bar_width, wrapped
-from oneout.reports.wording import perturbation_of
+from oneout.reports.wording import is_vote, perturbation_of
 from oneout.summary import Group, Summary
 
 
@@ -44,7 +44,7 @@ def _band_names(bands: pd.DataFrame, summary: Summary) -> tuple[list[str], str]:
         )
         meaning = f"its score for “{found[0]}”, below or above the cut-off of {100 * found[1]:.6g}%"
         return list(map("\nor ".join, zip(*sides, strict=True))), meaning
-    if "certified" in summary or "referred" in summary:
+    if is_vote(summary):
         lead = edges * (2 if len(summary["classes"]) == 2 else 1)
         return spans(lead, ".0f"), "the lead of its decision in the votes"
     if len(summary["classes"]) == 2:

@@ -122,6 +122,7 @@ def _findings(
         "groupings": groupings,
         "rates": rates,
         "pictured": pictured(exhibits),
+        "points": exhibits.get("points"),
         "bands": bands.to_dict("records"),
         "removal_flips": removals["test_flips"].tolist(),
         "listed": flipped.head(LISTED_PEOPLE).to_dict("records"),

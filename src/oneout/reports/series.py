@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from oneout.measures.curves import luf_by_confidence, luf_by_removals
-from oneout.reports.wording import cut_off
+from oneout.reports.wording import cut_off, is_vote
 from oneout.summary import Summary
 
 BANDS = 5
@@ -42,7 +42,7 @@ def favourable_rates(people: pd.DataFrame, favourable: str) -> list[tuple[str, i
 
 def closeness_cut_off(summary: Summary) -> tuple[str, float] | None:
     """Return the cut-off that a close call is near to. A vote's is always half of the votes."""
-    return None if "certified" in summary or "referred" in summary else cut_off(summary)
+    return None if is_vote(summary) else cut_off(summary)
 
 
 def sureness(people: pd.DataFrame, summary: Summary) -> NDArray[np.float64]:

@@ -69,6 +69,12 @@ def score(summary: Summary, value: float) -> str:
     return amount(value) if is_amount(summary) else percent(value)
 
 
+def is_vote(summary: Summary) -> bool:
+    """Whether the scores are shares of votes."""
+    is_counted = "certified" in summary and "remedy.voting" not in summary["settings"]
+    return is_counted or "referred" in summary
+
+
 def certified_share(summary: Summary) -> float:
     return summary["certified"]["test"] if "certified" in summary else 0
 

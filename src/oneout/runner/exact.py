@@ -16,7 +16,7 @@ from oneout.learners.estimator import EstimatorLearner, Fitted
 from oneout.measures.changes import FlipStats
 from oneout.members import Member, as_on_a_worker
 from oneout.runner.job import Retrainings, Shortcut
-from oneout.shortcut.newton import Expansion
+from oneout.shortcut.cover import Cover
 from oneout.shortcut.screening import Detail
 from oneout.shortcut.verdicts import Verdicts
 from oneout.spec.audit import USUAL_REMOVALS, AuditSpec
@@ -41,14 +41,14 @@ class Prover:
         fitted = self._fitted(baseline := plan.baseline.member)
         self._baseline = Decider(rule, trainer.cache.load)(baseline)
         with as_on_a_worker():
-            self._verdicts = Verdicts(
-                Expansion(fitted, rule.setting.data), self._baseline, rule.decision
-            )
-            self._checked = self._verdicts.steps.most_telling()
-        for index in self._checked:
+            self._cover = Cover.of(fitted, rule.setting.data)
+            self._verdicts = Verdicts(self._cover, self._baseline, rule.decision)
+            telling = {n: each for each in self._cover.problems[:2] for n in each.most_telling()}
+        self._checked = list(telling)
+        for index, steps in telling.items():
             refit = self._fitted(plan.removals.entry(index).member)
             with as_on_a_worker():
-                self._verdicts.steps.check(index, refit)
+                steps.check(index, refit)
 
     def audited(self) -> Retrainings:
         """Cover every removal, unless that takes many refits and nobody asked for it."""
@@ -85,7 +85,7 @@ class Prover:
         stats = FlipStats(self._baseline, rule.decision)
         stats.merge(found.stats)
         solved, unseen = (
-            int(self._verdicts.steps.was_solved[found.stats.keys].sum()),
+            len(np.intersect1d(self._cover.solved, found.stats.keys)),
             slice(rule.setting.data.train_rows, None),
         )
         account: ShortcutAccount = {

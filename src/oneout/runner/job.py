@@ -24,7 +24,7 @@ from oneout.methods.robustness import AttackTest
 from oneout.serving.described import Inputs
 from oneout.spec.audit import AuditSpec
 from oneout.storage.index import folder_name
-from oneout.summary import About, Settings, ShortcutAccount, UnderAttack
+from oneout.summary import About, Points, Settings, ShortcutAccount, UnderAttack
 
 LOGGED_REMOVALS = 100
 """The first so many removals keep their scores in any audit, for their runs in MLflow."""
@@ -111,7 +111,8 @@ class Job:
     """The audited model's members, and those of any `references` on the same removals.
 
     `about` has the summary's keys that are known before training. With `inputs`, the audit keeps
-    its models. `attacked` is a test of the baseline, and `gate` one of the findings.
+    its models. `attacked` is a test of the baseline, and `gate` one of the findings. A scorecard
+    has its `points`.
     """
 
     data: Dataset
@@ -124,6 +125,7 @@ class Job:
     inputs: Inputs | None = None
     spec: AuditSpec | None = None
     output: Output = Output()
+    points: Points | None = None
 
     @property
     def fits(self) -> Iterator[Fit]:
@@ -175,4 +177,7 @@ class Job:
         findings = findings_of(trials, self.settings, about, references)
         if self.gate is not None:
             findings.summary["gate"] = self.gate.verdict(findings.summary, trials)
-        return replace(findings, exhibits=exhibits_of(self.data, trials))
+        exhibits = exhibits_of(self.data, trials)
+        if self.points is not None:
+            exhibits["points"] = self.points
+        return replace(findings, exhibits=exhibits)

@@ -6,7 +6,7 @@ from functools import partial
 
 from oneout.errors import InputError, NoShortcutError
 from oneout.learners.user_code import Factory, TrainingFunction, UserCode, code_of_object
-from oneout.methods.estimator import BUILT_IN, LINEAR, Estimator, linear_model
+from oneout.methods.estimator import BUILT_IN, LINEAR, Estimator, linear_model, scorecard_model
 from oneout.methods.model import Model
 from oneout.methods.network import Network
 from oneout.methods.placing import placed
@@ -68,6 +68,8 @@ def _estimator(spec: AuditSpec, data: AuditData) -> Estimator:
         make = partial(FunctionModel, spec.fit)
         return named(name_of(spec.fit), make, data.targets, code=code_of_object(make))
     if isinstance(given, str):
+        if given == "scorecard":
+            return replace(scorecard_model(data.rows), deployed=deployed, saved=saved)
         if given in BUILT_IN:
             return named(linear_model(data.rows) if given in LINEAR else given)
         if not names_saved_model(given, folder):

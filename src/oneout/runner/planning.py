@@ -7,6 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from oneout.data.dataset import Dataset
 from oneout.data.jitter import jitter_units
 from oneout.engine.plan import Plan
@@ -18,6 +20,7 @@ from oneout.learners.frozen import refuse_frozen
 from oneout.learners.protocol import Preflight
 from oneout.measures.quota import Quota
 from oneout.measures.rules import CutOff, DecisionRule
+from oneout.members import Member, as_on_a_worker
 from oneout.methods.as_given import check_as_given
 from oneout.methods.estimator import Estimator, linear_model
 from oneout.methods.model import Model
@@ -33,7 +36,7 @@ from oneout.runner.job import Job, Output, Retrainings
 from oneout.runner.models import settings_of
 from oneout.runner.runner import Runner
 from oneout.spec.audit import AuditSpec
-from oneout.summary import About
+from oneout.summary import About, Points
 
 if TYPE_CHECKING:
     from oneout.runner.exact import Prover
@@ -47,7 +50,7 @@ def plan_job(spec: AuditSpec, data: AuditData, model: Model, runner: Runner, out
     rows, remedy, workers = data.rows, spec.remedy, runner.trainer.workers
     model = _settled(spec, model, rows, runner)
     linear = linear_model(rows)
-    has_reference = spec.reference is not False and (model.name != linear or remedy.is_vote)
+    has_reference = spec.reference is not False and (model.name != linear or remedy.is_ensemble)
     models = [model, *([_reference(model, rows)] if has_reference else [])]
     checks = workers.try_out((each.name, each.preflight(rows, spec.seed)) for each in models)
     (model, *others), checked = (m.after(c) for m, c in zip(models, checks, strict=True)), checks[0]
@@ -59,7 +62,7 @@ def plan_job(spec: AuditSpec, data: AuditData, model: Model, runner: Runner, out
     gate = Gate(spec.limits, data.leaks) if spec.limits else None
     asked, stats, exact = spec.loo_indices(rows), None, None
     try:
-        if spec.takes_all(rows) and not remedy.is_vote:
+        if spec.takes_all(rows) and not remedy.is_ensemble:
             exact = _prover(spec, data, model, checked, decision, runner).audited()
     except NoShortcutError as error:
         if str(error):
@@ -87,7 +90,7 @@ def plan_job(spec: AuditSpec, data: AuditData, model: Model, runner: Runner, out
 
     # Where a gate went on for long, the extras that nobody asked for would multiply its time.
     is_brief = len(loo_indices) <= len(asked)
-    controls = _controls(spec, model, checked, rows, is_brief and not remedy.is_vote)
+    controls = _controls(spec, model, checked, rows, is_brief and not remedy.is_ensemble)
     plan = spec.plan(rows, loo_indices, controls)
     references, plain = {}, Plan(plan.baseline, plan.removals)
     if controls and spec.perturbation.only_removes and (held := _held(model)):
@@ -117,7 +120,24 @@ def plan_job(spec: AuditSpec, data: AuditData, model: Model, runner: Runner, out
         inputs=data.inputs() if keeps and data.inputs else None,
         spec=spec,
         output=output,
+        points=_points(model, rows, spec.seed) if rule.vote is None else None,
     )
+
+
+def _points(model: Model, rows: Dataset, seed: int) -> Points | None:
+    """More points are better, so they are for the favourable class."""
+    if not isinstance(model, Estimator) or model.tried is None or model.tried.recipe is None:
+        return None
+    from oneout.learners.points import points_of
+    from oneout.learners.scorecard import is_scorecard
+
+    if model.tried.takes_width or not is_scorecard(model.tried.template()):
+        return None
+    with as_on_a_worker():
+        fitted = model.tried.fit_one(rows, Member(seed))
+    positive = fitted.class_of[fitted.estimator.classes_[1]] if rows.classes else None
+    sign = 1 if positive == rows.people.wanted else -1
+    return points_of(fitted.estimator, rows.take(np.arange(rows.train_rows)), sign)
 
 
 def _controls(
@@ -129,7 +149,7 @@ def _controls(
     if preflight.is_random:
         return model.controls
     is_asked, has_no_shortcut = bool(spec.controls), preflight.no_shortcut is not None
-    jitters = has_no_shortcut and not spec.remedy.is_vote and bool(jitter_units(rows))
+    jitters = has_no_shortcut and not spec.remedy.is_ensemble and bool(jitter_units(rows))
     return [*model.controls * is_asked, *[JITTER] * jitters]
 
 
@@ -165,6 +185,16 @@ def check_preflight(
     if spec.rule_settings and rows.classes and not preflight.has_probabilities:
         flag = f"--{next(iter(spec.rule_settings))}"
         raise InputError(f"{flag} needs probabilities, and {model.name} has no predict_proba.")
+    if (
+        spec.remedy.is_ensemble
+        and spec.remedy.gives_scores
+        and rows.classes
+        and not preflight.has_probabilities
+    ):
+        raise InputError(
+            f"remedy={spec.remedy.name} averages probabilities, and {model.name} has no "
+            "predict_proba."
+        )
     refuse_frozen(preflight.frozen, spec.frozen_unseen)
     runner.say(*preflight.notes)
     check_provable(spec, preflight, rows)

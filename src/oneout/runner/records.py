@@ -104,7 +104,7 @@ def audit_record(findings: Findings, settings: Settings, has_every_member: bool)
         **{key: str(value) for key, value in summary.items() if key in ("data_hash", "code")},
     }
     files = {SUMMARY: json_bytes(summary), REPORT: findings.report}
-    if pictured(findings.exhibits):
+    if pictured(findings.exhibits) or "points" in findings.exhibits:
         files[REPORT] = render_report(summary, people, findings.removals)
     if not has_every_member:
         flips = people.filter(

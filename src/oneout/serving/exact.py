@@ -20,6 +20,7 @@ from oneout.errors import InputError, NoShortcutError
 from oneout.files import Files
 from oneout.learners.estimator import EstimatorLearner, Fitted
 from oneout.learners.linear_recipe import built
+from oneout.learners.scorecard import is_scorecard
 from oneout.measures.agreement import rounding_of
 from oneout.measures.changes import FlipStats
 from oneout.measures.decisions import Prediction
@@ -29,7 +30,9 @@ from oneout.serving.described import Inputs
 from oneout.serving.inputs import as_audited
 from oneout.serving.manifest import Manifest
 from oneout.serving.voters import Decided
+from oneout.shortcut.cover import Cover
 from oneout.shortcut.newton import Expansion
+from oneout.shortcut.scorecards import Scorecards
 from oneout.shortcut.screening import Detail
 from oneout.shortcut.sets import Person
 from oneout.shortcut.verdicts import Verdicts, cuts_of
@@ -102,17 +105,28 @@ class ExactModel:
         self._refit = cache(self._fit)
 
     def decide(self, features: Features, with_ranges: bool = False) -> Decided:
-        with _proving():
-            baseline, training = self._predict(self._baseline, features), self._training
-            verdicts = Verdicts(self._expansion(features), baseline, self.rule, training.train_rows)
-            found = verdicts.run(
-                np.arange(training.possible_removals),
-                Detail.RANGES if training.is_amount or with_ranges else Detail.COUNTS,
-            )
-            stats = FlipStats(baseline, self.rule)
-            stats.merge(found.stats)
-            for index in found.refits:
-                stats.update(index, self._predict(self._refit((index,)), features))
+        wanted = Detail.RANGES if self._training.is_amount or with_ranges else Detail.COUNTS
+        if cards := self._scorecards:
+            encoded, fitted = cards.encoded(features), self._baseline
+            last = replace(fitted, estimator=fitted.estimator[-1])
+            baseline = self._predict(last, cards.for_baseline(encoded))
+            verdicts = Verdicts(cards.cover, baseline, self.rule, cards.people(encoded))
+            found, refits = verdicts.run(cards.bounded, wanted), cards.refits
+            clear = cards.clear_refits(encoded, verdicts.cuts)[
+                : None if wanted == Detail.COUNTS else 0
+            ]
+        else:
+            with _proving():
+                baseline, training = self._predict(self._baseline, features), self._training
+                cover = Cover.of(self._baseline, self._with(features))
+                people = [cover.problems[0].at.scored(training.train_rows)]
+                removals = np.arange(training.possible_removals)
+                found = Verdicts(cover, baseline, self.rule, people).run(removals, wanted)
+            refits = clear = removals[:0]
+        stats = FlipStats(baseline, self.rule)
+        stats.merge(found.stats._replace(keys=np.append(found.stats.keys, clear)))
+        for index in sorted({*found.refits, *refits.tolist()} - set(clear.tolist())):
+            stats.update(index, self._predict(self._refit((index,)), features))
         return Decided(stats, uncounted=found.uncounted > 0)
 
     def sets(self, row: int, new: Features | None = None) -> Sets:
@@ -166,15 +180,26 @@ class ExactModel:
     def _audited(self) -> Expansion:
         return self._expansion(self._rows("test"))
 
+    @cached_property
+    def _scorecards(self) -> Scorecards | None:
+        with _proving():
+            if not is_scorecard(self._baseline.estimator):
+                return None
+            return Scorecards(self._baseline, self._training, lambda index: self._refit((index,)))
+
     def _expansion(self, others: Features) -> Expansion:
+        return Expansion(self._baseline, self._with(others))
+
+    def _with(self, others: Features) -> Dataset:
         first = self._training.features
         stack = sparse.vstack if sparse.issparse(first) else np.vstack
         both = pd.concat([first, others]) if hasattr(first, "iloc") else stack([first, others])
-        return Expansion(self._baseline, replace(self._training, features=both))
+        return replace(self._training, features=both)
 
     def _fit(self, loo_indices: Sequence[int]) -> Fitted:
         rows = sorted(row for index in loo_indices for row in self._training.rows_of(index))
-        return self._learner.fit(self._training, [Member(0, tuple(rows))], lambda _: None)[0]
+        with as_on_a_worker():
+            return self._learner.fit(self._training, [Member(0, tuple(rows))], lambda _: None)[0]
 
     def _predict(self, fitted: Fitted, features: Features) -> Prediction:
         try:

@@ -163,13 +163,14 @@ def _recoded(column: "pd.Series[Any]", feature: Feature) -> Any:
 def _unknown(inputs: Inputs, frame: pd.DataFrame, known: Literal["levels", "values"]) -> list[str]:
     unknown = np.full(len(frame), "", object)
     for seen in inputs["features"]:
-        values = frame[seen["name"]]
-        is_known = values.notna()
+        values = frame[seen["name"]].array
+        is_known = ~(is_gap := np.asarray(values.isna()))
         if seen["kind"] == "category" and (categories := seen[known]) is not None:
-            is_known = values.isin(categories)
+            is_known = pd.Index(np.asarray(values, object), dtype=object).isin(categories)
         elif seen["usual"] and is_known.any():
-            is_known = values.astype(float).between(*seen["usual"])  # type: ignore[arg-type]
-        unknown[~(is_known | (values.isna() & seen["gaps"]))] += f", {seen['name']}"
+            numbers, (low, high) = values.to_numpy(float, na_value=np.nan), seen["usual"]
+            is_known = (low <= numbers) & (numbers <= high)
+        unknown[~(is_known | (is_gap & seen["gaps"]))] += f", {seen['name']}"
     return [names.removeprefix(", ") for names in unknown]
 
 

@@ -23,9 +23,9 @@ from oneout.measures.amounts import Amount
 from oneout.measures.changes import FlipStats
 from oneout.measures.decisions import REFERRED, Prediction
 from oneout.measures.flips import Flips, count_flips
+from oneout.measures.means import stored_ensemble
 from oneout.measures.rule_choice import stored_rule
-from oneout.measures.rules import TOP_CLASS, DecisionRule
-from oneout.measures.votes import Count, Vote
+from oneout.measures.rules import DecisionRule
 from oneout.serving.inputs import NewPeople, from_frame, from_matrix
 from oneout.serving.manifest import Manifest, StoredBallot, read_manifest, runs_code
 from oneout.serving.voters import Decided, StoredVoters
@@ -125,23 +125,27 @@ class SavedModels:
 
     def _by_models(self, features: Features, rule: DecisionRule, in_full: bool) -> Decided:
         manifest = self.manifest
-        voters = StoredVoters(self.files, manifest, features, rule)
-        vote = Vote(**manifest["vote"]) if manifest["vote"] else None
+        voters, vote = (
+            StoredVoters(self.files, manifest, features),
+            stored_ensemble(manifest["vote"]),
+        )
         shape = features.shape[0], len(manifest["classes"])
-        count: Count[StoredModel] = Count(lambda ballot: voters.predict(*ballot).decisions, *shape)
+        panel = vote.panel(lambda ballot: voters.predict(*ballot), rule, *shape) if vote else None
 
         def predict(ballots: list[Any]) -> Prediction:
-            return vote.decide(count(ballots)) if vote else voters.predict(*ballots[0])
+            return panel.decide(ballots) if panel else rule.apply(voters.predict(*ballots[0]))
 
         # The audit scored on one thread, and more of them would round differently.
         with threadpool_limits(1), self._with_its_code():
             members = self._ballots()
             baseline = predict(first := next(members))
-            radius = vote.radius(count(first)) if vote else None
+            radius = panel.radius(first) if panel else None
             # Where everyone is certified, the removals' models have nothing to add.
             asked = () if radius is not None and radius.min() > 0 and not in_full else members
             stats = FlipStats.of(
-                baseline, ((predict(each), ()) for each in asked), TOP_CLASS if vote else rule
+                baseline,
+                ((predict(each), ()) for each in asked),
+                vote.last_rule(rule) if vote else rule,
             )
         return Decided(stats, radius)
 
@@ -155,7 +159,7 @@ class SavedModels:
         )
         stats, radius, uncounted = decided
         baseline, changes, ranges = stats.baseline, stats.changes, (stats.low, stats.high)
-        rule = TOP_CLASS if manifest["vote"] else of_voters
+        rule = stats.rule
         words = rule.words(manifest["classes"])
         flips = count_flips(changes, np.zeros(size, bool), len(words) - 1)
         status = _status(baseline, flips, radius, manifest)
@@ -182,7 +186,7 @@ class SavedModels:
             }
         if radius is not None:
             columns["certified_radius"] = radius
-        elif manifest["vote"]:
+        elif (manifest["vote"] or {}).get("alpha"):
             columns["referral_moves"] = flips.moves
         if manifest["assumes"]:
             columns["assumes"] = "; ".join(manifest["assumes"])

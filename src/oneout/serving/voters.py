@@ -18,7 +18,6 @@ from oneout.learners.scoring import Plain, Smoothed
 from oneout.learners.user_code import Factory
 from oneout.measures.changes import FlipStats
 from oneout.measures.decisions import Prediction
-from oneout.measures.rules import DecisionRule
 from oneout.serving.manifest import Fields, Manifest, StoredVoter
 from oneout.storage.folder import FACTORY
 from oneout.training.recipe import NO_WEIGHTS, Recipe
@@ -35,11 +34,8 @@ class Decided(NamedTuple):
 class StoredVoters:
     """The models that a manifest describes, ready to score these features."""
 
-    def __init__(
-        self, files: Files, manifest: Manifest, features: Features, rule: DecisionRule
-    ) -> None:
+    def __init__(self, files: Files, manifest: Manifest, features: Features) -> None:
         self._files, self._manifest, self._features = files, manifest, features
-        self.rule = rule
         self._last: tuple[int, Learner[Any]] | None = None
 
     def predict(self, voter: int, name: str) -> Prediction:
@@ -61,7 +57,7 @@ class StoredVoters:
         if not np.isfinite(prediction.scores).all():
             row = np.isfinite(prediction.scores).all(axis=1).argmin() + 1
             raise FitError(f"The model {name} gives row {row} a score that is not finite.")
-        return self.rule.apply(prediction)
+        return prediction
 
     def _learner(self, described: StoredVoter | None) -> Learner[Any]:
         """Return the learner that loads the models."""

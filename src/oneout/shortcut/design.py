@@ -24,8 +24,9 @@ from oneout.data.dataset import Features
 from oneout.data.encoding import MOST_LEVELS, parse
 from oneout.errors import NoShortcutError
 from oneout.learners.table_encoder import TableEncoder
+from oneout.shortcut.edges import edges_without
 from oneout.shortcut.intervals import Figure, Floats, ends, value_or_size
-from oneout.shortcut.removed import Marks, Removed
+from oneout.shortcut.removed import EachPerson, Marks, Removed
 
 MOST_COLUMNS, MOST_CELLS = 5_000, 500_000_000
 FLAT = 1e-8
@@ -293,6 +294,14 @@ class _Tracer:
                 yield from [FIXED] * len(learned["levels"])
                 continue
             values, gaps = column.numbers[self._train], np.isnan(column.numbers)
+            if "edges" in learned:
+                removed = self._removed
+                self.require(
+                    isinstance(removed, EachPerson)
+                    and edges_without(values, removed).are(learned["edges"])
+                )
+                yield from [FIXED] * (len(learned["edges"]) + learned["gaps"])
+                continue
             if gaps[self._train].all():
                 yield FIXED
             else:

@@ -1,6 +1,6 @@
 """Each removal's optimum as a step from the baseline's, with a bound on the step's error."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +35,17 @@ def hessian_of(rows: Floats, curvatures: Floats) -> Floats:
         weighted = rows[block] * np.sqrt(curvatures[block, None])
         hessian += weighted.T @ weighted
     return hessian
+
+
+class Scored(NamedTuple):
+    """Some people in an expansion's coordinates. `owner` is the removal of each, or −1."""
+
+    rows: Floats
+    logits: Floats
+    lengths: Floats
+    rounding: Floats
+    gaps: Floats
+    owner: Indices
 
 
 class Expansion:
@@ -83,6 +94,31 @@ class Expansion:
             self.fitted.estimator, self.data.features, self.labels, self.sample_weights, removed
         )
 
+    def scored(self, first: int = 0) -> Scored:
+        """Return its own rows, from one on."""
+        owner = np.full(len(self.rows), -1)
+        owner[self.train] = self.owner
+        whole: tuple[Any, ...] = (
+            self.rows,
+            self.logits,
+            self.lengths,
+            self.rounding,
+            self.drift.gaps,
+            owner,
+        )
+        return Scored(*(each[first:] for each in whole))
+
+    def placed(self, matrix: Floats) -> Scored:
+        """Return new people from their encoded features, in which no fill may move."""
+        slopes, count = self.coefficients[:-1], len(matrix)
+        rows = np.column_stack([matrix - self._centre, np.ones(count)]) @ self.basis
+        gaps, lengths = np.zeros((count, len(self.drift.filled))), linalg.norm(rows, axis=1)
+        logits = matrix @ slopes + self._intercept
+        return Scored(rows, logits, lengths, self._rounding(matrix), gaps, np.full(count, -1))
+
+    def _rounding(self, matrix: Floats) -> Floats:
+        return np.asarray(self._floor + 1e-13 * np.abs(matrix) @ np.abs(self.coefficients[:-1]))
+
     def weights_of(self, kept: NDArray[np.bool_]) -> Floats:
         """Return each training row's weight in a fit on those that are kept."""
         weights = self.sample_weights * kept
@@ -97,11 +133,11 @@ class Expansion:
         self.logits = matrix @ slopes + intercept
         self.curvatures = self.weights * self.loss.curvature(self.logits[self.train])
         self.rows, self.rounding = np.ones((len(matrix), len(slopes) + 1)), np.zeros(len(matrix))
-        floor = LOGIT_ROUNDING * self.loss.unit
-        centre = matrix[self.train].mean(axis=0)
+        self._floor, self._intercept = LOGIT_ROUNDING * self.loss.unit, intercept
+        self._centre = centre = matrix[self.train].mean(axis=0)
         for block in in_blocks(*matrix.shape):
             self.rows[block, :-1] = matrix[block] - centre
-            self.rounding[block] = floor + 1e-13 * np.abs(matrix[block]) @ np.abs(slopes)
+            self.rounding[block] = self._rounding(matrix[block])
         hessian = hessian_of(self.rows, self.curvatures) + np.diag(self.penalty)
         # The solver has the columns uncentred, and turns to lbfgs at a condition of 1 / EPSILON.
         uncentred = np.eye(len(hessian))
@@ -214,13 +250,14 @@ class Steps:
         self._rows = sparse.csr_array((np.ones(len(rows)), (at.owner, rows)))
         self._leverage = at.removed.total(at.leverages)
         self.moves, self.was_solved = np.empty((people, at.rows.shape[1])), np.zeros(people, bool)
-        self.error, self.slack = np.empty((2, people))
+        self.error, self.slack, self._sizes = np.empty((3, people))
         for block in in_blocks(people, at.rows.shape[1]):
             self.moves[block] = -self._first_gradients(block)
             length = linalg.norm(self.moves[block], axis=1)
             self.error[block], self.slack[block] = at.radius(
                 drift, block, self._leverage[block], length
             )
+            self._measure(np.arange(block.start, block.stop))
 
     def _first_gradients(self, block: slice) -> Floats:
         """Return the gradients at the baseline's optimum, which take no pass over the rows."""
@@ -250,20 +287,25 @@ class Steps:
         slopes = at.coefficients[filled] + self.moves[removals] @ at.basis[filled].T
         return np.asarray(at.drift.shift[removals] * slopes)
 
-    def changes(self, removals: Indices, people: Indices | slice) -> Floats:
-        """Return the change in each logit, as [removal, person]."""
-        changes = self.moves[removals] @ self.at.rows[people].T
+    def changes(
+        self, removals: Indices, people: Indices | slice, of: Scored | None = None
+    ) -> Floats:
+        """Return the change in each logit, as [removal, person], by default `of` its own rows."""
+        rows, gaps = (self.at.rows, self.at.drift.gaps) if of is None else (of.rows, of.gaps)
+        changes = self.moves[removals] @ rows[people].T
         if len(self.at.drift.filled):
-            changes += self.fill_moves(removals) @ self.at.drift.gaps[people].T
+            changes += self.fill_moves(removals) @ gaps[people].T
         return changes
 
     def reach(self, removals: Indices) -> Floats:
         """Bound the change in anyone's logit, for each unit of their row's length."""
-        found = self.error[removals] + self.slack[removals]
-        for block in in_blocks(len(removals), self.moves.shape[1]):
-            found[block] += linalg.norm(self.moves[removals[block]], axis=1, check_finite=False)
-            found[block] += np.abs(self.fill_moves(removals[block])).sum(axis=1) * self.at.mass
-        return found
+        return self.error[removals] + self.slack[removals] + self._sizes[removals]
+
+    def _measure(self, removals: Indices) -> None:
+        fills = np.abs(self.fill_moves(removals)).sum(axis=1) * self.at.mass
+        self._sizes[removals] = (
+            linalg.norm(self.moves[removals], axis=1, check_finite=False) + fills
+        )
 
     def most_telling(self) -> list[int]:
         """Return the removal that moves the encoding most, of any that have a bound."""
@@ -319,3 +361,4 @@ class Steps:
             self.moves[chosen] -= gradients / np.maximum(length * at.longest / 4, 1)[:, None]
             found = at.radius(drift, chosen, self._leverage[chosen], length, swing)
             self.error[chosen], self.slack[chosen] = found
+            self._measure(chosen)

@@ -1,7 +1,7 @@
 """Statistics of a column's training rows without some people, with no pass for each removal."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -92,6 +92,15 @@ class EachPerson(Removed):
         return list(found)
 
     def _quantiles(self, values: Floats, shares: Sequence[float]) -> Floats:
+        count, remaining = self.ranked(values)
+        found = []
+        for place in np.outer(shares, count - 1):
+            low, high = remaining(np.floor(place)), remaining(np.ceil(place))
+            found.append(low + (high - low) * (place % 1))
+        return np.array(found)
+
+    def ranked(self, values: Floats) -> tuple[NDArray[np.intp], Callable[[NDArray[Any]], Floats]]:
+        """Return how many values each removal leaves, and a function from their ranks to them."""
         order = np.argsort(values)[: np.sum(~np.isnan(values))]
         ranked, owner = values[order], self.owner[order]
         ranks, taken = np.argsort(owner, kind="stable"), np.bincount(owner, minlength=self.people)
@@ -103,11 +112,7 @@ class EachPerson(Removed):
             skipped = np.bincount(owner, before <= rank[owner], self.people)
             return np.asarray(ranked.take((rank + skipped).astype(np.intp), mode="clip"))
 
-        found = []
-        for place in np.outer(shares, len(ranked) - taken - 1):
-            low, high = remaining(np.floor(place)), remaining(np.ceil(place))
-            found.append(low + (high - low) * (place % 1))
-        return np.array(found)
+        return len(ranked) - taken, remaining
 
 
 class AnyPeople(Removed):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from oneout.measures.changes import Reduced
 from oneout.shortcut.intervals import Floats
-from oneout.shortcut.newton import ROUNDS, Indices, Steps, in_blocks
+from oneout.shortcut.newton import ROUNDS, Indices, Scored, Steps, in_blocks
 from oneout.shortcut.removed import Marks
 
 SOLVED_CELLS, REFITTED_ROWS = 3e10, 500_000
@@ -55,26 +55,29 @@ class _Bounds(NamedTuple):
 
 
 class Screen:
-    """The people from row `first` on, whose logits lie on a `side` of their `cut`: +1 or −1."""
+    """Some `people`, each of whom the baseline puts on a `side` of their `cut`: +1 or −1."""
 
-    def __init__(self, steps: Steps, cut: Floats, side: Floats, first: int) -> None:
-        self.at = expansion = steps.at
-        self.steps, self._cut, self.side, self._first = steps, cut, side, first
-        self.margin = side * (expansion.logits[first:] - cut)
-        self._lengths = expansion.lengths[first:]
-        self.rounding = expansion.rounding[first:] + 1e-15 * np.exp(
-            expansion.loss.growth * abs(cut)
-        )
+    def __init__(self, steps: Steps, cut: Floats, side: Floats, people: Scored) -> None:
+        self.at, self._people, self._lengths = steps.at, people, people.lengths
+        self.steps, self._cut, self.side = steps, cut, side
+        self.margin = side * (people.logits - cut)
+        self.rounding = people.rounding + 1e-15 * np.exp(self.at.loss.growth * abs(cut))
         distance = (self.margin - self.rounding) / self._lengths
         self._nearest = np.argsort(distance, kind="stable")
         self._distances = distance[self._nearest]
-        self._owner = np.full(len(expansion.rows), -1)
-        self._owner[expansion.train] = expansion.owner
 
     def run(self, removals: Indices, wanted: Detail) -> Screened:
         """Its statistics have logits for scores, and for each new decision the side of the cut."""
         steps, solves_all = self.steps, wanted == Detail.SCORES
         counts = wanted >= Detail.COUNTS
+        if (
+            wanted <= Detail.COUNTS
+            and (reach := steps.reach(removals).max(initial=0)) < self._distances[0]
+        ):
+            moved, none = reach * self._lengths + self.rounding, removals[:0].astype(np.int32)
+            changes = none, none, none.astype(np.int16), none.astype(float), none.astype(bool)
+            ends = (self._people.logits + sign * moved for sign in (-1, 1))
+            return Screened(Reduced(removals, changes, *ends), [], np.zeros(len(moved), np.int64))
         steps.solve(removals, until_bounded=not solves_all)
         unsolved = removals[
             np.isinf(steps.error[removals]) | (solves_all & steps.is_rough(removals))
@@ -119,7 +122,11 @@ class Screen:
     def _reduced(self, removals: Indices, furthest: int) -> tuple[Reduced, NDArray[np.int64]]:
         """So many `furthest` removals are set against everyone, and others by their reach."""
         count = len(self.margin)
-        low, high, uncounted = self.margin.copy(), self.margin.copy(), np.zeros(count, np.int64)
+        low, high, uncounted = (
+            np.full(count, np.inf),
+            np.full(count, -np.inf),
+            np.zeros(count, np.int64),
+        )
         kinds = (np.int32, np.int32, float, bool)
         flips: list[tuple[NDArray[Any], ...]] = [tuple(np.empty(0, kind) for kind in kinds)]
         before = count
@@ -143,7 +150,7 @@ class Screen:
         key, person, margin, is_own = map(np.concatenate, zip(*flips, strict=True))
         logits = self._cut[person] + self.side[person] * margin
         changes = key, person, -self.side[person].astype(np.int16), logits, is_own
-        ends = np.sort([self.side * low, self.side * high], axis=0) + self._cut
+        ends = np.where(self.side > 0, [low, high], [-high, -low]) + self._cut
         return Reduced(removals.astype(np.int64), changes, *ends), uncounted
 
     def _blocks(self, removals: Indices, everyone: int = 0) -> Iterator[tuple[Indices, int, float]]:
@@ -162,10 +169,10 @@ class Screen:
         radius = self.steps.error[removals] + self.steps.slack[removals]
         for part in in_blocks(near, 8 * len(removals)):
             people = self._nearest[part]
-            margin = self.steps.changes(removals, people + self._first)
+            margin = self.steps.changes(removals, people, self._people)
             margin *= self.side[people]
             margin += self.margin[people]
             error = np.outer(radius, self._lengths[people])
             error += self.rounding[people]
-            is_own = removals[:, None] == self._owner[people + self._first]
+            is_own = removals[:, None] == self._people.owner[people]
             yield _Bounds(removals, people, margin, error, is_own)

@@ -1,5 +1,8 @@
 """The shortcut's statistics under a decision rule, which has one cut-off or several."""
 
+from collections.abc import Sequence
+from itertools import chain
+
 import numpy as np
 from scipy.special import expit, logit
 
@@ -9,8 +12,9 @@ from oneout.measures.bands import Bands
 from oneout.measures.changes import Reduced
 from oneout.measures.decisions import Prediction, Scores
 from oneout.measures.rules import DecisionRule, Threshold
+from oneout.shortcut.cover import Cover
 from oneout.shortcut.intervals import Floats
-from oneout.shortcut.newton import Expansion, Indices, Steps
+from oneout.shortcut.newton import Indices, Scored
 from oneout.shortcut.screening import Detail, Screen, Screened
 
 
@@ -33,31 +37,38 @@ def cuts_of(rule: DecisionRule, baseline: Prediction, positive: int) -> list[tup
 
 
 class Verdicts:
-    """For the people from row `first` of the expansion on, who have the `baseline` prediction."""
+    """For `people`, as each of the cover's problems has them, with the `baseline` prediction."""
 
     def __init__(
-        self, at: Expansion, baseline: Prediction, rule: DecisionRule, first: int = 0
+        self, cover: Cover, baseline: Prediction, rule: DecisionRule, people: Sequence[Scored] = ()
     ) -> None:
-        self.steps, self._baseline, self._rule, self._first = Steps(at), baseline, rule, first
-        if not np.allclose(
-            baseline.scores[:, at.positive],
-            at.loss.mean(at.logits[first:]),
-            atol=1e-6 * at.loss.unit,
-        ):
+        self._cover, self._baseline, self._rule = cover, baseline, rule
+        self._people = people or [each.at.scored() for each in cover.problems]
+        self._at = at = cover.problems[0].at
+        means = at.loss.mean(self._people[0].logits)
+        if not np.allclose(baseline.scores[:, at.positive], means, atol=1e-6 * at.loss.unit):
             raise NoShortcutError("its encoding of a person depends on who else is scored")
-        cuts = cuts_of(rule, baseline, at.positive)
-        self._screens = [Screen(self.steps, cut, side, first) for cut, side in cuts]
+        self.cuts = cuts_of(rule, baseline, at.positive)
         # Bands count up with their class's score, and two classes with the second's.
         self._rises = (rule.outcome if isinstance(rule, Bands) else 1) == at.positive
 
     def run(self, removals: Indices, wanted: Detail = Detail.COUNTS) -> Screened:
-        found = []
-        for screen in self._screens:
-            found.append(screen.run(removals, wanted))
+        which = self._cover.which[removals]
+        problems = range(len(self._people))
+        parts, refits, uncounted = zip(
+            *(self._run(n, removals[which == n], wanted) for n in problems), strict=True
+        )
+        return Screened(Reduced.of_apart(parts), sorted(chain(*refits)), np.sum(uncounted, axis=0))
+
+    def _run(self, problem: int, removals: Indices, wanted: Detail) -> Screened:
+        found, steps = [], self._cover.problems[problem]
+        for cut, side in self.cuts:
+            found.append(Screen(steps, cut, side, self._people[problem]).run(removals, wanted))
             removals = found[-1].stats.keys
         parts, refits, uncounted = zip(*found, strict=True)
         columns = list(map(np.concatenate, zip(*(each.changes for each in parts), strict=True)))
-        key, person, side, logits, is_own = (c[np.isin(columns[0], removals)] for c in columns)
+        is_kept = np.isin(columns[0], removals) if len(parts) > 1 else slice(None)
+        key, person, side, logits, is_own = (c[is_kept] for c in columns)
         _, rows, pair = np.unique(key.astype(np.int64) << 32 | person, True, True)
         moved, person = np.bincount(pair, side) * (1 if self._rises else -1), person[rows]
         decision = (self._baseline.decisions[person] + moved).astype(np.int16)
@@ -73,11 +84,12 @@ class Verdicts:
         )
 
     def scores(self, removal: int) -> Scores:
-        changes = self.steps.changes(np.array([removal]), slice(self._first, None))[0]
-        return self._as_scores(*[self.steps.at.logits[self._first :] + changes] * 2)
+        steps, people = self._cover.problems[n := self._cover.which[removal]], self._people[n]
+        changes = steps.changes(np.array([removal]), slice(None), people)[0]
+        return self._as_scores(*[people.logits + changes] * 2)
 
     def _as_scores(self, for_positive: Floats, for_other: Floats) -> Scores:
         if isinstance(self._rule, Amount):
             return for_positive[:, None]
         scores = np.column_stack([expit(-for_other), expit(for_positive)]).astype(np.float32)
-        return scores if self.steps.at.positive else scores[:, ::-1]
+        return scores if self._at.positive else scores[:, ::-1]

@@ -122,9 +122,23 @@ class AuditSpec(Options):
             raise InputError(
                 f"remedy={self.remedy.name} changes the steps of gradient descent, and the model "
                 f"{self.model_name} has no gradients that oneout can reach. Use "
-                "remedy=partitioned or selective, or a network: model=linear is a logistic one."
+                "remedy=scorecard, bagged, partitioned or selective, or a network: "
+                " model=linear is a logistic one."
             )
-        if self.remedy.is_vote and (self.top, self.bands) != (None, None):
+        if (
+            self.remedy.fixes_rows
+            and not self.perturbation.only_removes
+            and not self.remedy.assumes_one_removal
+        ):
+            raise InputError(
+                f"remedy={self.remedy.name} takes removals only, and no {self.perturbation.name}."
+            )
+        if self.top is not None and self.remedy.gives_scores and not self.remedy.takes_quota:
+            raise InputError(
+                f"remedy={self.remedy.name} bounds each person's score alone, so it would prove "
+                "nothing about a quota."
+            )
+        if not self.remedy.gives_scores and (self.top, self.bands) != (None, None):
             raise InputError(
                 f"remedy={self.remedy.name} gives shares of votes, which are no scores to rank or "
                 "band, and it would prove nothing about a quota or bands."

@@ -67,7 +67,12 @@ def keys_used_by(spec: AuditSpec) -> set[str]:
     layers = () if spec.model.pretrained else ("hidden", "filters", "dropout", "activation")
     encoding = ENCODING_KEYS if isinstance(spec.dataset, DataSet) else ()
     methods = (spec.robustness.settings, spec.fairness.settings, spec.remedy.settings())
-    return {f"model.{key}" for key in layers}.union(encoding, *methods, spec.perturbation.own_keys)
+    return {f"model.{key}" for key in layers}.union(
+        encoding,
+        *methods,
+        spec.perturbation.own_keys,
+        (f"remedy.{key}" for key in type(spec.remedy).model_fields),
+    )
 
 
 def refuse_idle(given: Iterable[str], used: Collection[str]) -> None:
