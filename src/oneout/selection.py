@@ -24,18 +24,25 @@ class ChosenModels(TypedDict, Generic[Model]):
 
 
 class OutcomeShares(TypedDict):
-    accuracy: float
+    """A figure is None where it does not suit the decision rule, or no removal was tried."""
+
+    accuracy: float | None
     favourable_rate: float | None
-    luf: float
-    changed: float
+    luf: float | None
+    changed: float | None
     certified: float
     referred: float
 
 
 class StabilityMetrics(OutcomeShares):
-    balanced_accuracy: float
+    balanced_accuracy: float | None
+    auc: float | None
+    brier: float | None
+    mean_score: float | None
+    rmse: float | None
     epsilon: float | None
     nearly_constant: bool
+    removals: int
 
 
 class GroupOutcomes(OutcomeShares):
@@ -49,6 +56,7 @@ class StabilityModel(TypedDict):
     test: StabilityMetrics
     test_groups: list[GroupOutcomes]
     outside_tolerance: NotRequired[list[str]]
+    switched: NotRequired[int]
 
 
 class Nearest(TypedDict):

@@ -70,8 +70,8 @@ def audit(
     Parameters
     ----------
     estimator : estimator, str, callable or None
-        A scikit-learn classifier or regressor; "network", "logistic", "ridge", "forest" or
-        "boosting"; or a function of the numbers of features and classes that returns a
+        A scikit-learn classifier or regressor; "network", "logistic", "ridge", "scorecard",
+        "forest" or "boosting"; or a function of the numbers of features and classes that returns a
         `torch.nn.Module`. If an estimator is fitted, or named by its file or MLflow address, the
         baseline is held against it.
     X_train, X_test : data frame, array or sparse matrix of shape (rows, features), or texts
@@ -122,7 +122,7 @@ def audit(
         Columns that are known at the time of the decision, and so no leak of the target.
     shortcut : bool, optional
         False refits a logistic model's removals, which by default a proof decides.
-    remedy : {"annealed", "selective", "partitioned", "private"}, optional
+    remedy : {"scorecard", "bagged", "annealed", "selective", "partitioned", "private"}, optional
         Audit a more stable version of the model.
     n_parts, n_models, alpha, epsilon : optional
         A remedy's keys. With no `remedy`, they choose theirs: `n_parts=5` is a partitioned vote.

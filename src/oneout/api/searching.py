@@ -31,6 +31,10 @@ def search(
     groups: Any = None,
     favourable: object = None,
     threshold: float | None = None,
+    top: float | None = None,
+    bands: Sequence[float] | None = None,
+    amount: bool = False,
+    within: float | str | None = None,
     removals: int | Literal["all"] | None = None,
     remedies: Sequence[str] | None = None,
     seed: int | None = None,
@@ -51,11 +55,11 @@ def search(
     model : estimator, str or callable
         As the `estimator` of `oneout.audit`. A search for fairness takes only "network".
     X_train, y_train, X_test, y_test, fit, deployed, sample_weight, ids, groups, favourable,
-    threshold
-        As in `oneout.audit`. A search for fairness needs `groups`, and takes no `threshold`.
+    threshold, top, bands, amount, within
+        As in `oneout.audit`. A search for fairness needs `groups`, and takes no decision rule.
     goal : {"stability", "fairness"}, default="stability"
     removals : int or "all", optional
-        For the two final audits: by default 100.
+        For the two final audits: by default 100. A scorecard gets all, by its proof.
     remedies : list of str, optional
         For stability, those to try: by default all that suit the model.
     seed, frozen_unseen, keep_models, cache, workers, cluster
@@ -87,16 +91,23 @@ def search(
     load = Arrays(
         (X_train, X_test), (y_train, y_test), ids, groups, favourable, (), sample_weight
     ).load
+    rule: dict[str, object] = {
+        "threshold": threshold,
+        "top": top,
+        "amount": amount,
+        "within": within,
+    }
+    rule["bands"] = None if bands is None else list(bands)
     planned: StabilitySearch | FairnessSearch
     if goal == "stability":
-        fields = model_fields(model, fit, deployed) | {"threshold": threshold}
+        fields = rule | model_fields(model, fit, deployed)
         planned = StabilitySearch(keys, partial(audit_spec, dataset=IN_MEMORY, fields=fields), load)
     elif goal == "fairness" and (
-        model != "network" or fit or deployed or threshold or remedies or frozen_unseen
+        model != "network" or fit or deployed or any(rule.values()) or remedies or frozen_unseen
     ):
         raise InputError(
-            'A search for fairness takes the model "network", and no fit, deployed, threshold, '
-            "remedies or frozen_unseen."
+            'A search for fairness takes the model "network", and no fit, deployed, decision '
+            "rule, remedies or frozen_unseen."
         )
     else:
         planned = FairnessSearch(keys, IN_MEMORY, load)

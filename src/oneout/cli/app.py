@@ -69,18 +69,10 @@ def audit(
         int | None, typer.Option(metavar="N", help="Resample the training people N times.")
     ] = None,
     threshold: flags.Threshold = None,
-    top: Annotated[
-        float | None,
-        typer.Option(metavar="N|SHARE", help="A quota: the best get the favourable outcome."),
-    ] = None,
-    bands: Annotated[
-        str | None, typer.Option(metavar="A,B,…", help="Cut-offs that band the favourable score.")
-    ] = None,
-    amount: Annotated[bool, typer.Option("--amount", help="The target is a quantity.")] = False,
-    within: Annotated[
-        str | None,
-        typer.Option(metavar="X|X%", help="An amount flips if it moves by more than this."),
-    ] = None,
+    top: flags.Top = None,
+    bands: flags.Bands = None,
+    amount: flags.Amount = None,
+    within: flags.Within = None,
     max_luf: Annotated[
         float | None,
         typer.Option(help="Pass only on proof that no more of the test rows can flip: 0.05."),
@@ -104,8 +96,9 @@ def audit(
 
     Keys: seed, controls, reference, keep_models, max_refits, shortcut, frozen_unseen, workers,
     stack_size, cluster, output_dir, dataset.split_seed, dataset.test_share, dataset.image_size,
-    dataset.natural_repeats, and remedy with remedy.n_parts, remedy.n_models, remedy.alpha or
-    remedy.epsilon. For a network also batches, robustness, fairness, model.hidden,
+    dataset.natural_repeats, and remedy with remedy.penalty, remedy.n_parts, remedy.voting,
+    remedy.n_bags, remedy.share, remedy.n_models, remedy.alpha or remedy.epsilon.
+    For a network also batches, robustness, fairness, model.hidden,
     trainer.max_epochs, trainer.batch_size and trainer.learning_rate.
     """
     from oneout.cli.audit import run_audit
@@ -133,6 +126,10 @@ def search(
     deployed: flags.Deployed = None,
     network: flags.Network = None,
     threshold: flags.Threshold = None,
+    top: flags.Top = None,
+    bands: flags.Bands = None,
+    amount: flags.Amount = None,
+    within: flags.Within = None,
     out: Annotated[Path | None, typer.Option(help="The search's folder.")] = None,
     log_model: flags.LogModel = False,
     sheet: flags.Sheet = None,
@@ -150,9 +147,10 @@ def search(
     test_share, seed, dataset.split_seed, robustness, workers, cluster and output_dir.
 
     Keys for goal=stability: those of the audit or sweep to improve, and remedies, grid.variants,
-    grid.weight_decay, grid.n_parts, grid.n_models, grid.epsilon, tolerance.accuracy,
-    tolerance.balanced_accuracy, tolerance.favourable_rate, folds, dev_removals and removals. Only
-    this goal takes --model, --fit, --deployed, --network, --threshold and --log-model.
+    grid.weight_decay, grid.penalty, grid.n_parts, grid.voting, grid.n_bags, grid.share,
+    grid.n_models, grid.epsilon, tolerance.accuracy, tolerance.balanced_accuracy,
+    tolerance.favourable_rate, tolerance.auc, tolerance.brier, tolerance.rmse, folds, dev_removals
+    and removals. Only this goal takes --model, --network, a decision rule and --log-model.
     """
     from oneout.cli.search import run_search
 

@@ -30,7 +30,7 @@ def run_audit(
         "audit": command_line("audit", arguments_of(spec, has_scope=True), overrides),
         "search": search_command(arguments_of(spec, has_scope=False), overrides),
     }
-    if spec.top or spec.bands or spec.is_amount or not spec.perturbation.takes_one_person:
+    if not spec.perturbation.takes_one_person:
         del commands["search"]
     output = Output(out, options.output_folder, commands=commands, logs_model=log_model)
     with Runner(options, Path.cwd(), tracks=True) as runner:

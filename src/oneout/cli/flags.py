@@ -53,3 +53,15 @@ Threshold = Annotated[
     float | None, typer.Option(help="The probability that the favourable outcome needs.")
 ]
 LogModel = Annotated[bool, typer.Option("--log-model", help="Log the models too.")]
+Top = Annotated[
+    float | None,
+    typer.Option(metavar="N|SHARE", help="A quota: the best get the favourable outcome."),
+]
+Bands = Annotated[
+    str | None, typer.Option(metavar="A,B,…", help="Cut-offs that band the favourable score.")
+]
+Amount = Annotated[bool | None, typer.Option("--amount", help="The target is a quantity.")]
+Within = Annotated[
+    str | None,
+    typer.Option(metavar="X|X%", help="An amount flips if it moves by more than this."),
+]

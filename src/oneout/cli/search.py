@@ -30,10 +30,12 @@ def run_search(overrides: list[str], flags: Flags, out: Path | None, log_model: 
     search: StabilitySearch | FairnessSearch
     if keys.get("goal") == "stability":
         search = StabilitySearch(keys, partial(spec_of, file, flags) if file else _of_sweep)
-    elif log_model or any(flags.get(name) is not None for name in ("model", *MODEL)):
+    elif log_model or any(
+        flags.get(name) is not None for name in ("model", "bands", "amount", *MODEL)
+    ):
         raise InputError(
-            "Only goal=stability takes --model, --fit, --deployed, --network, --threshold or "
-            "--log-model."
+            "Only goal=stability takes --model, --fit, --deployed, --network, --threshold, "
+            "another decision rule or --log-model."
         )
     else:
         search = FairnessSearch(keys, file_of(file, flags) if file else None)

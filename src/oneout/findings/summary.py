@@ -103,7 +103,7 @@ def quality(trials: Trials) -> Quality:
         "test_labels": None,
         "nearly_constant": trials.rule.is_nearly_constant(trials.baseline.of_rows(unseen), labels),
         "probabilities": count > 0 and not np.isin(scores, (0, 1)).all(),
-        **_ranked(scores[unseen], labels),
+        **ranked(scores[unseen], labels),
         **remedied(trials, everyone(people)),
     }
     if count:
@@ -116,7 +116,7 @@ def quality(trials: Trials) -> Quality:
     return found
 
 
-def _ranked(scores: Scores, labels: Decisions | None) -> Ranked:
+def ranked(scores: Scores, labels: Decisions | None) -> Ranked:
     if labels is None or scores.shape[1] != 2 or np.isin(scores, (0, 1)).all():
         return {}
     second = scores[:, 1], labels == 1

@@ -16,7 +16,7 @@ ACCENT = "#b3402a"
 MUTED = "#7b8794"
 FREE = "#cfe8d5"
 # Okabe and Ito's colours, which readers with any colour vision can tell apart.
-COLOURS = ("#0072b2", "#d55e00", "#cc79a7", "#e69f00", "#009e73")
+COLOURS = ("#0072b2", "#d55e00", "#cc79a7", "#e69f00", "#009e73", "#56b4e9")
 STYLE = {
     "axes.edgecolor": MUTED,
     "axes.spines.right": False,

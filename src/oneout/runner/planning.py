@@ -182,23 +182,20 @@ def check_preflight(
     spec: AuditSpec, model: Model, preflight: Preflight, rows: Dataset, runner: Runner
 ) -> None:
     """Refuse a model that its trial fits show to be unfit for this audit."""
-    if spec.rule_settings and rows.classes and not preflight.has_probabilities:
-        flag = f"--{next(iter(spec.rule_settings))}"
-        raise InputError(f"{flag} needs probabilities, and {model.name} has no predict_proba.")
-    if (
-        spec.remedy.is_ensemble
-        and spec.remedy.gives_scores
-        and rows.classes
-        and not preflight.has_probabilities
-    ):
-        raise InputError(
-            f"remedy={spec.remedy.name} averages probabilities, and {model.name} has no "
-            "predict_proba."
-        )
+    check_probabilities(spec, model, preflight, rows)
     refuse_frozen(preflight.frozen, spec.frozen_unseen)
     runner.say(*preflight.notes)
     check_provable(spec, preflight, rows)
     check_as_given(model, preflight.learner, rows, runner.trainer.workers)
+
+
+def check_probabilities(spec: AuditSpec, model: Model, preflight: Preflight, rows: Dataset) -> None:
+    needs = [f"--{flag} needs" for flag in spec.rule_settings]
+    needs += [f"remedy={spec.remedy.name} averages"] * (
+        spec.remedy.is_ensemble and spec.remedy.gives_scores
+    )
+    if needs and rows.classes and not preflight.has_probabilities:
+        raise InputError(f"{needs[0]} probabilities, and {model.name} has no predict_proba.")
 
 
 def check_provable(spec: AuditSpec, preflight: Preflight, rows: Dataset) -> None:

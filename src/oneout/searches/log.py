@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from oneout.data.people import People
 from oneout.measures.decisions import Prediction
+from oneout.measures.rules import TOP_CLASS, DecisionRule
 from oneout.runner.records import fairness_metrics, prediction_files, prediction_table
 from oneout.searches.result import Search
 from oneout.selection import FairnessMetrics, StabilityMetrics
@@ -40,12 +41,13 @@ class SearchLog:
         people: People,
         predict: Callable[[], Prediction],
         dev_rows: int | None = None,
+        rule: DecisionRule = TOP_CLASS,
     ) -> None:
         """Of the unseen people, the first `dev_rows` are dev rows. By default all are."""
 
         def log(run: "ParentRun") -> None:
-            if not run.has_member(key, "dev.accuracy"):
-                table = prediction_table(people, *predict())[~people.is_train]
+            if not run.has_member(key, min(_metrics(metrics))):
+                table = prediction_table(people, *predict(), rule)[~people.is_train]
                 table.loc[table.index[:dev_rows], "split"] = "dev"
                 record = Record(params, _metrics(metrics), {}, prediction_files(table))
                 run.log_member(key, name, record)

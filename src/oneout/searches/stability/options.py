@@ -8,7 +8,7 @@ from pydantic import ConfigDict, JsonValue, model_validator
 
 from oneout.config import Keys
 from oneout.errors import InputError
-from oneout.options import NOT_EMPTY, NOT_NEGATIVE, Count, Options, Positive, must
+from oneout.options import NOT_EMPTY, NOT_NEGATIVE, Count, Fraction, Options, Positive, must
 from oneout.remedies import REMEDIES
 from oneout.searches.stability.selection import Tolerance
 from oneout.spec.audit import RemovalCount
@@ -41,6 +41,10 @@ class RemedyGrid(Options):
     variants: Annotated[list[str], NOT_EMPTY]
     weight_decay: Annotated[list[Annotated[float, NOT_NEGATIVE]], NOT_EMPTY]
     n_parts: Annotated[list[Count], NOT_EMPTY]
+    voting: Annotated[list[Literal["hard", "soft"]], NOT_EMPTY]
+    n_bags: Annotated[list[Count], NOT_EMPTY]
+    share: Annotated[list[Fraction], NOT_EMPTY]
+    penalty: Annotated[list[Positive], NOT_EMPTY]
     n_models: Annotated[list[Count], NOT_EMPTY]
     epsilon: Annotated[list[Positive], NOT_EMPTY]
 
@@ -80,8 +84,9 @@ class StabilityOptions(Options):
         for remedy in self.remedies:
             for more in REMEDIES[remedy].candidates(dict(self.grid), self.variants):
                 keys = {"remedy": remedy, **more}
+                said = {key: value for key, value in keys.items() if value != "hard"}
                 words = (
-                    f"{k}={v:g}" if isinstance(v, float) else f"{k}={v}" for k, v in keys.items()
+                    f"{k}={v:g}" if isinstance(v, float) else f"{k}={v}" for k, v in said.items()
                 )
                 # Another model takes the place of the user's layers too.
                 replaced = tuple(f"{key}." for key in keys)

@@ -13,9 +13,12 @@ from oneout.data.people import People
 from oneout.data.splits import draw_folds
 from oneout.errors import InputError
 from oneout.findings.findings import Findings
+from oneout.findings.summary import ranked
 from oneout.grouping import group_fairness
-from oneout.measures.decisions import REFERRED, Decisions, Scores, is_nearly_constant
+from oneout.measures.amounts import errors
+from oneout.measures.decisions import REFERRED, Decisions, Prediction, Scores
 from oneout.measures.groups import groups_of
+from oneout.measures.rules import DecisionRule
 from oneout.selection import GroupOutcomes, OutcomeShares, StabilityMetrics
 
 Marks = NDArray[np.bool_]
@@ -25,7 +28,7 @@ OF_VOTES = ("referral_moves", "certified_radius")
 def dev_folds(data: Dataset, folds: int, every_fold: bool, seed: int) -> list[Dataset]:
     """Return data sets made of the training rows alone, whose test rows are the dev rows."""
     train = np.arange(data.train_rows)
-    fold = draw_folds(np.array(data.ids, object)[train], data.labels[train], folds, seed)
+    fold = draw_folds(np.array(data.ids, object)[train], data.strata[train], folds, seed)
     made = [data.split_anew(train[fold != n], train[fold == n]) for n in range(folds)]
     for each in made:
         if each.train_rows == data.train_rows or len(set(each.labels[: each.train_rows])) < 2:
@@ -43,6 +46,9 @@ class Outcomes:
     flipped: Marks
     moved: Marks
     certified: Marks
+    rule: DecisionRule
+    removals: int
+    nearly_constant: bool
 
     @classmethod
     def of(cls, audits: Sequence[tuple[People, Findings]]) -> "Outcomes":
@@ -71,20 +77,37 @@ class Outcomes:
             favourable=first.favourable,
         )
         columns = zip(*(marks(found) for _, found in audits), strict=True)
-        return cls(people, *(joined(*each) for each in columns))
+        scores, decisions, flipped, moved, certified = (joined(*each) for each in columns)
+        rule, removals = audits[0][1].scores.rule, min(len(found.removals) for _, found in audits)
+        is_constant = rule.is_nearly_constant(Prediction(scores, decisions), labels)
+        return cls(
+            people, scores, decisions, flipped, moved, certified, rule, removals, is_constant
+        )
 
     @cached_property
     def metrics(self) -> StabilityMetrics:
         """Referrals count as errors."""
         people, labels = self.people, self.people.labels
         assert labels is not None
-        recalls = [np.mean(self.decisions[labels == k] == k) for k in np.unique(labels)]
-        fairness = group_fairness(people, self.decisions)
+        recalls = [
+            np.mean(self.decisions[labels == k] == k)
+            for k in range(len(people.classes))
+            if k in labels
+        ]
+        fairness = group_fairness(people, self.decisions) if self.rule.gives_classes else None
+        quality = ranked(self.scores, labels)
         return {
             **self._shares(slice(None)),
-            "balanced_accuracy": float(np.mean(recalls)),
+            "balanced_accuracy": float(np.mean(recalls)) if self.rule.predicts_class else None,
+            "auc": quality.get("auc", {}).get("test"),
+            "brier": quality.get("brier", {}).get("test"),
+            "mean_score": float(self.scores[:, people.wanted].mean(dtype=float))
+            if quality
+            else None,
+            "rmse": None if people.classes else errors(self.scores[:, 0], labels)["rmse"],
             "epsilon": fairness["epsilon"] if fairness else None,
-            "nearly_constant": is_nearly_constant(self.decisions, labels),
+            "nearly_constant": self.nearly_constant,
+            "removals": self.removals,
         }
 
     def by_group(self) -> list[GroupOutcomes]:
@@ -96,12 +119,12 @@ class Outcomes:
         ]
 
     def _shares(self, rows: slice | NDArray[np.intp]) -> OutcomeShares:
-        outcome = self.people.wanted
+        outcome = self.people.wanted if self.rule.gives_classes else None
         marks: Mapping[str, Any] = {
-            "accuracy": self.decisions == self.people.labels,
+            "accuracy": self.decisions == self.people.labels if self.rule.predicts_class else None,
             "favourable_rate": None if outcome is None else self.decisions == outcome,
-            "luf": self.flipped,
-            "changed": self.flipped | self.moved,
+            "luf": self.flipped if self.removals else None,
+            "changed": self.flipped | self.moved if self.removals else None,
             "certified": self.certified,
             "referred": self.decisions == REFERRED,
         }

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from oneout.measures.decisions import Prediction
 from oneout.searches.stability.outcomes import Outcomes
 from oneout.searches.stability.selection import TYPICAL, Tolerance, objections
 from oneout.selection import ChosenModels, StabilityModel
@@ -29,7 +30,8 @@ def candidate_table(
                 **{f"dev_{key}": value for key, value in metrics.items()},
             }
         )
-    return pd.DataFrame(rows).astype({"dev_epsilon": float, "dev_favourable_rate": float})
+    figures = [f"dev_{key}" for key in dev[TYPICAL] if key not in ("nearly_constant", "removals")]
+    return pd.DataFrame(rows).astype(dict.fromkeys(figures, float))
 
 
 def described(
@@ -46,4 +48,6 @@ def described(
     typical, selected = models["typical"], models.get("selected")
     if selected:
         selected["outside_tolerance"] = tolerance.exceeded(selected["test"], typical["test"])
+        before, after = (Prediction(test[role].scores, test[role].decisions) for role in models)
+        selected["switched"] = int(test["typical"].rule.changed(before, after).sum())
     return {"typical": typical, "selected": selected}

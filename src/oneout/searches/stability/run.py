@@ -7,24 +7,24 @@ from pathlib import Path
 
 from oneout.config import Keys, configured
 from oneout.data.images.pairs import PairDataset
-from oneout.engine.setting import pooled
 from oneout.errors import InputError
-from oneout.findings.findings import findings_of
 from oneout.fingerprints import fingerprint
 from oneout.learners.protocol import Preflight
 from oneout.measures.decisions import Prediction
+from oneout.measures.rules import TOP_CLASS, CutOff
 from oneout.methods.model import Model
 from oneout.remedies.base import TrialFit
 from oneout.reports.stability import render_stability
 from oneout.reports.stability_wording import findings
 from oneout.result import Audit
 from oneout.runner.data import AuditData, load_data
-from oneout.runner.job import Output, Retrainings
+from oneout.runner.job import Job, Output, Retrainings
 from oneout.runner.models import model_of, settings_of
-from oneout.runner.planning import check_preflight, check_provable, plan_job
+from oneout.runner.planning import check_preflight, check_probabilities, check_provable, plan_job
 from oneout.runner.runner import Runner
 from oneout.searches.log import SearchLog
 from oneout.searches.result import Search, concluded
+from oneout.searches.stability.dev_rounds import on_dev_rows
 from oneout.searches.stability.options import StabilityOptions, split_keys
 from oneout.searches.stability.outcomes import Outcomes, dev_folds
 from oneout.searches.stability.results import Chosen, candidate_table, described
@@ -60,8 +60,6 @@ class StabilitySearch:
         ours, theirs = split_keys(keys)
         self.options = options = StabilityOptions.checked(configured("stability", ours))
         spec, self.run_options = specify(theirs)
-        if spec.is_amount:
-            raise InputError("A search needs classes, and this model predicts an amount.")
         self.data, self.chosen_label = load(spec), ""
         if isinstance(rows := self.data.rows, PairDataset):
             raise InputError("Pairs of faces share people, so no dev rows can be carved from them.")
@@ -104,8 +102,7 @@ class StabilitySearch:
         table, jobs = candidate_table(dev, remedies, chosen, tolerance), {}
         for role, name in chosen.items():
             if name is not None:
-                spec, model = self.candidates[name].spec, self.candidates[name].model
-                jobs[role] = plan_job(spec, self.data, model.after(preflight), runner, output)
+                jobs[role] = self._job(self.candidates[name], runner, output)
                 self.chosen_label = jobs[role].label
 
         def result_of(audits: Mapping[str, Audit]) -> Search:
@@ -123,14 +120,24 @@ class StabilitySearch:
         settled = spec.remedy.settled(model, self.data.rows)
         return Candidate(spec, model, settings_of(spec, self.data, settled))
 
+    def _job(self, candidate: Candidate, runner: Runner, output: Output) -> Job:
+        """A scorecard gets every removal, where its proof holds."""
+        spec, model = candidate.spec, candidate.model
+        if spec.remedy.replaces_model:
+            job = plan_job(spec.changed(removals=None), self.data, model, runner, output)
+            if job.main.shortcut:
+                return job
+        return plan_job(spec, self.data, model, runner, output)
+
     def _preflight(self, runner: Runner) -> Preflight:
-        """The typical model's trial fits stand for every candidate's."""
+        """The typical model's trial fits stand for those of every candidate that wraps it."""
         spec, model = self.candidates[TYPICAL].spec, self.candidates[TYPICAL].model
         fits = model.preflight(self._folds[0], spec.seed)
         (preflight,) = runner.trainer.workers.try_out([(model.name, fits)])
         check_preflight(spec, model, preflight, self.data.rows, runner)
         for candidate in self.candidates.values():
-            check_provable(candidate.spec, preflight, self.data.rows)
+            if not candidate.spec.remedy.replaces_model:
+                check_provable(candidate.spec, preflight, self.data.rows)
         return preflight
 
     def _planned(self, preflight: Preflight, runner: Runner) -> dict[str, list[Retrainings]]:
@@ -140,14 +147,23 @@ class StabilitySearch:
             {},
         )
         plans = [spec.plan(fold, spec.loo_indices(fold)) for fold in self._folds]
-        decision = spec.decision_rule(self.data.rows)
+        if spec.top is not None and spec.top >= 1:
+            spec = spec.changed(
+                top=spec.top / (len(self.data.rows.labels) - self.data.rows.train_rows)
+            )
         for name, candidate in self.candidates.items():
-            remedy, model = candidate.spec.remedy, candidate.model.after(preflight)
+            remedy = candidate.spec.remedy
             try:
-                if objection := remedy.objection(model, preflight):
-                    raise InputError(objection)
+                self.candidates[name] = candidate = self._tried(candidate, preflight, runner)
+                model, decided = candidate.model, spec.changed(threshold=candidate.spec.threshold)
+                own = TOP_CLASS if remedy.replaces_model else preflight.decision
                 rules = [
-                    remedy.rule(remedy.settled(model, fold), fold, "no models", decision)
+                    remedy.rule(
+                        remedy.settled(model, fold),
+                        fold,
+                        "no models",
+                        decided.decision_rule(fold, own),
+                    )
                     for fold in self._folds
                 ]
                 pairs = zip(rules, self._folds, strict=True)
@@ -159,27 +175,37 @@ class StabilitySearch:
                 self.refused[name] = str(error)
         return planned
 
+    def _tried(self, candidate: Candidate, typical: Preflight, runner: Runner) -> Candidate:
+        """A model that replaces the user's has trial fits of its own, and takes their cut-off."""
+        spec, model, rows, preflight = candidate.spec, candidate.model, self.data.rows, typical
+        if spec.remedy.replaces_model:
+            fits = model.preflight(self._folds[0], spec.seed)
+            (preflight,) = runner.trainer.workers.try_out([(model.name, fits)])
+            if isinstance(cut := spec.decision_rule(rows, typical.decision), CutOff):
+                is_wanted = cut.outcome == rows.people.wanted
+                spec = spec.changed(threshold=cut.probability if is_wanted else 1 - cut.probability)
+        check_probabilities(spec, model, preflight, rows)
+        if objection := spec.remedy.objection(model, preflight):
+            raise InputError(objection)
+        return Candidate(spec, model.after(preflight), candidate.settings)
+
     def _on_dev_rows(
         self, planned: Mapping[str, list[Retrainings]], runner: Runner, log: SearchLog
     ) -> dict[str, Outcomes]:
-        wanted = pooled(fit for folds in planned.values() for each in folds for fit in each.fits)
-        with runner.training(wanted, announces=True) as training:
-            log.look_again()
-            list(training.stacks)
-        outcomes, load = {}, runner.trainer.cache.load
-        for name, folds in planned.items():
-            trials = [
-                each.trials(fold, load) for each, fold in zip(folds, self._folds, strict=True)
-            ]
-            outcomes[name] = found = Outcomes.of(
-                [(t.people, findings_of(t, {}, {})) for t in trials]
-            )
+        costly = [
+            name for name in planned if self.candidates[name].spec.remedy.models_per_removal > 1
+        ]
+        outcomes = on_dev_rows(
+            planned, costly, self._folds, self.options.tolerance, runner, log.look_again
+        )
+        for name, found in outcomes.items():
             log.candidate(
                 key=fingerprint(name),
                 name=name,
                 params=self.candidates[name].settings,
                 metrics={"dev": found.metrics},
                 people=found.people,
+                rule=found.rule,
                 predict=partial(Prediction, found.scores, found.decisions),
             )
         return outcomes
