@@ -221,6 +221,8 @@ def test_a_margin_that_covers_everyone_passes_no_gate():
     X, y, _ = limits()
     audit = oneout.audit("ridge", X[:70], y[:70], X[70:], y[70:], within=1e6, max_luf=0.1, **PLAIN)
     assert "one amount" in repr(audit) and not audit.summary["gate"]["passed"]
+    narrow = oneout.audit("ridge", X[:70], y[:70], X[70:], y[70:], within=1, **PLAIN)
+    assert not narrow.summary["nearly_constant"]
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import pytest
 from lightgbm import LGBMClassifier
 from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import oneout
@@ -180,7 +181,7 @@ def test_cohorts_are_ranked_with_their_own_people_apart():
         expected.append([str(code), (~kept).sum(), flips.sum(), is_own.sum(), flips[is_own].sum()])
     found = [list(each.values()) for each in audit.summary["cohorts"]]
     assert found == sorted(expected, key=lambda each: -each[2])
-    assert "one value of branch" in repr(audit) and audit.figure("cohorts")
+    assert "any one branch" in repr(audit) and audit.figure("cohorts")
 
 
 def test_jitter_moves_continuous_values_alone_and_by_one_unit():
@@ -282,3 +283,41 @@ def test_a_bootstrap_passes_no_limit_on_who_can_flip():
 def test_a_list_of_ids_is_read_as_people_save_it(text, tmp_path):
     (path := tmp_path / "ids.csv").write_text(text)
     assert read_ids(path, "applicant", (), Form()) == ["007", "Ann Lee", "12"]
+
+
+def test_a_removal_may_not_decide_how_the_columns_are_read(command):
+    gaps = X[:100].mask((X.index[:100] < 2)[:, None] & (X.columns == "a"))
+    with pytest.raises(oneout.InputError, match="No gap is left without the listed"):
+        oneout.audit(KNeighborsClassifier(), gaps, *DATA[1:], remove=[0, 1], **PLAIN)
+    grade = np.where(X.index < 3, "09", random.integers(11, 17, 230).astype(str))
+    table = X.assign(
+        y=y, grade=grade, site=np.where(X.index < 20, "old", BRANCH[0] + (X.index % 3).astype(str))
+    )
+    table[:150].to_csv("past.csv", index=False)
+    table[150:].to_csv("test.csv", index=False)
+    Path("ids.txt").write_text("1\n2\n3\n")
+    for change in (["--remove", "ids.txt"], ["--remove-by", "site"]):
+        status, _, error = command(
+            "audit", "past.csv", "--test", "test.csv", "--target", "y", *change
+        )
+        assert status and "--category grade" in error
+
+
+def test_the_explanation_of_an_erased_person_has_the_retraining_without_them(tmp_path):
+    audit = oneout.audit(BOOSTED, *DATA, remove=range(30), **PLAIN)
+    person = int(audit.people["self_flips"].idxmax())
+    found, refit = audit.explain(person), clone(BOOSTED).fit(X[30:100], y[30:100])
+    assert found.flips == 1 and "1 of 1" in repr(found)
+    assert found.person["score_low"] == pytest.approx(
+        refit.predict_proba(X[person : person + 1]).min()
+    )
+    assert "your own record" not in found.save(tmp_path / "statement.html").read_text()
+
+
+def test_only_the_same_resamples_are_compared():
+    first, same, other = (
+        oneout.audit("logistic", *DATA, bootstrap=3, seed=n, **PLAIN) for n in (0, 0, 1)
+    )
+    assert oneout.compare(first, same).summary
+    with pytest.raises(oneout.InputError, match="seed is 0"):
+        oneout.compare(first, other)

@@ -76,7 +76,9 @@ def test_a_training_function_flips_whom_its_own_loop_flips(function, are_bad, tm
 
 def test_a_function_that_ignores_its_rows_or_returns_nothing_is_refused():
     stored = pickle.dumps(DecisionTreeClassifier(max_depth=3).fit(X, y == "bad"))
-    with pytest.raises(oneout.InputError, match="does not learn from its training rows"):
+    with pytest.raises(
+        oneout.InputError, match=r"fitted already|does not learn from its training rows"
+    ):
         oneout.audit(None, *DATA, fit=lambda X, y: pickle.loads(stored), **PLAIN)
     with pytest.raises(oneout.InputError, match="returned nothing"):
         oneout.audit(None, *DATA, fit=lambda X, y: None, **PLAIN)
@@ -230,3 +232,27 @@ def test_a_saved_model_may_have_one_for_bad_and_replay_notices_another_version(f
             assert audit.score(X[50:])["flips"].tolist() == audit.people["flips"][50:].tolist()
     status, _, error = files("replay", "out", "1", "--without", "0", "--trust-model")
     assert status and "SHA-256" in error
+
+
+def test_a_function_that_keeps_what_it_learned_on_disk_is_refused_at_once(tmp_path):
+    def train(X, y):
+        if not (path := tmp_path / "rates").exists():
+            path.write_text(str(y.tolist() * 9))
+        path.read_text()
+        return LogisticRegression().fit(X, y)
+
+    with pytest.raises(oneout.InputError, match="the file rates"):
+        oneout.audit(None, *DATA, 1, fit=train, **PLAIN)
+
+
+def test_labels_may_be_numbered_in_the_order_that_they_come():
+    def train(X, y):
+        return LogisticRegression().fit(X, pd.factorize(y)[0])
+
+    labels = y.mask(y.index == 0, "good").mask(y.index == 1, "bad")
+    data = X[:50], labels[:50], X[50:], labels[50:]
+    found, plain = (
+        oneout.audit(None, *data, "all", fit=train, **PLAIN),
+        oneout.audit(LogisticRegression(), *data, "all", **PLAIN),
+    )
+    assert found.people["flips"].equals(plain.people["flips"])

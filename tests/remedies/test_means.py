@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils.estimator_checks import check_estimator
@@ -131,3 +132,21 @@ def test_they_pass_the_checks_of_scikit_learn(model):
     expected = dict.fromkeys(checks, "Rows of weight 0 still give their subset its classes.")
     results = check_estimator(model, expected_failed_checks=expected, on_fail=None)
     assert [each["check_name"] for each in results if each["status"] == "failed"] == []
+
+
+@pytest.mark.parametrize("remedy", MEANS)
+def test_a_cut_off_inside_the_model_must_be_fixed_beforehand(remedy):
+    inner, (model, settings) = (
+        FixedThresholdClassifier(LogisticRegression(), threshold=0.3),
+        MEANS[remedy],
+    )
+    more = {"remedy": remedy, "settings": settings, **PLAIN}
+    with pytest.raises(oneout.InputError, match=r"--threshold 0\.3"):
+        oneout.audit(inner, *DATA, **more)
+    with pytest.raises(oneout.InputError, match="cut-off of its own"):
+        clone(model).set_params(estimator=inner).fit(*DATA[:2])
+    people = oneout.audit(inner, *DATA, 1, threshold=0.3, **more).people
+    fitted = clone(model).set_params(estimator=inner, threshold=0.3).fit(*DATA[:2])
+    assert people["decision"].tolist() == fitted.predict(X).tolist()
+    if remedy == "partitioned":
+        assert people["certified_radius"].tolist() == fitted.certified_radius(X).tolist()

@@ -20,7 +20,7 @@ PLAIN = {"controls": False, "reference": False, "workers": 1}
 
 @pytest.mark.parametrize("seed", range(12))
 def test_each_removal_has_the_edges_of_its_own_table(seed):
-    random, rows = np.random.default_rng(seed), [65, 257, 401][seed % 3]
+    random, rows = np.random.default_rng(seed), [65, 393, 569][seed % 3]
     values = (random.normal(size=rows) * 10.0 ** random.integers(-3, 7)).round(
         random.integers(0, 5)
     )
@@ -122,3 +122,11 @@ def test_it_passes_the_checks_of_scikit_learn():
         oneout.ScorecardClassifier(), expected_failed_checks=expected, on_fail=None
     )
     assert [each["check_name"] for each in results if each["status"] == "failed"] == []
+
+
+def test_an_array_of_a_mixed_table_gives_the_same_model():
+    X, y = table(np.random.default_rng(0), 200)
+    first, second = (
+        oneout.ScorecardClassifier().fit(t, y).predict_proba(t) for t in (X, X.to_numpy())
+    )
+    assert np.allclose(first, second)

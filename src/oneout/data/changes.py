@@ -56,10 +56,10 @@ def with_added(data: Dataset, added: Dataset, source: str, has_ids: bool) -> Dat
     # In a coarse table, new rows match test rows about as often as training rows do.
     by_chance = known[: data.train_rows].isin(known[data.train_rows :]).mean() * len(new)
     copies = int(new.isin(known[data.train_rows :]).sum())
-    if not has_ids and copies > by_chance + 4 * np.sqrt(by_chance + (not known.is_unique)):
+    if copies > by_chance + 4 * np.sqrt(by_chance + (not known.is_unique)):
         raise InputError(
             f"{copies:,} of the rows in {source} are copies of test rows, which is more than "
-            "chance explains. Take them out, or give ids that show them to be other people."
+            "chance explains. Take them out."
         )
     return replace(data, added=added)
 

@@ -11,6 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 MOST_STEPS = 24
+_FIRST_CUTS = (12, 6, 18, 3, 21, 9, 15, 23, 1, 13, 7, 19, 4, 16, 10, 22, 2, 14, 8, 20, 5, 17, 11)
+QUANTILES = np.array(
+    [sorted([0, *_FIRST_CUTS[: max(n - 1, 0)], *[MOST_STEPS] * 25])[:25] for n in range(25)]
+)
+"""For each number of steps, in 24ths. One more step splits one range, and leaves the others."""
 
 
 def ranked_values(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -21,14 +26,14 @@ def ranked_values(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
 def quantile_ranks(rows: Any, values: Any) -> NDArray[np.int64]:
     """Return the ranks of the quantiles among so many values, as [quantile, …].
 
-    A smaller table has fewer steps, and repeats its last rank.
+    A smaller table has fewer steps, and repeats its last rank. At a size where it gains a step,
+    every removal moves an edge, so none of those sizes is round.
 
-    >>> quantile_ranks(400, 11)[:7]
-    array([ 0,  2,  4,  6,  8, 10, 10])
+    >>> quantile_ranks(400, 25)[:7]
+    array([ 0,  3,  6, 12, 18, 24, 24])
     """
-    steps = np.clip(np.sqrt(rows).astype(np.int64) // 4, 4, MOST_STEPS)
-    numbers = np.arange(MOST_STEPS + 1).reshape(-1, *[1] * np.ndim(steps))
-    return np.asarray(np.minimum(numbers, steps) * (values - 1) // steps)
+    steps = np.clip(np.sqrt(rows + 7).astype(np.int64) // 4, 4, MOST_STEPS)
+    return np.asarray(QUANTILES[steps].T * (values - 1) // MOST_STEPS)
 
 
 def edges_of(numbers: NDArray[np.float64]) -> list[float]:

@@ -94,15 +94,19 @@ class Encoding:
     def of_steps(
         cls, table: Any, edges: Sequence[Sequence[float] | None] | None = None
     ) -> "Encoding":
-        """Give each number a column for each of its `edges`, which marks the values above that."""
+        """Give each number a column for each of its `edges`, which marks the values above that.
+
+        A gap starts from the middle range, so that a gap which training lacked is no extreme.
+        """
         columns = []
         for position, column in enumerate(parse(table)):
             if column.numbers is None:
                 columns.append(_learn(column))
             else:
                 own = edges_of(column.numbers) if edges is None else edges[position]
+                steps, has_gaps = list(own or ()), bool(np.isnan(column.numbers).any())
                 columns.append(
-                    {"edges": list(own or ()), "gaps": bool(np.isnan(column.numbers).any())}
+                    {"edges": steps, "gap_steps": (len(steps) + 1) // 2, "gaps": has_gaps}
                 )
         return cls(columns)
 
@@ -330,6 +334,7 @@ def _filler(column: Parsed, learned: Learned) -> Callable[[NDArray[Any], slice],
         block[:, 1:] = gaps[:, None]
         if "edges" in learned:
             block[:, : len(learned["edges"])] = numbers[rows, None] > learned["edges"]
+            block[gaps, : learned["gap_steps"]] = 1
         elif "origin" in learned:
             block[:, 0] = _from(learned["origin"], numbers[rows])
         else:

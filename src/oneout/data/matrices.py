@@ -18,6 +18,9 @@ def is_sparse(features: Any) -> bool:
 
 def as_table(features: Any) -> pd.DataFrame:
     """Return every column, with its zeros."""
+    if isinstance(features, np.ndarray):
+        # An array of a mixed table holds its numbers as objects too.
+        return pd.DataFrame(features).infer_objects()
     if not is_sparse(features):
         return pd.DataFrame(features)
     if (cells := features.shape[0] * features.shape[1]) > DENSE_CELLS:

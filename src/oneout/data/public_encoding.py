@@ -28,6 +28,7 @@ class Learned(TypedDict, total=False):
     scale: Any
     gaps: bool
     edges: list[float]
+    gap_steps: int
     public: str
     bounds: tuple[float, float] | None
 

@@ -1,5 +1,7 @@
 """What each removal does to one person."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -9,6 +11,7 @@ from oneout.findings.scores import MemberScores
 from oneout.measures.decisions import is_flip
 from oneout.measures.effects import caused
 from oneout.reports.explanation import Explanation
+from oneout.reports.wording import perturbation_of
 
 
 def explanations_of(findings: Findings, person_id: str) -> list[Explanation]:
@@ -33,8 +36,28 @@ def explanations_of(findings: Findings, person_id: str) -> list[Explanation]:
             caused=np.isin(positions, caused(changes, held, fragile).member if held else []),
         )
         which = which_row(number, len(rows))
-        explanations.append(Explanation(summary, row, people.iloc[row], table, which))
+        person = people.iloc[row]
+        if table["own"].any() and not perturbation_of(summary).takes_one_person:
+            person, table = _with_own(person, table)
+        explanations.append(Explanation(summary, row, person, table, which))
     return explanations
+
+
+def _with_own(
+    person: "pd.Series[Any]", table: pd.DataFrame
+) -> tuple["pd.Series[Any]", pd.DataFrame]:
+    """A removal of many people counts like any other for someone who is among them.
+
+    A large audit has its score only if it flips them.
+    """
+    person, scores = person.copy(), table["score"][table["own"]].dropna()
+    person["score_low"], person["score_high"] = (
+        min([person["score_low"], *scores]),
+        max([person["score_high"], *scores]),
+    )
+    flips = table["flips"] | (table["own"] & bool(person["self_flips"]))
+    person["flips"], person["self_flips"] = int(flips.sum()), 0
+    return person, table.assign(flips=flips, own=False)
 
 
 def rows_with_id(ids: "pd.Series[str]", person_id: str) -> list[int]:

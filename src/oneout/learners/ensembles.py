@@ -32,7 +32,8 @@ from oneout.learners.voting import check_models, check_parts
 from oneout.learners.weights import weight_arguments
 from oneout.measures.decisions import Scores
 from oneout.measures.means import mean_of, mean_radius
-from oneout.measures.rules import TOP_CLASS
+from oneout.measures.rule_choice import chosen_rule
+from oneout.measures.rules import TOP_CLASS, DecisionRule
 from oneout.measures.votes import Votes, certified_radius, is_referred
 from oneout.members import Member, seeded
 
@@ -45,6 +46,7 @@ class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ig
     random_state: int
     frozen_unseen: bool
     voting = "hard"
+    threshold: float | None = None
 
     def votes(self, X: Any) -> Votes:
         """Return how many models give each person each of `classes_`, as [person, class]."""
@@ -59,7 +61,8 @@ class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ig
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return the top class. A tie goes to the lower class."""
-        winners = self.predict_proba(X).argmax(axis=1)
+        scores = self.predict_proba(X)
+        winners = self._rule.apply(mean_of([scores])).decisions
         return np.asarray(self.classes_[winners])
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
@@ -80,6 +83,23 @@ class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ig
         earlier = {"frozen_unseen": False, "random_state": 0}
         labels = {"model_labels_": numbered} if numbered else {}
         super().__setstate__(earlier | labels | state)
+
+    @property
+    def _rule(self) -> DecisionRule:
+        return chosen_rule(self.classes_.tolist(), None, self.threshold) or TOP_CLASS
+
+    def _check_cut_off(self, X: Any) -> None:
+        """A mean of probabilities would drop a cut-off that is inside the estimator."""
+        if self._rule != TOP_CLASS and self.voting != "soft":
+            raise InputError(
+                'A threshold needs voting="soft". For a vote, put it in the estimator.'
+            )
+        if self.voting == "soft" and self.threshold is None:
+            model, labels, _ = next(iter(self._models()))
+            scores, said = model.predict_proba(own_copy(X)), np.ravel(model.predict(own_copy(X)))
+            own = scores[np.arange(len(said)), np.searchsorted(labels, said.astype(labels.dtype))]
+            if (own < scores.max(axis=1) - 1e-6).any():
+                raise InputError("The estimator has a cut-off of its own. Give it as threshold.")
 
     def _scores(self, X: Any) -> list[Scores]:
         check_is_fitted(self)
@@ -128,6 +148,7 @@ class _Ensemble(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ig
         self.estimators_, self.model_labels_ = map(list, zip(*models, strict=True))
         self.model_classes_ = [np.searchsorted(self.classes_, np.unique(y[r])) for r, _ in fits]
         refuse_frozen(self._unmoved(X, y, weights, fits), self.frozen_unseen, "frozen_unseen=True")
+        self._check_cut_off(X)
         return self
 
     def _fit_one(
@@ -199,6 +220,8 @@ class PartitionedClassifier(_Ensemble):
         A step that is fitted already is refused, unless this states that it never saw these rows.
     voting : {"hard", "soft"}, default="hard"
         "soft" averages the parts' probabilities, and so keeps a probability.
+    threshold : float, optional
+        For that mean, the probability that the second of two classes needs.
 
     Examples
     --------
@@ -216,10 +239,12 @@ class PartitionedClassifier(_Ensemble):
         random_state: int = 0,
         frozen_unseen: bool = False,
         voting: str = "hard",
+        threshold: float | None = None,
     ) -> None:
         self.estimator = estimator
         self.n_parts = n_parts
         self.voting = voting
+        self.threshold = threshold
         self.random_state = random_state
         self.frozen_unseen = frozen_unseen
 
@@ -234,7 +259,7 @@ class PartitionedClassifier(_Ensemble):
     def certified_radius(self, X: Any) -> NDArray[np.int64]:
         """Return, for each person, how many removals provably leave their decision as it is."""
         if self.voting == "soft":
-            return mean_radius(self._scores(X), TOP_CLASS)
+            return mean_radius(self._scores(X), self._rule)
         return certified_radius(self.votes(X))
 
 
@@ -250,7 +275,7 @@ class BaggedClassifier(_Ensemble):
     n_bags : int, default=30
     share : float, default=0.8
         The chance that a person is in a bag.
-    random_state, frozen_unseen
+    random_state, frozen_unseen, threshold
         As in `PartitionedClassifier`.
 
     Examples
@@ -270,10 +295,12 @@ class BaggedClassifier(_Ensemble):
         share: float = 0.8,
         random_state: int = 0,
         frozen_unseen: bool = False,
+        threshold: float | None = None,
     ) -> None:
         self.estimator = estimator
         self.n_bags = n_bags
         self.share = share
+        self.threshold = threshold
         self.random_state = random_state
         self.frozen_unseen = frozen_unseen
 

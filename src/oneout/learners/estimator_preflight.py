@@ -11,7 +11,6 @@ from typing import Any
 
 import joblib
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import LinAlgWarning
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
@@ -23,27 +22,23 @@ from oneout.fingerprints import fingerprint, table_fingerprint
 from oneout.learners.cloning import clone, kind_of
 from oneout.learners.estimator import EstimatorLearner, Fitted
 from oneout.learners.files_read import files_read
+from oneout.learners.fitted_model import against_deployed, against_fitted, numbered_as
 from oneout.learners.frozen import (
     final_step,
     frozen_steps,
-    is_fitted,
     refuse_frozen,
-    unmoved_steps,
 )
 from oneout.learners.function_model import FunctionModel
 from oneout.learners.labels import labels_for, named_labels
 from oneout.learners.linear_recipe import built, linear_recipe
+from oneout.learners.memory import remembered, unmoved
 from oneout.learners.protocol import Preflight
 from oneout.learners.scorecard import ScorecardClassifier, is_scorecard
 from oneout.learners.user_code import code_loaded_since
 from oneout.measures.agreement import Refits, rounding_of
-from oneout.measures.decisions import Prediction, Scores
+from oneout.measures.decisions import Prediction
 from oneout.measures.rules import TOP_CLASS, followed_rule
 from oneout.members import Member, seed_globally
-
-COMPARED_FITS = 6
-KEPT = 0.25
-"""A model that keeps this share of its scores' spread under opposite labels had them before."""
 
 
 @dataclass(frozen=True)
@@ -76,20 +71,20 @@ def preflight_estimator(
     else:
         _check_kind(template, data)
     if given.chooses_labels and data.classes:
-        targets = _numbered_as(given.estimator, data) or labels_for(template, data.classes)
+        targets = numbered_as(given.estimator, data) or labels_for(template, data.classes)
         learner = replace(learner, targets=targets)
     start = time.perf_counter()
     with warnings.catch_warnings(record=True, action="always") as warned, files_read() as files:
         tried, model, notes = _with_any_labels(learner, data, baseline)
     first, seconds = tried.predict(model, data.features), time.perf_counter() - start
     raw = replace(tried, encodes=False)
-    gap_of = _gap_of(raw, data, baseline) if tried.encodes != learner.encodes else None
+    gap_rows = _gap_rows(raw, data, baseline) if tried.encodes != learner.encodes else ()
     told = (w for w in warned if not issubclass(w.category, DeprecationWarning | ResourceWarning))
     notes += list(dict.fromkeys(f"The model warns: {_first_line(w.message)}" for w in told))
     learner, is_seeded, is_random, no_shortcut = tried, False, False, None
     if isinstance(step := final_step(model.estimator), FunctionModel):
         learner = replace(learner, make=partial(learner.make, coding=step.coding_))
-        frozen += [*files, *_remembered(learner, data, baseline, first)]
+        frozen += [*files, *remembered(learner, data, baseline, first)]
     try:
         learner = _recognised(learner, data, model, warned)
     except NoShortcutError as error:
@@ -97,7 +92,7 @@ def preflight_estimator(
         seconds, is_seeded, is_random = _repeated(learner, data, baseline, first)
         if not learner.takes_width:
             _check_alone(learner, data, model, first)
-            frozen = sorted({*frozen, *_unmoved(learner, data, baseline, model)})
+            frozen = sorted({*frozen, *unmoved(learner, data, baseline, model)})
             refuse_frozen(frozen, given.frozen_unseen)
     ready = replace(
         learner,
@@ -109,32 +104,24 @@ def preflight_estimator(
     )
     size, has_probabilities = len(learner.dump(model)), hasattr(model.estimator, "predict_proba")
     decision = followed_rule(first, _declared_cut_offs(model)) if has_probabilities else TOP_CLASS
-    fitted = template if given.estimator is None else given.estimator
+    refits: Refits | None
     if given.deployed is not None:
-        refits = _refits(learner, data, _deployed(learner, data, given.deployed), first, is_seeded)
-        kinds = (final_step(each) for each in (given.deployed, getattr(step, "model_", step)))
-        refits = replace(refits, is_same_kind=len({type(each).__name__ for each in kinds}) == 1)
-    elif is_fitted(final_step(fitted)) or _predicts_unlike_a_copy(learner, data, fitted):
-        refits = _refits(learner, data, _by_given(learner, data, fitted), first, is_seeded)
+        refits = against_deployed(given.deployed, learner, data, model, first, is_seeded)
     else:
-        refits = None
-    found = (frozen, decision, gap_of, refits, no_shortcut)
-    return Preflight(ready, size, is_random, has_probabilities, notes, *found)
-
-
-def _numbered_as(fitted: Any, data: Dataset) -> tuple[int, ...] | None:
-    """Return a fitted model's number for each of a file's classes, as its scores show."""
-    own = np.ravel(getattr(fitted, "classes_", ())).tolist()
-    if own != list(range(len(data.classes))) or set(map(str, own)) == set(data.classes):
-        return None
-    train = np.arange(data.train_rows)
-    with suppress(Exception):
-        # These labels sort as the classes do, and no model knows them.
-        labels = np.char.zfill(data.labels[train].astype(str), 9)
-        coding = FunctionModel(None).adopt(fitted, data.take(train), labels).coding_
-        assert coding is not None
-        return tuple(sorted(coding.labels, key=coding.labels.__getitem__))
-    return None
+        fitted = template if given.estimator is None else given.estimator
+        refits = against_fitted(fitted, learner, data, first, is_seeded)
+    return Preflight(
+        ready,
+        size,
+        is_random,
+        has_probabilities,
+        notes,
+        frozen=frozen,
+        decision=decision,
+        gap_rows=gap_rows,
+        fitted=refits,
+        no_shortcut=no_shortcut,
+    )
 
 
 def _check_kind(estimator: Any, data: Dataset) -> None:
@@ -191,86 +178,6 @@ def _repeated(
     return seconds, False, not _same(first.decisions, predict(replace(baseline, order=1)).decisions)
 
 
-def _unmoved(learner: EstimatorLearner, data: Dataset, member: Member, model: Fitted) -> list[str]:
-    def refit(rows: NDArray[np.intp], labels: NDArray[np.int64]) -> Fitted:
-        others = data.split_anew(rows, rows[:0])
-        others = replace(others, labels=labels if data.classes else np.roll(others.labels, 1))
-        return learner.fit(others, [member], lambda _: None)[0]
-
-    def score(fitted: Fitted) -> Scores:
-        return learner.predict(fitted, data.features).scores.squeeze()
-
-    return unmoved_steps(model, data.strata[: data.train_rows], refit, score)
-
-
-def _remembered(
-    learner: EstimatorLearner, data: Dataset, member: Member, first: Prediction
-) -> list[str]:
-    """Train on the labels turned round. A model that goes on from an earlier one hardly minds."""
-    values, codes = np.unique(data.labels, return_inverse=True)
-    turned = values[::-1][codes] if data.is_amount else np.roll(values, 1)[codes]
-    with suppress(Exception):
-        (model,) = learner.fit(replace(data, labels=turned), [member], lambda _: None)
-        before = first.scores - first.scores.mean(axis=0)
-        if (
-            np.sum(before * learner.predict(model, data.features).scores)
-            > KEPT * np.sum(before**2)
-            > 0
-        ):
-            return ["an earlier model that its training goes on from"]
-    return []
-
-
-def _by_given(learner: EstimatorLearner, data: Dataset, given: Any) -> Prediction | None:
-    """Score the test rows with the user's own object, if it can. It may know the classes' words."""
-    class_of = {label: k for k, label in enumerate(learner.targets)}
-    labels = np.ravel(getattr(given, "classes_", ())).tolist()
-    if labels and set(map(str, labels)) <= set(data.classes):
-        class_of = {label: data.classes.index(str(label)) for label in labels}
-    elif labels == list(range(len(data.classes))) and set(labels) != set(class_of):
-        class_of = dict(enumerate(labels))
-    unseen, raw = np.arange(data.train_rows, len(data.labels)), replace(learner, encodes=False)
-    with suppress(Exception):
-        prediction = raw.predict(Fitted(given, class_of), data.take(unseen))
-        return prediction if np.isfinite(prediction.scores).all() else None
-    return None
-
-
-def _predicts_unlike_a_copy(learner: EstimatorLearner, data: Dataset, given: Any) -> bool:
-    return bool(_by_given(learner, data, given) and not _by_given(learner, data, clone(given)))
-
-
-def _deployed(learner: EstimatorLearner, data: Dataset, model: Any) -> Prediction | None:
-    train = np.arange(data.train_rows)
-    adapter, labels = FunctionModel(None, is_amount=data.is_amount), data.labels[train]
-    if data.classes:
-        labels = np.array(labels_for(adapter, data.classes))[labels]
-    with suppress(Exception):
-        rows = learner.native.restored(data.take(train)) if learner.native else data.take(train)
-        return _by_given(learner, data, adapter.adopt(model, rows, labels))
-    return None
-
-
-def _refits(
-    learner: EstimatorLearner,
-    data: Dataset,
-    own: Prediction | None,
-    baseline: Prediction,
-    is_seeded: bool,
-) -> Refits:
-    """Compare what the user's fitted model gives the test rows with refits of the recipe."""
-    unseen = np.arange(data.train_rows, len(data.labels))
-    first, plain = baseline.of_rows(unseen), replace(learner, sets_seeds=False)
-    refits = [] if is_seeded else [first]
-    for seed in range(COMPARED_FITS * is_seeded):
-        model = plain.fit(data, [Member(seed)], lambda _: None)[0]
-        refits.append(plain.predict(model, data.features).of_rows(unseen))
-        # The recipe fixes its seeds, so more fits would be the same again.
-        if seed and _same(refits[0].scores, refits[-1].scores):
-            break
-    return Refits(own, first, refits)
-
-
 def _check_alone(
     learner: EstimatorLearner, data: Dataset, model: Fitted, first: Prediction
 ) -> None:
@@ -291,14 +198,14 @@ def _declared_cut_offs(model: Fitted) -> list[float]:
     return [float(value) for value in values if isinstance(value, Real)]
 
 
-def _gap_of(raw: EstimatorLearner, data: Dataset, member: Member) -> str | None:
-    """Return the id of the one person without whom the model takes the columns as they are."""
-    rows = np.flatnonzero(comparable(data.features).isna().any(axis=1)).tolist()
-    if len({data.ids[row] for row in rows}) == 1 and rows[0] < data.train_rows:
+def _gap_rows(raw: EstimatorLearner, data: Dataset, member: Member) -> tuple[int, ...]:
+    """Return the training rows without whose gaps the model takes the columns as they are."""
+    rows = tuple(np.flatnonzero(comparable(data.features).isna().any(axis=1)).tolist())
+    if rows and rows[-1] < data.train_rows:
         with suppress(Exception):
-            raw.fit(data, [replace(member, left_out=tuple(rows))], lambda _: None)
-            return data.ids[rows[0]]
-    return None
+            raw.fit(data, [replace(member, left_out=rows)], lambda _: None)
+            return rows
+    return ()
 
 
 def _describe(estimator: Any) -> str:

@@ -12,6 +12,7 @@ from oneout.learners.user_code import is_users
 
 SMALLEST_FILE = 1_000
 """In bytes. A smaller file is taken for settings."""
+SYSTEM_FOLDERS = ("/etc", "/proc", "/sys", "/usr/bin", "/usr/lib", "/usr/share")
 _LISTENERS: list[set[object]] = []
 
 
@@ -19,7 +20,9 @@ _LISTENERS: list[set[object]] = []
 def files_read() -> Iterator[list[str]]:
     """Name the files that Python reads in this block, if they could hold rows or a model."""
     opened: set[object] = set()
+    # A file's time of change can lag the clock by a tick.
     found, start = list[str](), time.time()
+    time.sleep(0.02)
     _listen()
     _LISTENERS.append(opened)
     try:
@@ -27,9 +30,9 @@ def files_read() -> Iterator[list[str]]:
     finally:
         _LISTENERS.pop()
     for path in (Path(each).absolute() for each in opened if isinstance(each, str | Path)):
-        is_data = path.suffix not in ("", ".py", ".pyc") and is_users(path) and path.is_file()
-        is_data = is_data and not path.is_relative_to("/usr") and not path.is_relative_to("/etc")
-        if is_data and path.stat().st_size >= SMALLEST_FILE and path.stat().st_mtime < start - 0.01:
+        is_data = path.suffix not in (".py", ".pyc") and is_users(path) and path.is_file()
+        is_data = is_data and not any(map(path.is_relative_to, SYSTEM_FOLDERS))
+        if is_data and path.stat().st_size >= SMALLEST_FILE and path.stat().st_mtime < start:
             found.append(f"the file {path.name}")
 
 

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -27,8 +28,8 @@ class FunctionModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Stored models name this class.
 
     A function may number or rename the labels in any way. Without a `coding`, what the model does
-    not name is matched by how it scores the training rows. With `is_amount`, its predictions are
-    taken as they are.
+    not name is matched by how it scores the training rows. With one, it `rematches` only where that
+    is clearly wrong. With `is_amount`, its predictions are taken as they are.
     """
 
     def __init__(
@@ -36,10 +37,12 @@ class FunctionModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         function: Callable[..., Any] | None,
         coding: Coding | None = None,
         is_amount: bool = False,
+        rematches: bool = True,
     ) -> None:
         self.function = function
         self.coding = coding
         self.is_amount = is_amount
+        self.rematches = rematches
 
     def fit(self, X: Any, y: NDArray[Any], sample_weight: Any = None) -> Self:
         assert self.function is not None
@@ -83,9 +86,30 @@ class FunctionModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_, truth = np.unique(y, return_inverse=True)
         self.gives_labels_ = said is not None and not _are_scores(said, self.classes_.tolist())
         self.gives_scores_ = hasattr(model, "predict_proba") or not self.gives_labels_
+        said = said if self.gives_labels_ else None
         if self.coding is None or len(self.coding.columns) != len(self.classes_):
-            self.coding_ = self._coding(X, truth, said if self.gives_labels_ else None)
+            self.coding_ = self._coding(X, truth, said)
+        elif self.rematches:
+            with suppress(InputError):
+                self._rematch(X, truth, self._coding(X, truth, said))
         return self
+
+    def _rematch(self, X: Any, truth: NDArray[np.intp], own: Coding) -> None:
+        """Take this fit's own coding only if it suits the rows better than chance would explain."""
+        if own == self.coding:
+            return
+        fits, marks = [], np.eye(len(self.classes_))[truth]
+        for coding in (own, self.coding):
+            self.coding_ = coding
+            answers = (
+                self.predict_proba(own_copy(X))
+                if self.gives_scores_
+                else self.predict(own_copy(X))[:, None] == self.classes_
+            )
+            first, second = (np.ravel(each - each.mean(axis=0)) for each in (answers, marks))
+            fits.append(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) or 1))
+        if fits[0] - fits[1] > 4 / np.sqrt(len(truth)):
+            self.coding_ = own
 
     def predict(self, X: Any) -> NDArray[Any]:
         if self.coding_ is None:

@@ -66,5 +66,5 @@ def _ranges(column: Parsed, learned: Learned, slopes: Iterator[float]) -> Iterat
     ]
     for name, count, each in zip(names, counts, points, strict=True):
         yield {"values": name, "rows": count, "points": each}
-    gap = float(next(slopes)) if learned["gaps"] else 0.0
+    gap = points[learned["gap_steps"]] + (float(next(slopes)) if learned["gaps"] else 0)
     yield {"values": "missing", "rows": len(numbers) - len(known), "points": gap}

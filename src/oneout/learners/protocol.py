@@ -95,7 +95,7 @@ class Preflight:
 
     `learner` is ready to audit, and `model_bytes` is the stored size of one member. `is_random`
     says whether the seed or the rows' order changes it. `frozen` names the steps that no refit
-    changes. `decision` is the rule that the model applies itself. `gap_of` is the id of a person
+    changes. `decision` is the rule that the model applies itself. `gap_rows` are the rows
     whose missing values alone make oneout encode the columns. `fitted` compares the user's fitted
     model with refits.
     """
@@ -107,7 +107,7 @@ class Preflight:
     notes: list[str] = field(default_factory=list)
     frozen: list[str] = field(default_factory=list)
     decision: DecisionRule = TOP_CLASS
-    gap_of: str | None = None
+    gap_rows: tuple[int, ...] = ()
     fitted: Refits | None = None
     no_shortcut: str | None = ""
     """None for a model that the shortcut knows. Otherwise any reason that is worth telling."""

@@ -63,7 +63,8 @@ class Amount(DecisionRule):
         """Whether nearly everyone's amount lies within the margin of the median one."""
         usual = as_amounts(np.full(len(prediction.scores), np.median(prediction.scores)))
         true = None if labels is None else self.changed(usual, as_amounts(labels)).astype(int)
-        return is_nearly_constant(self.changed(usual, prediction).astype(int), true)
+        is_other = self.changed(usual, prediction)
+        return bool(is_other.mean() < 0.5) and is_nearly_constant(is_other.astype(int), true)
 
 
 def as_amounts(values: Any) -> Prediction:

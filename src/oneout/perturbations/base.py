@@ -1,6 +1,7 @@
 """The base of all perturbations."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import ClassVar
 
 from pydantic import Field
@@ -53,6 +54,10 @@ class Perturbation(Choice):
     def removal(self, data: Dataset, index: int) -> Removal:
         """Name a member, and list the scored rows whose own flips under it are counted apart."""
         return Removal(index, f"{self.name} {index}", ())
+
+    def takes_all(self, data: Dataset, rows: Sequence[int]) -> str | None:
+        """Name any member that leaves out all these training rows, if there are some."""
+        return None
 
     def had(self, unit: str) -> str:
         """Complete "would get a different decision had …"."""

@@ -9,8 +9,10 @@ from oneout.data.dataset import Dataset
 from oneout.data.images.pairs import PairDataset
 from oneout.data.people import Removal
 from oneout.errors import InputError
+from oneout.fingerprints import fingerprint
 from oneout.members import Member
 from oneout.perturbations.base import Perturbation
+from oneout.summary import Settings
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,10 @@ class Resample:
 class Bootstrap(Perturbation):
     label = "People resampled"
     noun = "resample"
+
+    def settings(self, data: Dataset) -> Settings:
+        """The same seed draws the same people only from the same list."""
+        return self.own_keys | {"perturbation.hash": fingerprint(data.ids[: data.train_rows])[:12]}
 
     def check(self, data: Dataset) -> None:
         if isinstance(data, PairDataset):

@@ -1,5 +1,6 @@
 """One training person is left out, with all their rows."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from oneout.data.dataset import Dataset
@@ -20,6 +21,10 @@ class OneOut(Perturbation):
 
     def removal(self, data: Dataset, index: int) -> Removal:
         return data.removal(index)
+
+    def takes_all(self, data: Dataset, rows: Sequence[int]) -> str | None:
+        ids = {data.ids[row] for row in rows}
+        return ids.pop() if len(ids) == 1 else None
 
     def had(self, unit: str) -> str:
         return f"one other {unit} been left out of the training data"

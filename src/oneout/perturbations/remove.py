@@ -8,7 +8,7 @@ from oneout.summary import Settings
 
 
 class Remove(RemoveBy):
-    """They are the one cohort."""
+    """The data has them as its only cohort."""
 
     file: str | None = None
     column: str = Field(default="", exclude=True)
@@ -20,7 +20,8 @@ class Remove(RemoveBy):
         return super().settings(data) | {"perturbation.size": len(people)}
 
     def had(self, unit: str) -> str:
-        return f"{self._people} been left out of the training data"
+        people = "one chosen person" if self.size == 1 else f"a chosen set of {self.size:,} people"
+        return f"{people} been left out of the training data"
 
     def done(self, unit: str) -> str:
         return f"without {self._people}"

@@ -1,5 +1,6 @@
 """One cohort, such as a hospital or a month, is left out of the training data."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -48,8 +49,13 @@ class RemoveBy(Perturbation):
     def removal(self, data: Dataset, index: int) -> Removal:
         return _cohorts(data)[index]
 
+    def takes_all(self, data: Dataset, rows: Sequence[int]) -> str | None:
+        return next(
+            (each.id for each in _cohorts(data) if rows and set(rows) <= set(each.rows)), None
+        )
+
     def had(self, unit: str) -> str:
-        return f"all the training rows with one value of {self.column} been left out"
+        return f"any one {self.column} been left out of the training data, with all its rows"
 
     def done(self, unit: str) -> str:
         return f"each time without all the rows that have one value of {self.column}"

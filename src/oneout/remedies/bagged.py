@@ -25,7 +25,7 @@ class Bagged(OnSubsets):
 
     def rule(self, model: Model, data: Dataset, keeping: Keeping, decision: DecisionRule) -> Rule:
         bags = bags_of(*self._hashed(model, data), self.n_bags, self.share)
-        return Rule(self._voters(model, data, bags, keeping), Mean(), decision.for_other_model)
+        return Rule(self._voters(model, data, bags, keeping), Mean(), decision)
 
     @classmethod
     def guarantee(cls, summary: Summary) -> list[str]:

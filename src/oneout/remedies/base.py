@@ -46,8 +46,12 @@ class Remedy(Choice):
 
     @property
     def gives_scores(self) -> bool:
-        """A vote's shares are none."""
+        """Whether its outputs are probabilities or amounts, and not shares of votes."""
         return True
+
+    @property
+    def averages(self) -> bool:
+        return self.is_ensemble and self.gives_scores
 
     @property
     def models_per_removal(self) -> int:

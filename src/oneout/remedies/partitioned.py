@@ -35,7 +35,7 @@ class Partitioned(OnSubsets):
 
     @property
     def own_keys(self) -> dict[str, object]:
-        """The default `voting` goes unsaid."""
+        """A vote's settings lack `voting`, so that its folder keeps its name."""
         return {key: value for key, value in super().own_keys.items() if value != "hard"}
 
     def settled(self, model: Model, data: Dataset) -> Model:
@@ -48,7 +48,7 @@ class Partitioned(OnSubsets):
             model, data, parts_of(*self._hashed(model, data), self.n_parts), keeping
         )
         if self.gives_scores:
-            return Rule(voters, Mean(is_disjoint=True), decision.for_other_model)
+            return Rule(voters, Mean(is_disjoint=True), decision)
         return Rule(voters, Vote(), decision)
 
     def check_provable(self, data: Dataset) -> None:

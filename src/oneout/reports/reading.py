@@ -151,7 +151,7 @@ def disturbance(summary: Summary) -> str:
         return ""
     change = "an arbitrary change such as another row order or seed"
     if list(summary["controls"]) == [JITTER.name]:
-        change = "moving the last digit of each continuous training value by 1"
+        change = "moving each continuous training value by up to 1 in its last digit"
     return (
         f"With nobody removed, {change} also flips "
         f"{summary['also_flipped_by_controls']['test']:,} of those {flipped:,}."

@@ -17,6 +17,7 @@ from oneout.reports.caveats import Void, is_remedy_of_fitted, uncounted, voids
 from oneout.reports.wording import (
     cut_off,
     is_amount,
+    is_vote,
     keeps_removed_rows,
     margin,
     perturbation_of,
@@ -172,7 +173,7 @@ class Case:
                 f"In the check it stayed between {amount(low)} and {amount(high)}.",
                 f"A move of over {self._margin} counts as a change.",
             ]
-        if "certified" in summary or "referred" in summary:
+        if is_vote(summary):
             who = "The leading outcome" if self.is_referred else "This decision"
             few = ", too few to decide" * self.is_referred
             return [f"{who} had {percent(score, 0)} of the votes{few}.", "Several models vote."]
@@ -227,11 +228,12 @@ class Case:
             lines.append(f"{self.moves:,} {of} {did}.")
         if not lines and self.tried:
             did = "made a decision" if self.is_referred else f"changed your {self.subject}"
-            lines.append(f"None {of} {did}{f' by over {self._margin}' * is_amount(self.summary)}.")
+            none = f"None {of}" if self.tried > 1 else "No version"
+            lines.append(f"{none} {did}{f' by over {self._margin}' * is_amount(self.summary)}.")
         if self._removals["own"].any():
             did = "changed" if self.own_changes else "did not change"
             lines.append(
-                f"Your own record was in the training data. Leaving it out{self._along} {did} the "
+                f"Your own record was in the training data. Leaving it out {did} the "
                 "result, which is counted apart."
             )
         return lines
@@ -242,10 +244,6 @@ class Case:
         if self.person["split"] == "new":
             return "shortcut" in self.summary and bool(self.person["bound"] != "exact")
         return bool(uncounted(self.summary, "all"))
-
-    @property
-    def _along(self) -> str:
-        return "" if self.is_of_one else ", with any others that left with it,"
 
     @property
     def _margin(self) -> str:
@@ -332,7 +330,7 @@ def overview(cases: Sequence[Case]) -> str:
     count = sum(case.result == worst.result for case in cases)
     if worst.is_void:
         return "This check cannot tell you how firm your results are."
-    which = f"all {count:,}" if count == len(cases) else f"{count:,}"
+    which = ("both" if count == 2 else f"all {count:,}") if count == len(cases) else f"{count:,}"
     which += " of your records" if count == len(cases) else f" of your {len(cases):,} records"
     return f"For {which}: {worst.headline[0].lower()}{worst.headline[1:]}"
 

@@ -129,7 +129,6 @@ def _group_features(source: DataSet) -> Settings:
 
 def _user_file(spec: AuditSpec, source: UserFile, folder: Path) -> AuditData:
     path = folder / source.file
-    table: Table | None
     if source.dev_share is not None:
         table = _user_table(spec, source, folder)
         return _table(table, with_dev_rows(spec, table.data, table.times))
@@ -153,21 +152,22 @@ def _user_file(spec: AuditSpec, source: UserFile, folder: Path) -> AuditData:
             )
         test = None if source.test is None else folder / source.test
         data = _images(load_folder(path, test, source.favourable, source.image_size, *split))
-        table = None
+        data = replace(data, rows=_with_files(spec, source, data.rows, None))
     elif not path.exists():
         raise InputError(f"There is no file {path}, and no such folder.")
     elif source.image_size is not None:
         raise InputError("The key dataset.image_size applies only to a folder of images.")
     else:
         table = _user_table(spec, source, folder)
-        data = _table(table, AuditData(split_for_audit(table.data, *split, table.times)))
-    rows = _with_files(spec, source, data.rows, table)
+        rows = split_for_audit(table.data, *split, table.times)
+        data = _table(table, AuditData(_with_files(spec, source, rows, table)))
+    rows = data.rows
     settings = {
         "favourable": None if rows.favourable is None else rows.classes[rows.favourable],
         "test": source.test and Path(source.test).name,
         "dataset.test_share": None if source.test else source.test_share,
     }
-    return replace(data, rows=rows, settings=data.settings | settings)
+    return replace(data, settings=data.settings | settings)
 
 
 def _with_files(spec: AuditSpec, source: UserFile, rows: Dataset, table: Table | None) -> Dataset:
@@ -177,7 +177,8 @@ def _with_files(spec: AuditSpec, source: UserFile, rows: Dataset, table: Table |
         ids = read_ids(spec.base_folder / change.file, source.id, rows.ids, source.form)
         return with_listed(rows, ids, change.file)
     if isinstance(change, Add) and change.file and table is not None:
-        added = read_added(table, spec.base_folder / change.file)
+        added, notes = read_added(table, spec.base_folder / change.file)
+        table.notes.extend(notes)
         return with_added(rows, added, change.file, rows.has_ids)
     return rows
 

@@ -167,7 +167,7 @@ def _prover(
         raise NoShortcutError("under a quota, each decision depends on everyone else's score")
     if preflight.no_shortcut is not None:
         raise NoShortcutError(preflight.no_shortcut)
-    if preflight.gap_of is not None or data.misreading:
+    if ONE_OUT.takes_all(data.rows, preflight.gap_rows) is not None or data.misreading:
         raise NoShortcutError(
             "one person decides how the columns are read. --removals all says how to settle that"
         )
@@ -183,17 +183,26 @@ def check_preflight(
 ) -> None:
     """Refuse a model that its trial fits show to be unfit for this audit."""
     check_probabilities(spec, model, preflight, rows)
+    if spec.remedy.averages and isinstance(
+        cut := spec.decision_rule(rows, preflight.decision), CutOff
+    ):
+        raise InputError(
+            f"{model.name} has a cut-off of its own, which a mean of its probabilities would not "
+            f"learn anew. Fix it beforehand with --threshold {as_threshold(cut, rows):.6g}."
+        )
     refuse_frozen(preflight.frozen, spec.frozen_unseen)
     runner.say(*preflight.notes)
     check_provable(spec, preflight, rows)
     check_as_given(model, preflight.learner, rows, runner.trainer.workers)
 
 
+def as_threshold(cut: CutOff, rows: Dataset) -> float:
+    return cut.probability if cut.outcome == rows.people.wanted else 1 - cut.probability
+
+
 def check_probabilities(spec: AuditSpec, model: Model, preflight: Preflight, rows: Dataset) -> None:
     needs = [f"--{flag} needs" for flag in spec.rule_settings]
-    needs += [f"remedy={spec.remedy.name} averages"] * (
-        spec.remedy.is_ensemble and spec.remedy.gives_scores
-    )
+    needs += [f"remedy={spec.remedy.name} averages"] * spec.remedy.averages
     if needs and rows.classes and not preflight.has_probabilities:
         raise InputError(f"{needs[0]} probabilities, and {model.name} has no predict_proba.")
 
@@ -201,11 +210,18 @@ def check_probabilities(spec: AuditSpec, model: Model, preflight: Preflight, row
 def check_provable(spec: AuditSpec, preflight: Preflight, rows: Dataset) -> None:
     """Refuse a claim of proof where one person decides something that all members share."""
     spec.remedy.check_provable(rows)
-    if spec.claims_proof(rows) and preflight.gap_of is not None:
+    name = spec.perturbation.takes_all(rows, preflight.gap_rows)
+    if spec.claims_proof(rows) and name is not None:
+        is_person = spec.perturbation.takes_one_person
+        found = (
+            f"Only the id {name} has a gap"
+            if is_person
+            else f"No gap is left {spec.perturbation.under(name)}"
+        )
         raise InputError(
-            f"Only the id {preflight.gap_of} has a gap, and the model takes none. So that one "
-            "person decides whether it gets the columns encoded, which no exact or certified "
-            "audit can allow. Fill the gap, --drop its column, or put an imputer in its pipeline."
+            f"{found}, and the model takes none. So that one removal decides whether it gets the "
+            "columns encoded, which no exact or certified audit can allow. Fill the gap, --drop "
+            "its column, or put an imputer in its pipeline."
         )
 
 

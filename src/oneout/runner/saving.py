@@ -94,7 +94,7 @@ def _add_rows(manifest: Manifest, job: Job, cache: Cache) -> Files:
     """The shortcut stores no model: its recipe and the rows give every one."""
     from oneout.learners.labels import renumbered
     from oneout.learners.linear_recipe import built, linear_recipe
-    from oneout.serving.exact import rows_file
+    from oneout.serving.stored_rows import rows_file
 
     data, setting = job.data, job.main.rule.setting
     learner, (train, test) = (

@@ -3,7 +3,7 @@
 import io
 import pickle
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import NamedTuple
@@ -15,7 +15,6 @@ from scipy import sparse
 from sklearn.base import clone
 
 from oneout.data.dataset import Dataset, Features
-from oneout.data.tables.strings import TEXT
 from oneout.errors import InputError, NoShortcutError
 from oneout.files import Files
 from oneout.learners.estimator import EstimatorLearner, Fitted
@@ -26,14 +25,13 @@ from oneout.measures.changes import FlipStats
 from oneout.measures.decisions import Prediction
 from oneout.measures.rule_choice import stored_rule
 from oneout.members import Member, as_on_a_worker
-from oneout.serving.described import Inputs
-from oneout.serving.inputs import as_audited
 from oneout.serving.manifest import Manifest
+from oneout.serving.stored_rows import read_rows
 from oneout.serving.voters import Decided
 from oneout.shortcut.cover import Cover
 from oneout.shortcut.newton import Expansion
 from oneout.shortcut.scorecards import Scorecards
-from oneout.shortcut.screening import Detail
+from oneout.shortcut.screening import Detail, Screened
 from oneout.shortcut.sets import Person
 from oneout.shortcut.verdicts import Verdicts, cuts_of
 
@@ -43,43 +41,6 @@ class Sets(NamedTuple):
 
     flipping: Sequence[int] | None
     safe_size: int
-
-
-def rows_file(name: str, features: Features, inputs: Inputs) -> tuple[str, bytes]:
-    """Return a file's name and content. It is a pickle only if Arrow would change a value."""
-    if inputs["kind"] == "sparse":
-        sparse.save_npz(matrix := io.BytesIO(), features)
-        return f"{name}.npz", matrix.getvalue()
-    frame, file = pd.DataFrame(features).reset_index(drop=True), io.BytesIO()
-    with suppress(ValueError, TypeError, NotImplementedError):
-        named = frame.set_axis([each["name"] for each in inputs["features"]], axis="columns")
-        named.to_feather(file, compression="zstd")
-        again = pd.DataFrame(_read_rows(content := file.getvalue(), inputs))
-        if again.equals(frame) and _types(again).equals(_types(frame)):
-            return f"{name}.feather", content
-    return f"{name}.pickle", pickle.dumps(features)
-
-
-def _types(frame: pd.DataFrame) -> pd.DataFrame:
-    """pandas takes None for NaN and 1 for 1.0, and scikit-learn's encoders need not."""
-    return frame.loc[:, (frame.dtypes == np.object_).to_numpy()].map(type)
-
-
-def _read_rows(content: bytes, inputs: Inputs) -> Features:
-    if inputs["kind"] == "sparse":
-        return sparse.load_npz(io.BytesIO(content))
-    frame = pd.read_feather(io.BytesIO(content))
-    if inputs["kind"] == "table":
-        texts = frame.select_dtypes([object, "string"])
-        return frame.astype(dict.fromkeys(texts, TEXT)).astype(dict.fromkeys(texts, object))
-    for each in inputs["features"]:
-        if each["dtype"] == "object":
-            column, gap = frame[each["name"]].astype(object), each["gap_types"] == ["NoneType"]
-            frame[each["name"]] = pd.Series(
-                np.where(column.isna(), np.array(None if gap else np.nan, object), column),
-                dtype=object,
-            )
-    return as_audited(inputs, frame)
 
 
 @contextmanager
@@ -106,28 +67,31 @@ class ExactModel:
 
     def decide(self, features: Features, with_ranges: bool = False) -> Decided:
         wanted = Detail.RANGES if self._training.is_amount or with_ranges else Detail.COUNTS
-        if cards := self._scorecards:
-            encoded, fitted = cards.encoded(features), self._baseline
-            last = replace(fitted, estimator=fitted.estimator[-1])
-            baseline = self._predict(last, cards.for_baseline(encoded))
-            verdicts = Verdicts(cards.cover, baseline, self.rule, cards.people(encoded))
-            found, refits = verdicts.run(cards.bounded, wanted), cards.refits
-            clear = cards.clear_refits(encoded, verdicts.cuts)[
-                : None if wanted == Detail.COUNTS else 0
-            ]
-        else:
-            with _proving():
-                baseline, training = self._predict(self._baseline, features), self._training
-                cover = Cover.of(self._baseline, self._with(features))
-                people = [cover.problems[0].at.scored(training.train_rows)]
-                removals = np.arange(training.possible_removals)
-                found = Verdicts(cover, baseline, self.rule, people).run(removals, wanted)
-            refits = clear = removals[:0]
+        screened = self._of_scorecard if self._scorecards else self._of_any_model
+        baseline, found = screened(features, wanted)
         stats = FlipStats(baseline, self.rule)
-        stats.merge(found.stats._replace(keys=np.append(found.stats.keys, clear)))
-        for index in sorted({*found.refits, *refits.tolist()} - set(clear.tolist())):
+        stats.merge(found.stats)
+        for index in found.refits:
             stats.update(index, self._predict(self._refit((index,)), features))
         return Decided(stats, uncounted=found.uncounted > 0)
+
+    def _of_any_model(self, features: Features, wanted: Detail) -> tuple[Prediction, Screened]:
+        """New people's gaps can matter to the bounds, so those are worked out for each call."""
+        with _proving():
+            baseline, training = self._predict(self._baseline, features), self._training
+            cover = Cover.of(self._baseline, self._with(features))
+            people = [cover.problems[0].at.scored(training.train_rows)]
+            verdicts = Verdicts(cover, baseline, self.rule, people)
+            return baseline, verdicts.run(np.arange(training.possible_removals), wanted)
+
+    def _of_scorecard(self, features: Features, wanted: Detail) -> tuple[Prediction, Screened]:
+        cards, fitted = self._scorecards, self._baseline
+        assert cards is not None
+        encoded = cards.encoded(features)
+        baseline = self._predict(
+            replace(fitted, estimator=fitted.estimator[-1]), cards.for_baseline(encoded)
+        )
+        return baseline, cards.screened(encoded, baseline, self.rule, wanted)
 
     def sets(self, row: int, new: Features | None = None) -> Sets:
         """Look at the audited person in this row, or else at the one with these `new` features."""
@@ -211,7 +175,7 @@ class ExactModel:
     def _rows(self, part: str) -> Features:
         if self._stored["files"][part].endswith(".pickle"):
             return pickle.loads(self._read(part))
-        return _read_rows(self._read(part), self._manifest["inputs"])
+        return read_rows(self._read(part), self._manifest["inputs"])
 
     def _read(self, part: str) -> bytes:
         if (name := self._stored["files"][part]) not in self._files:

@@ -1,6 +1,6 @@
 """New people under all of a scorecard's removals, with all else prepared beforehand."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,13 @@ from oneout.data.dataset import Dataset, Features
 from oneout.data.encoding import Encoding
 from oneout.data.public_encoding import Learned
 from oneout.learners.estimator import Fitted
+from oneout.measures.decisions import Prediction
+from oneout.measures.rules import DecisionRule
 from oneout.shortcut.cover import Cover
 from oneout.shortcut.intervals import Floats
-from oneout.shortcut.newton import Indices, Scored
+from oneout.shortcut.newton import Indices
+from oneout.shortcut.screening import Detail, Screened
+from oneout.shortcut.verdicts import Verdicts
 
 CLEAR = 1e-6
 """A refit's logit that is further than this from a cut-off needs no call of the model."""
@@ -36,25 +40,36 @@ class Scorecards:
         refits = [each for each in refits if hasattr(each, "steps")]
         self._encoding = Encoding(list(map(_united, *(m[0].columns_ for m in models + refits))))
         places = {term: n for n, term in enumerate(_terms(self._encoding.columns))}
-        self._picks = [[places[term] for term in _terms(m[0].columns_)] for m in models + refits]
-        self._slopes = np.zeros((len(refits), len(places)))
-        for slopes, picks, model in zip(
-            self._slopes, self._picks[len(models) :], refits, strict=True
-        ):
-            slopes[picks] = np.ravel(model[-1].coef_)
+        self._picks = [_picks(each[0].columns_, places) for each in models]
+        slopes = [_picks(each[0].columns_, places) @ np.ravel(each[-1].coef_) for each in refits]
+        self._slopes = np.reshape(slopes, (len(refits), len(places)))
         self._intercepts = np.ravel([model[-1].intercept_ for model in refits])
 
     def encoded(self, features: Features) -> Floats:
         return self._encoding.apply(features)
 
     def for_baseline(self, encoded: Floats) -> Floats:
-        return encoded[:, self._picks[0]]
+        return np.asarray(encoded @ self._picks[0])
 
-    def people(self, encoded: Floats) -> list[Scored]:
-        pairs = zip(self.cover.problems, self._picks, strict=False)
-        return [steps.at.placed(encoded[:, picks]) for steps, picks in pairs]
+    def screened(
+        self, encoded: Floats, baseline: Prediction, rule: DecisionRule, wanted: Detail
+    ) -> Screened:
+        pairs = zip(self.cover.problems, self._picks, strict=True)
+        people = [steps.at.placed(encoded @ picks) for steps, picks in pairs]
+        verdicts = Verdicts(self.cover, baseline, rule, people)
+        stats, refits, uncounted = verdicts.run(self.bounded, wanted)
+        # A range of scores needs every refit's.
+        clear = (
+            self._clear_refits(encoded, verdicts.cuts)
+            if wanted == Detail.COUNTS
+            else self.refits[:0]
+        )
+        stats = stats._replace(keys=np.append(stats.keys, clear))
+        return Screened(
+            stats, sorted({*refits, *self.refits.tolist()} - set(clear.tolist())), uncounted
+        )
 
-    def clear_refits(self, encoded: Floats, cuts: Sequence[tuple[Floats, Floats]]) -> Indices:
+    def _clear_refits(self, encoded: Floats, cuts: Sequence[tuple[Floats, Floats]]) -> Indices:
         """Return the refits that leave everyone well on their side of each cut-off."""
         logits = self._slopes @ encoded.T + self._intercepts[:, None]
         is_clear = [(side * (logits - cut) > CLEAR).all(axis=1) for cut, side in cuts]
@@ -64,7 +79,21 @@ class Scorecards:
 def _united(*columns: Learned) -> Learned:
     if "levels" in columns[0]:
         return {"levels": sorted({level for each in columns for level in each["levels"]})}
-    return {"edges": sorted({edge for each in columns for edge in each["edges"]}), "gaps": True}
+    return {
+        "edges": sorted({edge for each in columns for edge in each["edges"]}),
+        "gap_steps": 0,
+        "gaps": True,
+    }
+
+
+def _picks(columns: Sequence[Learned], places: Mapping[tuple[int, Any], int]) -> Floats:
+    """Return the matrix that makes one model's columns of those of all."""
+    picks = np.zeros((len(places), len(terms := _terms(columns))))
+    for own, (position, term) in enumerate(terms):
+        picks[places[position, term], own] = 1
+        if term in columns[position].get("edges", [])[: columns[position].get("gap_steps")]:
+            picks[places[position, None], own] = 1
+    return picks
 
 
 def _terms(columns: Sequence[Learned]) -> list[tuple[int, Any]]:

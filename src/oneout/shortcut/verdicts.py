@@ -11,7 +11,7 @@ from oneout.measures.amounts import HIGHER, LOWER, Amount
 from oneout.measures.bands import Bands
 from oneout.measures.changes import Reduced
 from oneout.measures.decisions import Prediction, Scores
-from oneout.measures.rules import DecisionRule, Threshold
+from oneout.measures.rules import TOP_CLASS, DecisionRule, Threshold
 from oneout.shortcut.cover import Cover
 from oneout.shortcut.intervals import Floats
 from oneout.shortcut.newton import Indices, Scored
@@ -24,8 +24,10 @@ def cuts_of(rule: DecisionRule, baseline: Prediction, positive: int) -> list[tup
     if isinstance(rule, Amount):
         amounts, margins = baseline.scores[:, 0], rule.margins(baseline.scores)
         return [(amounts - margins, ones), (amounts + margins, -ones)]
-    if not isinstance(rule, Threshold | Bands):
+    if rule == TOP_CLASS:
         return [(0 * ones, np.where(baseline.decisions == positive, 1.0, -1.0))]
+    if not isinstance(rule, Threshold | Bands):
+        raise NoShortcutError(f"the proof does not cover the rule {rule.name}")
     cuts = []
     for each in rule.thresholds if isinstance(rule, Bands) else [rule]:
         # A threshold applies to scores that are rounded to 32 bits.

@@ -36,12 +36,24 @@ class Hinge:
 
 
 def misreading(table: Table, data: Dataset) -> str | None:
-    """Say so if one of the training people in `data` decides how a user's table is read."""
+    """Say so if one training person or cohort in `data` decides how a user's table is read."""
     if table.cells is None:
         return None
     cells, ids = with_target(table.cells[0], roles := table.roles)
     trained = pd.Index(pd.unique(np.array(data.ids[: data.train_rows], object)))
-    census = Census(owners := trained.get_indexer(pd.Index(ids)), len(trained))
+    owners, who = trained.get_indexer(pd.Index(ids)), "one person alone"
+    if data.cohorts is not None:
+        own = table.data.cohorts
+        cohorts = (
+            pd.Index(ids).map(dict(zip(data.ids, data.cohorts, strict=True)))
+            if own is None
+            else own[: len(ids)]
+        )
+        owners, who = (
+            pd.factorize(np.where(owners < 0, np.array(None), cohorts))[0],
+            "the removal with the person",
+        )
+    census = Census(owners, int(owners.max()) + 1)
     hinges = list(_of_kinds(cells, roles, census)) or list(_of_cells(table, cells, census))
     if not hinges:
         return None
@@ -51,7 +63,7 @@ def misreading(table: Table, data: Dataset) -> str | None:
     ]
     flags = " ".join(dict.fromkeys(each.flag for each in hinges))
     return (
-        f"In {cells.source}, one person alone at {'; '.join(found)}. An exact or certified audit "
+        f"In {cells.source}, {who} at {'; '.join(found)}. An exact or certified audit "
         f"cannot leave that to one person. Settle it with {flags}, or correct the cell."
     )
 

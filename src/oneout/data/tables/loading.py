@@ -140,8 +140,8 @@ def table_of(
     return Table(data, roles, columns, precedent, notes, times=times)
 
 
-def read_added(table: Table, path: Path) -> Dataset:
-    """Read further training rows as the table's own were read."""
+def read_added(table: Table, path: Path) -> tuple[Dataset, list[str]]:
+    """Read further training rows as the table's own were read, and return any notes on them."""
     assert table.source is not None and table.cells is not None
     roles, form, data, main = table.roles, table.source.form, table.data, table.cells[0]
     cells = (file := _labelled(_numbered(table.source.cells_of(path), "added-"), roles)).cells
@@ -158,7 +158,9 @@ def read_added(table: Table, path: Path) -> Dataset:
         labels = np.array(words.map(data.classes.index), np.int64)
     weights = None if roles.weight is None else _weights(cells, roles.weight, form, len(frame))
     ids = tuple(_ids([file], roles))
-    return Dataset("added", frame, labels, ids, data.classes, len(frame), weights=weights)
+    return Dataset(
+        "added", frame, labels, ids, data.classes, len(frame), weights=weights
+    ), cells.notes
 
 
 def read_columns(columns: Columns, roles: Roles) -> list[Column]:

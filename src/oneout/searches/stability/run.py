@@ -20,7 +20,13 @@ from oneout.result import Audit
 from oneout.runner.data import AuditData, load_data
 from oneout.runner.job import Job, Output, Retrainings
 from oneout.runner.models import model_of, settings_of
-from oneout.runner.planning import check_preflight, check_probabilities, check_provable, plan_job
+from oneout.runner.planning import (
+    as_threshold,
+    check_preflight,
+    check_probabilities,
+    check_provable,
+    plan_job,
+)
 from oneout.runner.runner import Runner
 from oneout.searches.log import SearchLog
 from oneout.searches.result import Search, concluded
@@ -176,14 +182,14 @@ class StabilitySearch:
         return planned
 
     def _tried(self, candidate: Candidate, typical: Preflight, runner: Runner) -> Candidate:
-        """A model that replaces the user's has trial fits of its own, and takes their cut-off."""
+        """Give a scorecard its own trial fits, and it or a mean the user's cut-off as a setting."""
         spec, model, rows, preflight = candidate.spec, candidate.model, self.data.rows, typical
         if spec.remedy.replaces_model:
             fits = model.preflight(self._folds[0], spec.seed)
             (preflight,) = runner.trainer.workers.try_out([(model.name, fits)])
-            if isinstance(cut := spec.decision_rule(rows, typical.decision), CutOff):
-                is_wanted = cut.outcome == rows.people.wanted
-                spec = spec.changed(threshold=cut.probability if is_wanted else 1 - cut.probability)
+        cut = spec.decision_rule(rows, typical.decision)
+        if isinstance(cut, CutOff) and (spec.remedy.replaces_model or spec.remedy.averages):
+            spec = spec.changed(threshold=as_threshold(cut, rows))
         check_probabilities(spec, model, preflight, rows)
         if objection := spec.remedy.objection(model, preflight):
             raise InputError(objection)
