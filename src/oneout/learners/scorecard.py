@@ -73,9 +73,9 @@ class ScorecardClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     Examples
     --------
-    >>> X = np.arange(1.0, 101)[:, None]
-    >>> model = ScorecardClassifier().fit(X, (X[:, 0] > 30) & (X[:, 0] <= 50))
-    >>> model.predict([[10], [40], [90]])
+    >>> X = np.arange(1.0, 1001)[:, None]
+    >>> model = ScorecardClassifier().fit(X, (X[:, 0] > 300) & (X[:, 0] <= 600))
+    >>> model.predict([[100], [450], [900]])
     array([False,  True, False])
     """
 

@@ -153,7 +153,7 @@ def _rates(typical: StabilityModel, selected: StabilityModel) -> list[str]:
         key=lambda p: -p[0]["size"],
     )
     moves = [
-        f"{', '.join(old['group'].values())} {figure('', old['favourable_rate'])} to "
+        f"{' '.join(*old['group'].items())}, {figure('', old['favourable_rate'])} to "
         f"{figure('', new['favourable_rate'])}"
         for old, new in pairs[:LISTED_GROUPS]
         if old["favourable_rate"] is not None

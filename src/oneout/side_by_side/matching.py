@@ -151,11 +151,7 @@ def _check_perturbation(first: Entrant, other: Entrant) -> None:
         {"perturbation": each.summary.get("perturbation", ONE_OUT.name)}
         | {k: v for k, v in each.summary["settings"].items() if k.startswith("perturbation.")}
         | {"perturbation.file": None}
-        | (
-            {}
-            if perturbation_of(each.summary).noun != "resample"
-            else {"seed": each.summary["settings"]["seed"]}
-        )
+        | ({} if "instability" not in each.summary else {"seed": each.summary["settings"]["seed"]})
         for each in (first, other)
     )
     for key in ours | theirs:

@@ -37,6 +37,7 @@ from oneout.searches.stability.results import Chosen, candidate_table, described
 from oneout.searches.stability.selection import TYPICAL, nearest, select
 from oneout.selection import StabilitySelection
 from oneout.spec.audit import AuditSpec
+from oneout.spec.data import DataSet
 from oneout.spec.keys import Specified
 from oneout.storage.index import folder_name
 from oneout.storage.search_folder import check_free
@@ -130,7 +131,11 @@ class StabilitySearch:
         """A scorecard gets every removal, where its proof holds."""
         spec, model = candidate.spec, candidate.model
         if spec.remedy.replaces_model:
-            job = plan_job(spec.changed(removals=None), self.data, model, runner, output)
+            # A sweep has no key for the shortcut.
+            proves = spec.shortcut or isinstance(spec.dataset, DataSet)
+            job = plan_job(
+                spec.changed(removals=None, shortcut=proves), self.data, model, runner, output
+            )
             if job.main.shortcut:
                 return job
         return plan_job(spec, self.data, model, runner, output)
