@@ -84,7 +84,7 @@ GOOD = {"X_train": np.eye(4), "y_train": [0, 1, 0, 1], "X_test": np.eye(4), "y_t
         ({"batches": "held"}, "does not apply"),
         ({"estimator": LogisticRegression}, "an instance"),
         ({"estimator": lambda: LogisticRegression()}, "an instance"),
-        ({"estimator": "tree"}, "network, logistic, forest, boosting"),
+        ({"estimator": "tree"}, "network, logistic, ridge, forest, boosting"),
     ],
 )
 def test_a_bad_call_says_why(change, cause):

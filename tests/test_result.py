@@ -199,7 +199,14 @@ def test_a_search_for_stability_gives_audits_that_score_and_a_folder(tmp_path, c
     loose = {
         f"tolerance.{key}": 0.2 for key in ("accuracy", "balanced_accuracy", "favourable_rate")
     }
-    keys = {"folds": 2, "dev_removals": 8, "grid.n_parts": [5], **loose}
+    keys = {
+        "folds": 2,
+        "dev_removals": 8,
+        "grid.n_parts": [5],
+        "grid.voting": ["hard"],
+        "tolerance.auc": 0.2,
+        **loose,
+    }
     tree = DecisionTreeClassifier(random_state=0)
     found = oneout.search(
         tree,

@@ -159,7 +159,11 @@ def test_a_network_learns_amounts_and_really_forgets_a_row(model, is_weighted):
     whole = audit(X.index[:150])
     assert whole.summary["rmse"]["test"] < 0.7 * y.std()
     rest = audit(X.index[:150].drop(int(whole.removals["id"][1])))
-    assert np.array_equal(list(whole.scores.dense())[1][150:], rest.scores.baseline.scores[149:])
+    # A user's layer with one output rounds by the row's place among those scored.
+    slack = 0 if model == "network" else 1e-6
+    assert np.allclose(
+        list(whole.scores.dense())[1][150:], rest.scores.baseline.scores[149:], slack, 0
+    )
     scored = whole.score(X[150:])
     assert scored["flips"].tolist() == whole.people["flips"][150:].tolist()
     assert np.allclose(scored["decision"], whole.people["decision"][150:])

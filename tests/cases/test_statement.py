@@ -15,8 +15,6 @@ from sklearn.linear_model import Ridge
 from sklearn.tree import DecisionTreeClassifier
 
 import oneout
-from oneout.perturbations import PERTURBATIONS
-from oneout.perturbations.base import Perturbation
 from oneout.reports.statement import render_statement
 
 from linear_cases import tight
@@ -181,17 +179,12 @@ def test_what_voids_the_result_comes_first_and_nothing_is_proved(exact, said):
     assert "stays the same" not in rest and not repr(found).startswith("Id")
 
 
-def test_a_cohort_is_neither_named_nor_taken_for_one_person(monkeypatch):
-    class Cohort(Perturbation):
-        def had(self, unit):
-            return "one cohort been left out"
-
-    monkeypatch.setitem(PERTURBATIONS, "cohort", Cohort)
+def test_a_cohort_is_neither_named_nor_taken_for_one_person():
     without = [[0.4, 0.1], [0.6, 0.1]]
     audit = oneout.from_scores([0.6, 0.1], without, removed=["Leeds", "York"], exhaustive=True)
     for person in (0, 1):
-        said = text(with_summary(audit.explain(person), perturbation="cohort"))
-        assert "had one cohort been left out" in said
+        said = text(with_summary(audit.explain(person), perturbation="remove_by"))
+        assert "had any one cohort been left out" in said
         assert not re.search("Leeds|York|other person|other people|How many", said)
 
 
@@ -221,7 +214,7 @@ def test_several_rows_get_no_more_comfort_than_the_worst():
     assert "10“1”Your score for “1” was 55.0%" in said and "6 least firm of your 10" in said
     assert "a, record 10 of 10" in text(audit.explain("a", 10))
     amounts = oneout.from_scores([800, 900, 5], [[700, 800, 5]], ids=[*"aab"], within="5%")
-    assert "all 2 of your records: your amount could have moved by over 5%" in text(
+    assert "both of your records: your amount could have moved by over 5%" in text(
         *amounts.explanations("a")
     )
 

@@ -203,7 +203,7 @@ def test_the_gate(audit, command):
         ("robustness.options.scale=1", "objective of your own"),
         ("--removals some", "1 or more, or all"),
         ("--model tree", "must be network, logistic"),
-        ("--model forest --network nets:make", "Give one of them"),
+        ("--model forest --network nets:make", "takes no --model"),
         ("--model forest trainer.max_epochs=3", "does not apply"),
         ("--model nowhere:make", "No module named 'nowhere'"),
         ("--model math:pi", "not callable"),

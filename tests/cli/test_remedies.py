@@ -145,6 +145,7 @@ def test_the_suggested_search_selects_on_dev_rows_alone(command, workspace, page
         *SMALL,
         "remedies=[annealed,partitioned,selective]",
         "grid.n_models=[5]",
+        "grid.voting=[hard]",
         "--out",
         "out",
     ]
@@ -279,6 +280,7 @@ def test_a_model_that_approves_or_refers_nearly_everyone_is_never_selected():
         "favourable_rate": 0.93,
         "changed": 0.2,
         "certified": 0,
+        "removals": 25,
         "nearly_constant": False,
     }
     dev = {
@@ -288,5 +290,8 @@ def test_a_model_that_approves_or_refers_nearly_everyone_is_never_selected():
         "steadier": typical | {"changed": 0.1},
         "proved": typical | {"changed": 0.1, "certified": 0.8, "accuracy": 0.69},
     }
-    assert select(dev, Tolerance(0.01, 0.02, 0.05)) == "proved"
-    assert select({name: dev[name] for name in list(dev)[:3]}, Tolerance(0.01, 0.5, 0.5)) is None
+    assert select(dev, Tolerance(0.01, 0.02, 0.05, 0, 0, 0)) == "proved"
+    assert (
+        select({name: dev[name] for name in list(dev)[:3]}, Tolerance(0.01, 0.5, 0.5, 0, 0, 0))
+        is None
+    )

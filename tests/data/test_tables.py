@@ -243,7 +243,7 @@ def test_a_test_file_may_be_saved_differently_and_have_new_categories(load, tmp_
         (loans().assign(repaid="yes"), {}, "one class"),
         (loans(), {"favourable": "good"}, "'good' never occurs"),
         (loans(), {"roles": Roles("repayd")}, "Did you mean repaid"),
-        (loans(), {"roles": Roles("income")}, "must be a decision"),
+        (loans(), {"roles": Roles("income")}, "For a quantity"),
         (loans(), {"roles": Roles("repaid", features=("repaid",))}, "no other part"),
         (loans(), {"roles": Roles("repaid", groups=("income",))}, "240 groups"),
         (loans(1200), {"roles": Roles("repaid", features=("applicant",))}, "1,200 categories"),

@@ -21,7 +21,6 @@ from oneout.learners.built_in import built_in_estimator
 from oneout.learners.estimator import EstimatorLearner
 from oneout.learners.estimator_preflight import preflight_estimator
 from oneout.members import Member
-from oneout.methods.estimator import BUILT_IN
 
 from support import make_data
 
@@ -95,7 +94,9 @@ def test_decisions_are_the_models_own(estimator):
     assert np.array_equal(baseline.decisions, expected)
 
 
-@pytest.mark.parametrize(("name", "is_random"), [(name, name == "forest") for name in BUILT_IN])
+@pytest.mark.parametrize(
+    ("name", "is_random"), [("logistic", False), ("forest", True), ("boosting", False)]
+)
 def test_the_preflight_finds_randomness_by_trying(name, is_random):
     data = make_data(100)
     preflight = preflight_estimator(learner_of(built_in_estimator(name, 3, 2), data), data, 0)
@@ -125,7 +126,7 @@ def test_a_model_that_does_not_repeat_itself_is_refused():
 
 
 def test_a_regressor_is_refused():
-    with pytest.raises(TypeError, match="must be a classifier"):
+    with pytest.raises(InputError, match="pass --amount"):
         preflight_estimator(learner_of(LinearRegression(), make_data()), make_data(), 0)
 
 

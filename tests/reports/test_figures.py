@@ -123,6 +123,7 @@ def test_a_searchs_candidates_are_drawn_at_their_figures():
         json.loads((report / "summary.json").read_text()),
         pd.read_csv(report / "candidates.csv"),
     )
+    finished = table[table["dev_removals"] == table["dev_removals"][0]]
     for axes, key in zip(
         drawn(stability_figures.trade_off_figure, selection, table).axes,
         stability_figures.PANELS,
@@ -130,7 +131,7 @@ def test_a_searchs_candidates_are_drawn_at_their_figures():
     ):
         points = np.concatenate([each.get_offsets() for each in axes.collections[:-1]])
         assert sorted(points.tolist()) == sorted(
-            table[[f"dev_{key}", "dev_accuracy"]].to_numpy().tolist()
+            finished[[f"dev_{key}", "dev_accuracy"]].to_numpy().tolist()
         )
 
     selection = json.loads(

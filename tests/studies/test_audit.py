@@ -100,7 +100,7 @@ def test_a_removal_that_leaves_a_constant_model_is_counted(tmp_path):
 def test_controls_of_a_learner_with_no_randomness_flip_nobody():
     summary = toy_audit(make_data(), range(5), controls=True).summary
     nobody = {"all": 0, "train": 0, "test": 0}
-    assert summary["controls"] == {"order": nobody, "rounding": nobody, "seed": nobody}
+    assert summary["controls"] == dict.fromkeys(("order", "rounding", "seed", "jitter"), nobody)
     assert summary["mean_flips"]["removal"]["test"] > 0 == summary["mean_flips"]["seed"]["test"]
 
 

@@ -13,7 +13,8 @@ LOAD = """
 from pathlib import Path
 from oneout.tracking.users_model import load_logged
 
-assert list(load_logged("models:/scorer/1", Path("project").absolute()).classes_) == ["no", "yes"]
+model, _ = load_logged("models:/scorer/1", Path("project").absolute())
+assert list(model.classes_) == ["no", "yes"]
 """
 
 
