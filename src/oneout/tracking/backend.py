@@ -1,7 +1,9 @@
 """Where runs are kept: a SQLite file that is safe to create, share and move, or a given server."""
 
 import os
+import signal
 import sqlite3
+import sys
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +17,10 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from oneout.errors import InputError
 from oneout.files import ignore_in_git, replacing
+
+# MLflow imports polars, if it is there, after which Ctrl-C would no longer end a wait.
+if sys.platform != "win32":
+    signal.siginterrupt(signal.SIGINT, True)
 
 SQLITE = "sqlite:///"
 # Experiments with this tag keep their artifacts beside the database, wherever that moves.
