@@ -77,7 +77,7 @@ class NetworkLearner:
     @property
     def stack_size(self) -> int:
         if not self.is_perceptron:
-            return 8 if len(self.shape) == 1 else 1
+            return 26 if len(self.shape) == 1 else 1
         if self.device.is_gpu:
             return self.device.slots(self.recipe, self.shape)
         # Smaller stacks pay more of Lightning's overhead per step; larger ones spill the CPU cache.

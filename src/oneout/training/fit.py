@@ -5,15 +5,18 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import cast
 
 from lightning_fabric.plugins.environments.lightning import LightningEnvironment
 from pytorch_lightning import Trainer
+from torch import nn
 
 from oneout.data.dataset import Dataset
 from oneout.members import Member
 from oneout.models.blocks import SIDE, padded, stack_step
-from oneout.models.modules import ModuleFactory
+from oneout.models.modules import ModuleFactory, ModuleStack
 from oneout.models.perceptron import PerceptronStack
+from oneout.models.recognised import Recognised, recognised
 from oneout.models.stack import StackedNetwork
 from oneout.training.arithmetic import fixed_arithmetic
 from oneout.training.batches import Schedule
@@ -22,7 +25,7 @@ from oneout.training.devices import CPU, Device
 from oneout.training.fairness import penalised
 from oneout.training.module import StackModule
 from oneout.training.networks import new_stack
-from oneout.training.objectives import Objective, cross_entropy
+from oneout.training.objectives import Objective, cross_entropy, squared_error
 from oneout.training.optimisers import optimiser_for
 from oneout.training.privacy import PoissonSchedule, private_gradients
 from oneout.training.recipe import Penalty, Recipe
@@ -98,10 +101,31 @@ class _Fit:
             size = self.gpu_slots or padded(max(len(slots), 2), stack_step(recipe.batch_size))
             slots += slots[:1] * (size - len(slots))
         network = new_stack(data.shape, len(data.classes), recipe, slots, self.factory)
-        descent = self._descent(network.to(self.device.kind), slots, is_compiled)
-        module = StackModule(
-            network, descent, recipe, lambda steps: self.advance(steps * len(members))
-        )
+        modules = list(network.networks) if isinstance(network, ModuleStack) else []
+        if any(forms := self._recognised(modules)):
+            if len({each and each.form for each in forms}) > 1:
+                return [self.run([member], is_compiled)[0] for member in members]
+            found = cast(Recognised, forms[0])
+            stack = found.stack_of(modules)
+            self._train(stack, self._descent(stack, slots, True), len(members))
+            found.write_back(stack, modules)
+        else:
+            descent = self._descent(network.to(self.device.kind), slots, is_compiled)
+            self._train(network, descent, len(members))
+        return [network.alone(slot).to(self.device.kind) for slot in range(len(members))]
+
+    def _recognised(self, modules: Sequence[nn.Module]) -> list[Recognised | None]:
+        """A user's plain perceptron takes the compiled path, with the plain loss on a table."""
+        recipe, is_plain = self.recipe, self.objective in (cross_entropy, squared_error)
+        if self.factory is None or self.data.image_shape or self.device.is_gpu:
+            return []
+        has_extras = self.penalty or recipe.privacy or self.data.weights is not None
+        is_covered = is_plain and not has_extras and recipe.optimiser == "adam"
+        return list(map(recognised, modules)) if is_covered else []
+
+    def _train(self, network: StackedNetwork, descent: Descent, members: int) -> None:
+        recipe = self.recipe
+        module = StackModule(network, descent, recipe, lambda steps: self.advance(steps * members))
         Trainer(
             max_epochs=recipe.epochs,
             limit_train_batches=self.most_batches,
@@ -113,12 +137,13 @@ class _Fit:
             plugins=[LightningEnvironment()],
         ).fit(module)
         network.zero_grad()
-        return [network.alone(slot).to(self.device.kind) for slot in range(len(members))]
 
     def _descent(self, network: StackedNetwork, slots: list[Member], is_compiled: bool) -> Descent:
         data, recipe, device = self.data, self.recipe, self.device.kind
         positions = (
-            padded(recipe.batch_size, SIDE) if self.is_perceptron else padded(recipe.batch_size)
+            padded(recipe.batch_size, SIDE)
+            if isinstance(network, PerceptronStack)
+            else padded(recipe.batch_size)
         )
         schedule = Schedule(
             data, slots, recipe.batch_size, positions, recipe.batches, network.fewest_rows, device
