@@ -24,6 +24,7 @@ from oneout.learners.large_tables import suited
 from oneout.learners.protocol import SHARED_CODE, Advance
 from oneout.learners.skorch_nets import make_picklable
 from oneout.learners.table_encoder import TableEncoder
+from oneout.learners.top_class import predicts_top_class
 from oneout.learners.user_code import UserCode
 from oneout.learners.weights import weight_arguments
 from oneout.measures.amounts import as_amounts
@@ -53,6 +54,7 @@ CODE = (
     "learners/linear_recipe",
     "learners/scorecard",
     "learners/table_encoder",
+    "learners/top_class",
     "learners/weights",
     "measures/means",
     "measures/votes",
@@ -180,17 +182,18 @@ class EstimatorLearner:
                 features, last = estimator[0].transform(features), estimator[-1]
             if not self.targets:
                 return as_amounts(last.predict(own_copy(features)))
-            labels, position = np.unique(
-                np.ravel(last.predict(own_copy(features))), return_inverse=True
-            )
+            scores = np.zeros((features.shape[0], len(self.targets)), np.float32)
+            if has_scores := hasattr(last, "predict_proba"):
+                columns = [
+                    _class(model, k) for k in getattr(last, "classes_", sorted(model.class_of))
+                ]
+                scores[:, columns] = given = last.predict_proba(own_copy(features))
+                if predicts_top_class(last):
+                    return Prediction(scores, np.array(columns)[given.argmax(axis=1)])
+            said = np.ravel(last.predict(own_copy(features)))
+            labels, position = np.unique(said, return_inverse=True)
             decisions = np.array([_class(model, label) for label in labels.tolist()])[position]
-            scores = np.zeros((len(decisions), len(self.targets)), np.float32)
-            if hasattr(last, "predict_proba"):
-                columns = getattr(last, "classes_", sorted(model.class_of))
-                scores[:, [_class(model, label) for label in columns]] = last.predict_proba(
-                    own_copy(features)
-                )
-            else:
+            if not has_scores:
                 scores[np.arange(len(decisions)), decisions] = 1
         return Prediction(scores, decisions)
 
