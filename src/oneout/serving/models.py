@@ -1,5 +1,6 @@
 """The models in an audit's folder, and deciding about new people with them."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -46,6 +47,8 @@ FURTHER_COLUMNS = (
     "score_high",
     "margin",
 )
+_SCORING = threading.RLock()
+"""Loaded models keep what they have worked out, so a server's threads take turns."""
 StoredModel = tuple[int, str]
 """A voter's number, and the name of its model's file."""
 
@@ -104,7 +107,8 @@ class SavedModels:
     ) -> tuple[pd.DataFrame, FlipStats]:
         """Only `in_full` do the statistics have every removal, and close ranges of the scores."""
         try:
-            return self._decide(people, in_full)
+            with _SCORING:
+                return self._decide(people, in_full)
         except InputError as error:
             if not (odd := np.flatnonzero(people.unknown).tolist()):
                 raise
@@ -123,17 +127,18 @@ class SavedModels:
 
         return ExactModel(self.files, self.manifest)
 
+    @cached_property
+    def _voters(self) -> StoredVoters:
+        return StoredVoters(self.files, self.manifest)
+
     def _by_models(self, features: Features, rule: DecisionRule, in_full: bool) -> Decided:
         manifest = self.manifest
-        voters, vote = (
-            StoredVoters(self.files, manifest, features),
-            stored_ensemble(manifest["vote"]),
-        )
+        ask, vote = partial(self._voters.predict, features), stored_ensemble(manifest["vote"])
         shape = features.shape[0], len(manifest["classes"])
-        panel = vote.panel(lambda ballot: voters.predict(*ballot), rule, *shape) if vote else None
+        panel = vote.panel(lambda ballot: ask(*ballot), rule, *shape) if vote else None
 
         def predict(ballots: list[Any]) -> Prediction:
-            return panel.decide(ballots) if panel else rule.apply(voters.predict(*ballots[0]))
+            return panel.decide(ballots) if panel else rule.apply(ask(*ballots[0]))
 
         # The audit scored on one thread, and more of them would round differently.
         with threadpool_limits(1), self._with_its_code():

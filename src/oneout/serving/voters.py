@@ -22,6 +22,9 @@ from oneout.serving.manifest import Fields, Manifest, StoredVoter
 from oneout.storage.folder import FACTORY
 from oneout.training.recipe import NO_WEIGHTS, Recipe
 
+LOADED_BYTES = 200_000_000
+"""As they are stored. Models past that are loaded for each call."""
+
 
 class Decided(NamedTuple):
     """New people's predictions. Those `uncounted` may flip more often than the `stats` say."""
@@ -32,22 +35,27 @@ class Decided(NamedTuple):
 
 
 class StoredVoters:
-    """The models that a manifest describes, ready to score these features."""
+    """The models that a manifest describes, which stay loaded while they are small."""
 
-    def __init__(self, files: Files, manifest: Manifest, features: Features) -> None:
-        self._files, self._manifest, self._features = files, manifest, features
-        self._last: tuple[int, Learner[Any]] | None = None
+    def __init__(self, files: Files, manifest: Manifest) -> None:
+        self._files, self._manifest, self._room = files, manifest, LOADED_BYTES
+        self._learners: dict[int, Learner[Any]] = {}
+        self._models: dict[str, Any] = {}
 
-    def predict(self, voter: int, name: str) -> Prediction:
+    def predict(self, features: Features, voter: int, name: str) -> Prediction:
         # Voters that differ only in their seeds share one description.
         voter %= len(self._manifest["voters"])
-        if self._last is None or self._last[0] != voter:
-            self._last = voter, self._learner(self._manifest["voters"][voter])
+        if voter not in self._learners:
+            self._learners[voter] = self._learner(self._manifest["voters"][voter])
         if name not in self._files:
             raise InputError(f"The models' file {name} is missing.")
-        learner, stored = self._last[1], self._files[name]()
+        learner, model = self._learners[voter], self._models.get(name)
+        stored = self._files[name]() if model is None else None
         try:
-            prediction = learner.predict(learner.load(stored), self._features)
+            if stored is not None:
+                model, self._room = learner.load(stored), self._room - len(stored)
+                self._models |= {name: model} if self._room >= 0 else {}
+            prediction = learner.predict(model, features)
         except Exception as error:
             versions = ", ".join(map(" ".join, self._manifest["libraries"].items()))
             raise InputError(
