@@ -57,9 +57,7 @@ def main() -> None:
         (command(202, *model) - command(2, *model)) / 200
         for model in (["--network", "lender:perceptron"], [])
     )
-    print(
-        f"A removal of your perceptron: {own:.3f} s, built in {built_in:.3f} s, {own / built_in:.2f}×"
-    )
+    print(f"Your perceptron: {own:.3f} s, built in {built_in:.3f} s, {own / built_in:.2f}×")
     with threadpool_limits(1):
         loop, models = cpu_seconds(partial(refits, 201))
     ours = command(200, "--model", "lender:boosted")
@@ -75,9 +73,7 @@ def main() -> None:
             lambda: [m.predict_proba(p) for p in people for m in models[: MEMBERS + 1]]
         )
     each = np.array([ours, bare]) / len(people) * 1000
-    print(
-        f"One person, by {MEMBERS + 1} models: {each[0]:.0f} ms, bare {each[1]:.0f} ms, {ours / bare:.2f}×"
-    )
+    print(f"One person: {each[0]:.0f} ms, bare {each[1]:.0f} ms, {ours / bare:.2f}×")
 
 
 if __name__ == "__main__":
