@@ -13,7 +13,7 @@ from oneout.data.source import Source
 from oneout.members import Member
 from oneout.training.recipe import Attack, Recipe
 
-CONF = Path(__file__).parents[1] / "conf"
+CONF = Path(__file__).parents[2] / "conf"
 
 
 class Workload(NamedTuple):

@@ -33,7 +33,7 @@ TABLES = ("german", "adult")
 STACK, VMAP_STACK, REPEATS = 26, 16, 3
 
 
-def cpu_seconds(work: Callable[[], object], repeats: int = 1) -> float:
+def fixed_seconds(work: Callable[[], object], repeats: int = 1) -> float:
     times = []
     for _ in range(repeats):
         start = time.process_time()
@@ -52,7 +52,7 @@ def one_model(load: Workload, objective: Objective = cross_entropy, stack: int =
             score_people(network, load.data.features)
 
     run(1)
-    return cpu_seconds(lambda: run(load.recipe.epochs)) / stack
+    return fixed_seconds(lambda: run(load.recipe.epochs)) / stack
 
 
 def uncompiled(objective: Objective) -> Objective:
@@ -76,7 +76,7 @@ def product_rates() -> dict[str, float]:
         "MKL": lambda: square @ square,
         "oneDNN": lambda: torch.nn.functional.linear(blocked, blocked),
     }
-    return {name: 2 * len(square) ** 3 / cpu_seconds(way, 9) for name, way in ways.items()}
+    return {name: 2 * len(square) ** 3 / fixed_seconds(way, 9) for name, way in ways.items()}
 
 
 def models() -> Iterator[str]:
@@ -90,8 +90,8 @@ def models() -> Iterator[str]:
 
 def _models(load: Workload, rate: float) -> Iterator[str]:
     data, recipe, _ = load
-    stock = cpu_seconds(lambda: lightning_fit(data, recipe, 0), REPEATS)
-    mapped = cpu_seconds(lambda: vmap_fit(data, recipe, VMAP_STACK)) / VMAP_STACK
+    stock = fixed_seconds(lambda: lightning_fit(data, recipe, 0), REPEATS)
+    mapped = fixed_seconds(lambda: vmap_fit(data, recipe, VMAP_STACK)) / VMAP_STACK
     plain = one_model(load, uncompiled(cross_entropy))
     yield f"{data.name}: Lightning {stock:.2f} s, vmap {mapped:.3f} s, the plain path {plain:.3f} s"
     counts = (operations(load), operations(load, skips_zeros=True))
@@ -112,7 +112,7 @@ def methods() -> Iterator[str]:
     few = load.data.split_anew(np.arange(100 * load.recipe.batch_size), np.arange(0))
     recipe = replace(load.recipe, epochs=1)
     ours, usual = (
-        cpu_seconds(partial(fit_stack, few, recipe, [Member(0)], factory=factory), REPEATS) / 100
+        fixed_seconds(partial(fit_stack, few, recipe, [Member(0)], factory=factory), REPEATS) / 100
         for factory in (None, lenet)
     )
     yield f"LeNet: {ours * 1e3:.1f} ms a step, {usual / ours:.1f}× the usual layout"
@@ -135,11 +135,11 @@ def _robust(load: Workload) -> Iterator[str]:
             for logits in network.noisy_logits(torch.tensor(people), noise):
                 (logits > 0).sum()
 
-    fast = cpu_seconds(
+    fast = fixed_seconds(
         lambda: score_smoothed(network, people, len(noise), robust["variance"]), REPEATS
     )
     whole = fast * len(data.labels) / len(people)
-    ratio = cpu_seconds(by_torch) / fast
+    ratio = fixed_seconds(by_torch) / fast
     yield f"{data.name}, smoothing: {whole:.2f} s a model, {ratio:.1f}× the plain path"
 
 
