@@ -25,7 +25,7 @@ BOOSTED = pipeline(lender.boosted())
 
 
 def _compared(model: Any, data: Split, samples: list[Any], **asked: Any) -> tuple[str, Any]:
-    ours, audit = cpu_seconds(lambda: oneout.audit(model, *data, **ALONE, **asked))
+    ours, audit = cpu_seconds(lambda: oneout.audit(model, *data, **(ALONE | asked)))
     loop, _ = cpu_seconds(partial(refit_loop, model, data, samples[: 3 * TIMED]))
     return against(ours, loop * (MEMBERS + 1) / (3 * TIMED)), audit
 

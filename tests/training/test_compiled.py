@@ -13,7 +13,7 @@ from oneout.training.compiled import calls
 from oneout.training.fit import fit_stack
 from oneout.training.networks import new_stack
 from oneout.training.objectives import cross_entropy
-from oneout.training.recipe import Privacy, Recipe
+from oneout.training.recipe import Penalty, Privacy, Recipe
 from oneout.training.robust import pgd, trades
 
 from support import assert_same_bits, make_data, uncompiled
@@ -22,8 +22,8 @@ RECIPE = Recipe((70, 9), 2, 16, 0.003, 1e-4, "reshuffled")
 MEMBERS = [Member(0), Member(1, (3, 4))]
 
 
-def weights(data, recipe, objective=cross_entropy, members=MEMBERS):
-    networks = fit_stack(data, recipe, members, objective=objective)
+def weights(data, recipe, objective=cross_entropy, members=MEMBERS, penalty=None):
+    networks = fit_stack(data, recipe, members, objective=objective, penalty=penalty)
     return torch.cat([each.weights for each in networks]).detach().numpy()
 
 
@@ -33,7 +33,7 @@ def mostly_zeros(data):
     return replace(data, features=data.features * (((rows + columns) % 5 == 0) & (rows > 0)))
 
 
-@settings(max_examples=30, phases=[Phase.generate])
+@settings(max_examples=40, phases=[Phase.generate])
 @given(
     features=st.integers(1, 100),
     hidden=st.lists(st.integers(1, 150), max_size=3),
@@ -41,11 +41,16 @@ def mostly_zeros(data):
     batch_size=st.sampled_from([1, 5, 16, 50]),
     activation=st.sampled_from(["relu", "leaky_relu"]),
     batches=st.sampled_from(["reshuffled", "held"]),
+    dropout=st.sampled_from([0, 0.3]),
     is_sparse=st.booleans(),
+    is_weighted=st.booleans(),
 )
-def test_the_weights_agree_for_any_shape(features, hidden, classes, is_sparse, **changes):
+def test_the_weights_agree_for_any_shape(
+    features, hidden, classes, is_sparse, is_weighted, **changes
+):
     data = make_data(21, 1, features, classes)
     data = mostly_zeros(data) if is_sparse else data
+    data = replace(data, weights=np.linspace(0, 3, 22)) if is_weighted else data
     recipe = replace(RECIPE, hidden=tuple(hidden), weight_decay=0.01, **changes)
     assert calls.compiled_loss(cross_entropy, classes) is not None
     plain = weights(data, recipe, uncompiled(cross_entropy))
@@ -73,26 +78,31 @@ def test_private_training_agrees_also_through_empty_batches(classes, batch_size)
     np.testing.assert_allclose(weights(data, recipe), plain, atol=2e-5)
 
 
-def test_neither_skipping_zeros_nor_the_length_of_a_stretch_changes_a_bit(monkeypatch):
-    data = mostly_zeros(make_data(100, 1, 40))
+@pytest.mark.parametrize("dropout", [0, 0.5])
+def test_neither_skipping_zeros_nor_the_length_of_a_stretch_changes_a_bit(dropout, monkeypatch):
+    data, recipe = mostly_zeros(make_data(100, 1, 40)), replace(RECIPE, dropout=dropout)
     assert calls.sparse_form(data.features) is not None
-    sparse = weights(data, RECIPE)
+    sparse = weights(data, recipe)
     monkeypatch.setattr(calls, "SPARSE_SHARE", 0)
     monkeypatch.setattr(calls, "STRETCH_ROWS", 32)
     monkeypatch.setattr(calls, "MEMBER_ROWS", 32)
-    assert_same_bits(weights(data, RECIPE), sparse)
+    assert_same_bits(weights(data, recipe), sparse)
 
 
 def test_how_many_steps_are_made_ready_at_once_changes_no_bit(monkeypatch):
     data, recipe = make_data(100), replace(RECIPE, dropout=0.5)
-    whole = weights(data, recipe)
+    whole = weights(data, recipe, uncompiled(cross_entropy))
     monkeypatch.setattr("oneout.training.batches.POSITIONS_AT_ONCE", 100)
-    assert_same_bits(weights(data, recipe), whole)
+    assert_same_bits(weights(data, recipe, uncompiled(cross_entropy)), whole)
 
 
-def test_a_neighbour_with_dropout_does_not_take_a_member_off_the_fast_path():
+@pytest.mark.parametrize(
+    "objective", [cross_entropy, pgd(0.5, norm="l2", radius=1, steps=2, step_size=1)]
+)
+def test_a_neighbour_with_dropout_changes_no_bit(objective):
     data, dropping = make_data(), Member(0, tuning=Tuning(0.003, 0, 0.5, 0))
-    assert_same_bits(weights(data, RECIPE, members=[dropping, *MEMBERS])[1:], weights(data, RECIPE))
+    beside = weights(data, RECIPE, objective, [dropping, *MEMBERS])[1:]
+    assert_same_bits(beside, weights(data, RECIPE, objective))
 
 
 @pytest.mark.parametrize(("hidden", "classes"), [((20,), 2), ((70, 9), 2), ((20, 20), 5)])
@@ -105,3 +115,16 @@ def test_smoothing_counts_the_votes_of_the_noisy_copies(hidden, classes):
     assert torch.equal(calls.smoothed_votes(network, people, noise), expected)
     network.weights.data[0, 0] = np.nan
     assert calls.smoothed_votes(network, people, noise).isnan().any(dim=1).all()
+
+
+@pytest.mark.parametrize(("favourable", "target"), [(0, 0), (1, 0), (1, 0.08)])
+@pytest.mark.parametrize("batches", ["reshuffled", "held"])
+def test_the_differential_penalty_agrees(favourable, target, batches):
+    data, recipe = make_data(70, 1, 20), replace(RECIPE, batches=batches, dropout=0.2, epochs=4)
+    groups = (data.features[:, 0] > 0) + 2 * (data.features[:, 1] > 1)
+    penalty = Penalty("differential", 20, target, 1, 0, 0, favourable, groups, np.eye(5))
+    fast = weights(data, recipe, penalty=penalty)
+    plain = weights(data, recipe, uncompiled(cross_entropy), penalty=penalty)
+    np.testing.assert_allclose(fast, plain, atol=2e-5)
+    assert not np.array_equal(fast, plain)
+    assert np.abs(fast - weights(data, recipe)).max() > 1e-3

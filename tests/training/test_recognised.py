@@ -8,7 +8,9 @@ from torch import nn
 from oneout.data.dataset import Dataset
 from oneout.members import Member
 from oneout.models.recognised import recognised
+from oneout.models.stack import Step
 from oneout.training.fit import fit_stack
+from oneout.training.networks import new_stack
 from oneout.training.objectives import cross_entropy, squared_error
 from oneout.training.recipe import Recipe
 
@@ -50,6 +52,41 @@ def test_it_trains_as_the_module_does_and_alone_as_in_a_stack(factory, classes, 
         assert torch.allclose(first, second, atol=1e-4)
 
 
+class Dropping(nn.Module):
+    def __init__(self, features, outputs):
+        super().__init__()
+        first = nn.Linear(features, 20), nn.Dropout(0.2), nn.ReLU(), nn.Linear(20, 9), nn.ReLU()
+        self.hidden, self.last = nn.Sequential(*first), nn.Linear(9, outputs)
+
+    def forward(self, rows):
+        return self.last(nn.functional.dropout(self.hidden(rows), 0.6, self.training))
+
+
+def test_with_dropout_it_trains_as_the_module_does_under_the_same_masks(monkeypatch):
+    data = Dataset("", FEATURES, random.integers(2, size=70), (), ("a", "b"), 64)
+    assert recognised(Dropping(5, 2)).dropout == [0.2, 0.6]
+    (fast,) = fit_stack(data, RECIPE, [Member(0)], factory=Dropping)
+    steps = [Step([Member(0)], e, n, np.ones((1, 16), bool)) for e in range(3) for n in range(4)]
+    noise = (
+        step.uniform(width, depth)[0] for step in steps for depth, width in enumerate([32, 16])
+    )
+
+    def masked(units, rate, training, inplace=False):
+        return units * (next(noise)[:, : units.shape[1]] >= rate) / (1 - rate)
+
+    module = new_stack((5,), 2, RECIPE, [Member(0)], Dropping).networks[0]
+    adam = torch.optim.Adam(module.parameters(), 0.01, eps=1e-7, weight_decay=0.01)
+    monkeypatch.setattr(nn.functional, "dropout", masked)
+    for epoch in range(3):
+        for rows in data.epoch_order(Member(0), epoch, False).reshape(4, 16):
+            adam.zero_grad()
+            logits = module(torch.tensor(FEATURES[rows]))
+            nn.functional.cross_entropy(logits, torch.tensor(data.labels[rows])).backward()
+            adam.step()
+    for ours, theirs in zip(fast.parameters(), module.parameters(), strict=True):
+        assert torch.allclose(ours, theirs, atol=1e-4)
+
+
 def changed(change):
     change(module := Own(5, 2))
     return module
@@ -61,6 +98,9 @@ def changed(change):
         Own(5, 2, lambda x: 2 * x),
         Own(5, 2, nn.Dropout(0.1)),
         Own(5, 2, nn.ReLU()),
+        nn.Sequential(nn.Dropout(), nn.Linear(5, 2)),
+        nn.Sequential(nn.Linear(5, 4), nn.Dropout(), nn.ReLU(), nn.Dropout(), nn.Linear(4, 2)),
+        nn.Sequential(nn.Linear(5, 4), nn.ReLU(), nn.AlphaDropout(), nn.Linear(4, 2)),
         nn.Sequential(nn.Linear(5, 4), nn.Linear(4, 4), nn.Linear(4, 2)),
         nn.Sequential(nn.Linear(5, 4, bias=False), nn.ReLU(), nn.Linear(4, 2)),
         nn.Sequential(nn.Linear(5, 4), nn.LeakyReLU(0.2), nn.Linear(4, 2)),

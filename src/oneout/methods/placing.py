@@ -10,6 +10,7 @@ from oneout.engine.pool import Resources, Workers
 from oneout.errors import OneoutError
 from oneout.methods.network import Network
 from oneout.training.devices import CPU, Accelerator, Device, device_for, has_driver
+from oneout.training.recipe import compiles_extras
 
 _TRIED: dict[Hashable, Device] = {}
 
@@ -30,8 +31,10 @@ def placed(network: Network, accelerator: Accelerator, data: Dataset) -> Network
 def _is_compiled(network: Network, data: Dataset) -> bool:
     recipe, robustness = network.recipe, network.robustness
     has_loss = robustness.method is None or (not robustness.objective and len(data.classes) == 2)
-    is_plain = not recipe.dropout and network.fairness.name == "none" and data.weights is None
-    return recipe.can_compile(network.factory, data.image_shape is None) and has_loss and is_plain
+    is_plain = robustness.method is None and network.budget is None
+    has_extras = bool(recipe.dropout) or data.weights is not None
+    has_loss &= compiles_extras(is_plain, has_extras, network.fairness.name, len(data.classes))
+    return recipe.can_compile(network.factory, data.image_shape is None) and has_loss
 
 
 def _tried(network: Network, data: Dataset) -> Device:

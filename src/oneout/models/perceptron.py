@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -68,16 +69,21 @@ class Architecture:
 
 
 class PerceptronStack(StackedNetwork):
-    """Perceptrons that share an architecture and nothing else. `dropout` has each one's rate."""
+    """Perceptrons that share an architecture and nothing else.
+
+    `dropout` has each one's rate, or its rate for each hidden layer.
+    """
 
     def __init__(
-        self, architecture: Architecture, weights: Sequence[Tensor], dropout: Sequence[float] = ()
+        self, architecture: Architecture, weights: Sequence[Tensor], dropout: ArrayLike = 0
     ) -> None:
         super().__init__()
         self.architecture = architecture
         self.weights = nn.Parameter(torch.stack(list(weights)))
-        rates = torch.tensor(dropout)[:, None, None] if any(dropout) else None
-        self.dropout = None if rates is None else nn.Buffer(rates, persistent=False)
+        shape = (len(architecture.widths) - 2, len(weights))
+        self.dropout_rates = np.broadcast_to(np.array(dropout, np.float32).T, shape).T
+        rates = torch.tensor(self.dropout_rates.T)[..., None, None]
+        self.dropout = nn.Buffer(rates, persistent=False) if rates.any() else None
 
     @cached_property
     def _layers(self) -> Layers:
@@ -99,8 +105,8 @@ class PerceptronStack(StackedNetwork):
         for depth, (matrix, bias) in enumerate(hidden):
             units.append(self._activate(torch.baddbmm(bias, units[-1], matrix)))
             if step is not None and self.dropout is not None:
-                kept = step.uniform(matrix.shape[-1], depth) >= self.dropout
-                factors = kept / (1 - self.dropout)
+                kept = step.uniform(matrix.shape[-1], depth) >= self.dropout[depth]
+                factors = kept / (1 - self.dropout[depth])
                 units[-1] = units[-1] * (factors.repeat(1, copies, 1) if copies > 1 else factors)
         return [*units, self._logits(units[-1], *last)]
 

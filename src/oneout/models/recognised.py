@@ -1,9 +1,9 @@
 """Recognising a user's module as a plain perceptron, so that the compiled path can train it."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, fx, nn
@@ -14,24 +14,33 @@ from oneout.models.perceptron import LEAK, Architecture, PerceptronStack
 CHECKS = 3
 
 
+class _Dropout(NamedTuple):
+    rate: float
+
+
 @dataclass(frozen=True)
 class Recognised:
-    """The names of a module's linear `layers`, in the order that it applies them."""
+    """The names of a module's linear `layers`, in the order that it applies them.
+
+    `dropout` has each hidden layer's rate.
+    """
 
     layers: Sequence[str]
     architecture: Architecture
+    dropout: Sequence[float]
 
     @property
     def form(self) -> Hashable:
         """Modules of one form can share a stack."""
-        return tuple(self.layers), tuple(self.architecture.widths), self.architecture.leak
+        shape = self.architecture
+        return *map(tuple, (self.layers, shape.widths, self.dropout)), shape.leak
 
     def stack_of(self, modules: Sequence[nn.Module]) -> PerceptronStack:
         """Return a stack with the modules' own weights."""
         weights = torch.zeros(len(modules), len(self.architecture.is_used))
         for theirs, ours in self._pairs(modules, weights):
             ours.copy_(theirs)
-        return PerceptronStack(self.architecture, list(weights))
+        return PerceptronStack(self.architecture, list(weights), [self.dropout] * len(modules))
 
     def write_back(self, stack: PerceptronStack, modules: Sequence[nn.Module]) -> None:
         for theirs, ours in self._pairs(modules, stack.weights.detach()):
@@ -60,7 +69,7 @@ def recognised(module: nn.Module) -> Recognised | None:
     # A user's forward pass can fail to be traced in any way.
     with suppress(Exception), torch.no_grad():
         wrapped = nn.Sequential(module).train()
-        steps = [step for node in _chain(wrapped) if (step := _step(wrapped, node)) is not None]
+        steps, dropout = _without_dropout(_step(wrapped, node) for node in _chain(wrapped))
         names, leaks = (
             [step.removeprefix("0").removeprefix(".") for step in steps[::2]],
             set(steps[1::2]),
@@ -77,9 +86,8 @@ def recognised(module: nn.Module) -> Recognised | None:
             and not _has_hooks(module)
         ):
             widths = [layer.out_features for layer in layers]
-            found = Recognised(
-                names, Architecture(layers[0].in_features, widths[:-1], widths[-1], LEAK in leaks)
-            )
+            shape = Architecture(layers[0].in_features, widths[:-1], widths[-1], LEAK in leaks)
+            found = Recognised(names, shape, dropout)
             return found if _agrees(found, module) else None
     return None
 
@@ -94,16 +102,41 @@ def _chain(module: nn.Module) -> list[fx.Node]:
     return nodes
 
 
+def _without_dropout(steps: Iterable[Any]) -> tuple[list[Any], list[float]]:
+    """Return the layers and activations, and the hidden layers' rates.
+
+    Dropout gives the same before a ReLU as after it.
+    """
+    others: list[Any] = []
+    rates: list[float] = []
+    for step in steps:
+        if isinstance(step, _Dropout):
+            if not rates or rates[-1] or step.rate >= 1:
+                raise TypeError("it drops inputs, or drops twice")
+            rates[-1] = step.rate
+        elif step is not None:
+            others.append(step)
+            rates += [0.0] * isinstance(step, str)
+    if rates.pop():
+        raise TypeError("it drops logits")
+    return others, rates
+
+
 def _step(module: nn.Module, node: fx.Node) -> Any:
-    """Return a linear layer's name, an activation's leak, or None for what changes no value."""
+    """Return a linear layer's name, an activation's leak, a dropout, or None for no change."""
     if node.op == "call_module":
         layer = module.get_submodule(str(node.target))
         if type(layer) is nn.Linear:
             return node.target
         if type(layer) in (nn.ReLU, nn.LeakyReLU):
             return getattr(layer, "negative_slope", 0.0)
-        if type(layer) in (nn.Identity, nn.Flatten) or (type(layer) is nn.Dropout and not layer.p):
+        if type(layer) is nn.Dropout:
+            return _Dropout(layer.p) if layer.p and layer.training else None
+        if type(layer) in (nn.Identity, nn.Flatten):
             return None
+    elif node.target is functional.dropout:
+        rate: Any = node.kwargs["p"]
+        return _Dropout(rate) if rate and node.kwargs["training"] else None
     elif node.target in (functional.relu, torch.relu, "relu"):
         return 0.0
     elif node.target == "squeeze":
@@ -124,6 +157,7 @@ def _has_hooks(module: nn.Module) -> bool:
 
 def _agrees(found: Recognised, module: nn.Module) -> bool:
     random, stack = torch.Generator().manual_seed(0), found.stack_of([module])
+    module.train(not any(found.dropout))
     batches = 3 * torch.randn(CHECKS, 16, found.architecture.widths[0], generator=random)
     return all(
         torch.allclose(module(rows).reshape(len(rows), -1), stack(rows[None])[0], 1e-4, 1e-4)

@@ -28,7 +28,7 @@ from oneout.training.networks import new_stack
 from oneout.training.objectives import Objective, cross_entropy, squared_error
 from oneout.training.optimisers import optimiser_for
 from oneout.training.privacy import PoissonSchedule, private_gradients
-from oneout.training.recipe import Penalty, Recipe
+from oneout.training.recipe import Penalty, Recipe, compiles_extras
 
 
 def fit_stack(
@@ -86,12 +86,21 @@ class _Fit:
         recipe, is_table = self.recipe, self.data.image_shape is None
         if self.device.is_gpu or not recipe.can_compile(self.factory, is_table):
             return False
-        if self.penalty or self.data.weights is not None or recipe.tuning_of(member).dropout:
+        if not self._compiles(bool(recipe.tuning_of(member).dropout)):
             return False
         # Numba is slow to import, and no other path needs it.
         from oneout.training.compiled.calls import compiled_loss
 
         return compiled_loss(self.objective, len(self.data.classes)) is not None
+
+    @property
+    def _is_plain(self) -> bool:
+        return self.objective in (cross_entropy, squared_error) and self.recipe.privacy is None
+
+    def _compiles(self, has_dropout: bool) -> bool:
+        has_extras = has_dropout or self.data.weights is not None
+        penalty = self.penalty.name if self.penalty else "none"
+        return compiles_extras(self._is_plain, has_extras, penalty, len(self.data.classes))
 
     def run(self, members: list[Member], is_compiled: bool) -> list[StackedNetwork]:
         data, recipe, slots = self.data, self.recipe, list(members)
@@ -116,11 +125,9 @@ class _Fit:
 
     def _recognised(self, modules: Sequence[nn.Module]) -> list[Recognised | None]:
         """A user's plain perceptron takes the compiled path, with the plain loss on a table."""
-        recipe, is_plain = self.recipe, self.objective in (cross_entropy, squared_error)
         if self.factory is None or self.data.image_shape or self.device.is_gpu:
             return []
-        has_extras = self.penalty or recipe.privacy or self.data.weights is not None
-        is_covered = is_plain and not has_extras and recipe.optimiser == "adam"
+        is_covered = self._is_plain and not self.penalty and self.recipe.optimiser == "adam"
         return list(map(recognised, modules)) if is_covered else []
 
     def _train(self, network: StackedNetwork, descent: Descent, members: int) -> None:
@@ -155,7 +162,7 @@ class _Fit:
 
             loss = compiled_loss(self.objective, len(data.classes))
             assert isinstance(network, PerceptronStack) and loss is not None
-            return CompiledDescent(network, schedule, recipe, loss)
+            return CompiledDescent(network, schedule, recipe, loss, self.penalty)
         optimiser = optimiser_for(network, recipe, slots)
         if recipe.privacy is not None and isinstance(schedule, PoissonSchedule):
             gradients = private_gradients(recipe.privacy, schedule)

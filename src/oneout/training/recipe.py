@@ -79,7 +79,7 @@ class Recipe:
         return not self.filters and self.pretrained is None
 
     def can_compile(self, factory: object, is_table: bool) -> bool:
-        """Whether the compiled path can train it, given no dropout and a built-in objective."""
+        """Whether the compiled path can train it, given an objective that it knows."""
         return self.stacks_with(factory) and is_table and self.optimiser == "adam"
 
     def stacks_with(self, factory: object) -> bool:
@@ -119,6 +119,13 @@ class Penalty:
             k: table_fingerprint(v) if isinstance(v, np.ndarray) else v
             for k, v in vars(self).items()
         }
+
+
+def compiles_extras(is_plain: bool, has_extras: bool, penalty: str, classes: int) -> bool:
+    """Dropout, sample weights and the differential penalty compile with the plain loss alone."""
+    if penalty == "none":
+        return is_plain or not has_extras
+    return is_plain and penalty == "differential" and classes == 2
 
 
 def sample_rate(batch_size: int, rows: int) -> float:

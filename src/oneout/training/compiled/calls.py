@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numba
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from oneout.data.dataset import Rescaling
+from oneout.data.dataset import Dataset, Rescaling
 from oneout.data.sparse_rows import SparseRows
 from oneout.fingerprints import code_fingerprint
 from oneout.members import Member
@@ -21,13 +22,13 @@ from oneout.models.perceptron import PerceptronStack
 from oneout.models.stack import Step
 from oneout.training.batches import Schedule
 from oneout.training.compiled import losses
-from oneout.training.compiled.losses import Loss
+from oneout.training.compiled.losses import Fairness, Loss
 from oneout.training.compiled.products import Sparse
 from oneout.training.compiled.smoothing import count_votes
-from oneout.training.compiled.steps import Adam, Private, Table, take_steps
+from oneout.training.compiled.steps import Adam, Dropout, Private, Table, take_steps
 from oneout.training.objectives import Objective, cross_entropy, squared_error
 from oneout.training.privacy import PoissonSchedule
-from oneout.training.recipe import Recipe
+from oneout.training.recipe import Penalty, Recipe
 from oneout.training.robust import TRADES_START, Pgd, Trades
 
 STRETCH_ROWS, MEMBER_ROWS = 262_144, 16_384
@@ -35,6 +36,7 @@ STRETCH_ROWS, MEMBER_ROWS = 262_144, 16_384
 NOISY_STEPS = 16
 """The most steps for which DP-SGD's noise is held in memory at once."""
 SPARSE_SHARE = 1 / 3
+NO_DROPOUT = Dropout(np.zeros((0, 0, 0), bool), np.zeros(0, np.float32))
 
 
 def _entries(version: str) -> tuple[Callable[..., Any], Callable[..., Any]]:
@@ -90,13 +92,23 @@ class Stretch(NamedTuple):
 
 
 class CompiledDescent:
-    """Trains the stack's weights in place, one stretch of steps at a time."""
+    """Trains the stack's weights in place, one stretch of steps at a time.
+
+    Dropout, sample weights and a differential `penalty` go with the plain loss alone.
+    """
 
     def __init__(
-        self, network: PerceptronStack, schedule: Schedule, recipe: Recipe, loss: Loss
+        self,
+        network: PerceptronStack,
+        schedule: Schedule,
+        recipe: Recipe,
+        loss: Loss,
+        penalty: Penalty | None,
     ) -> None:
         self._schedule, self._loss, self._architecture = schedule, loss, network.architecture
-        rows = max(STRETCH_ROWS // len(schedule.members), MEMBER_ROWS)
+        self._dropout = [tuple(each) for each in network.dropout_rates.tolist()]
+        shared = STRETCH_ROWS // len(schedule.members) if network.dropout is None else 0
+        rows = max(shared, MEMBER_ROWS)
         longest = rows // schedule.batch_size // (1 + 2 * loss.steps)
         self._length = max(min(longest, NOISY_STEPS) if recipe.privacy else longest, 1)
         data, has_hidden = schedule.data, len(network.architecture.widths) > 2
@@ -106,9 +118,15 @@ class CompiledDescent:
         dense_rows = 0 if is_sparse else data.train_rows
         features = np.require(data.features[:dense_rows], requirements=["C", "W"])
         labels = np.array(data.labels[: data.train_rows], np.float64)
-        self._tables = [Table(features, labels)] * len(schedule.members)
+        row_weights = np.array(() if data.weights is None else data.weights, np.float64)
+        groups = np.array(penalty.groups if penalty else (), np.uint64)
+        table = Table(features, labels, row_weights, groups)
+        self._tables = [table] * len(schedule.members)
         if data.is_amount:
-            self._tables = [Table(features, (labels - c) / s) for c, s in schedule.amount_scales]
+            scales = schedule.amount_scales
+            self._tables = [table._replace(labels=(labels - c) / s) for c, s in scales]
+        self._fairness = [_fairness(penalty, recipe, data, each) for each in schedule.members]
+        self._plain_epochs = penalty.plain_epochs if penalty else 0
         self._privacy = recipe.privacy
         rescalings = [data.rescalings.get(member.sample) for member in schedule.members]
         padding = ((0, 0), (0, network.architecture.stored[0] - features.shape[1]))
@@ -149,22 +167,30 @@ class CompiledDescent:
         def noise_of(seed: int) -> tuple[Any, ...]:
             return self._starts(stretch, seed), self._private(stretch, seed)
 
-        per_member = zip(
-            members, self._adams, self._tables, self._rescalings, stretch.examples, strict=True
-        )
-        for member, adam, table, rescaling, examples in per_member:
-            slowed = adam._replace(rate=adam.rate * rate_factor)
+        dropout_of = lru_cache(maxsize=1)(partial(self._dropout_of, stretch))
+        for slot, member in enumerate(members):
+            adam, fairness, rates = self._adams[slot], self._fairness[slot], self._dropout[slot]
             _take_steps(
-                slowed,
+                adam._replace(rate=adam.rate * rate_factor),
                 *shared,
-                table,
+                self._tables[slot],
                 self._sparse,
-                rescaling,
-                examples,
+                self._rescalings[slot],
+                stretch.examples[slot],
                 self._loss,
+                fairness if stretch.epoch >= self._plain_epochs else fairness._replace(weight=0.0),
+                dropout_of(member.seed, rates) if any(rates) else NO_DROPOUT,
                 *noise_of(member.seed),
             )
         return int(stretch.examples.shape[1])
+
+    def _dropout_of(self, stretch: Stretch, seed: int, rates: tuple[float, ...]) -> Dropout:
+        edges = np.cumsum([0, *self._architecture.stored[1:-1]]).tolist()
+        kept = np.empty((*stretch.examples.shape[1:], edges[-1]), bool)
+        for out, step in zip(kept, stretch.steps(seed), strict=True):
+            for depth, (start, end) in enumerate(pairwise(edges)):
+                out[:, start:end] = step.uniform(end - start, depth).numpy()[0] >= rates[depth]
+        return Dropout(kept, np.reciprocal(1 - np.array(rates, np.float32)))
 
     def _starts(self, stretch: Stretch, seed: int) -> NDArray[np.float32] | None:
         _, steps, positions = stretch.examples.shape
@@ -182,6 +208,14 @@ class CompiledDescent:
         noise = torch.cat([step.weight_noise(len(used)) for step in stretch.steps(seed)])
         noise *= used * (privacy.noise * privacy.clip)
         return Private(schedule.bounds(privacy), noise.numpy(), schedule.expected_rows)
+
+
+def _fairness(penalty: Penalty | None, recipe: Recipe, data: Dataset, member: Member) -> Fairness:
+    counts = np.zeros((2, len(penalty.attributes) if penalty else 0), np.float32)
+    if penalty is None:
+        return Fairness(counts)
+    weight, sign = recipe.tuning_of(member, penalty.weight).weight, 2.0 * penalty.favourable - 1
+    return Fairness(counts, float(weight), float(penalty.target), sign, len(data.rows_for(member)))
 
 
 def sparse_form(

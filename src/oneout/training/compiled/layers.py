@@ -19,6 +19,7 @@ class Passes(NamedTuple):
     Each list has one entry for each layer, and `units` and `gradients` one more for the logits.
     `units` are the activations as [row, unit], and `gradients` the loss's gradient with respect to
     them. `transposed` holds the transposed matrices. A single logit's matrix is held as one row.
+    `factors` are dropout's for a layer's outputs, and have no rows without it.
     """
 
     matrices: list[Floats]
@@ -26,6 +27,7 @@ class Passes(NamedTuple):
     transposed: list[Floats]
     units: list[Floats]
     gradients: list[Floats]
+    factors: list[Floats]
     no_bias: Floats
     leak: Any
 
@@ -49,18 +51,22 @@ def unpack(weights: Floats, layout: Layout) -> tuple[list[Floats], list[Floats]]
 
 
 @compiled
-def passes_of(weights: Floats, layout: Layout, rows: int, leak: float) -> Passes:
+def passes_of(weights: Floats, layout: Layout, rows: int, leak: float, dropping: int) -> Passes:
+    """The first `dropping` layers have dropout."""
     matrices, biases = unpack(weights, layout)
     units, gradients, transposed = [aligned(rows, layout[0, 0])], [aligned(rows, layout[0, 0])], []
-    widest = layout[0, 0]
+    widest, factors = layout[0, 0], []
     for layer in range(len(layout)):
         n, m = layout[layer, 0], layout[layer, 1]
         units.append(aligned(rows, m))
         gradients.append(aligned(rows, m))
         transposed.append(aligned(m, n))
+        factors.append(aligned(rows * (layer < dropping), m))
         widest = max(widest, m)
     no_bias = aligned(variable(1), widest)
-    return Passes(matrices, biases, transposed, units, gradients, no_bias, np.float32(leak))
+    return Passes(
+        matrices, biases, transposed, units, gradients, factors, no_bias, np.float32(leak)
+    )
 
 
 @compiled
@@ -75,6 +81,14 @@ def forward(passes: Passes, rows: int, first: int) -> None:
                 outputs[row, 0] = dot(inputs, row, matrix, 0) + bias[0, 0]
         else:
             product(outputs, inputs[:rows], matrix, bias, passes.leak if layer < last else LINEAR)
+            drop(outputs, passes.factors[layer], rows)
+
+
+@compiled
+def drop(values: Floats, factors: Floats, rows: int) -> None:
+    for row in range(min(rows, len(factors))):
+        for j in range(values.shape[1]):
+            values[row, j] *= factors[row, j]
 
 
 @compiled
@@ -102,8 +116,10 @@ def backward(passes: Passes, rows: int, first: int) -> None:
                     below[row, j] = (
                         gradient * matrix[0, j] * (LINEAR if units[row, j] > 0 else leak)
                     )
-            continue
-        product(below, above[:rows], passes.transposed[layer], passes.no_bias, LINEAR)
-        for row in range(rows if layer else 0):
-            for j in range(below.shape[1]):
-                below[row, j] *= LINEAR if units[row, j] > 0 else leak
+        else:
+            product(below, above[:rows], passes.transposed[layer], passes.no_bias, LINEAR)
+            for row in range(rows if layer else 0):
+                for j in range(below.shape[1]):
+                    below[row, j] *= LINEAR if units[row, j] > 0 else leak
+        if layer:
+            drop(below, passes.factors[layer - 1], rows)

@@ -1,4 +1,4 @@
-"""The built-in objectives' gradients. training/robust.py and attacks.py have the torch versions."""
+"""The built-in objectives' gradients. The modules in training/ have the torch versions."""
 
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ from oneout.training.attacks import TINY
 from oneout.training.compiled.layers import Passes, backward, forward
 from oneout.training.compiled.products import dot
 from oneout.training.compiled.vectors import Floats, compiled, variable
+from oneout.training.fairness import MEMORY
 from oneout.training.privacy import CLIP_GUARD
 
 PLAIN, PGD, TRADES = range(3)
@@ -30,16 +31,31 @@ class Loss(NamedTuple):
     step_size: float = 0.0
 
 
+class Fairness(NamedTuple):
+    """One member's differential penalty. A `weight` of 0 turns it off.
+
+    `counts` has each group's running size and then its favourable part, among so many `rows`.
+    `sign` is -1 if the favourable class is the first.
+    """
+
+    counts: Floats
+    weight: float = 0.0
+    target: float = 0.0
+    sign: float = 1.0
+    rows: int = 0
+
+
 @compiled
 def sigmoid(logit: Any) -> Any:
     return np.float32(1) / (np.float32(1) + np.exp(-logit))
 
 
 @compiled
-def plain(passes: Passes, labels: Labels, classes: int, weight: float) -> None:
-    """Write the gradients of the cross-entropy or squared error. Each row has this `weight`."""
-    logits, gradients, share = passes.units[-1], passes.gradients[-1], np.float32(weight)
+def plain(passes: Passes, labels: Labels, classes: int, shares: Floats) -> None:
+    """Write the gradients of the cross-entropy or squared error, times each row's share."""
+    logits, gradients = passes.units[-1], passes.gradients[-1]
     for row in range(len(labels)):
+        share = shares[row]
         if logits.shape[1] == 1:
             mean = sigmoid(logits[row, 0]) if classes else logits[row, 0]
             gradients[row, 0] = (mean - np.float32(labels[row])) * share
@@ -52,6 +68,46 @@ def plain(passes: Passes, labels: Labels, classes: int, weight: float) -> None:
             total += gradients[row, k]
         for k in range(classes):
             gradients[row, k] = (gradients[row, k] / total - np.float32(k == labels[row])) * share
+
+
+@compiled
+def differential(passes: Passes, groups: Positions, shares: Floats, fairness: Fairness) -> None:
+    """Count the batch in, and add the penalty's gradient for one logit."""
+    logits, gradients, counts = passes.units[-1], passes.gradients[-1], fairness.counts
+    sign, new = np.float32(fairness.sign), np.float32((1 - MEMORY) * fairness.rows)
+    for group in range(counts.shape[1]):
+        counts[0, group] *= np.float32(MEMORY)
+        counts[1, group] *= np.float32(MEMORY)
+    chances = np.zeros(len(groups), np.float32)
+    for row in range(len(groups)):
+        chances[row] = sigmoid(sign * logits[row, 0])
+        counts[0, groups[row]] += new * shares[row]
+        counts[1, groups[row]] += new * shares[row] * chances[row]
+    favourable, other = _widest_gap(counts, variable(1)), _widest_gap(counts, variable(0))
+    epsilon, high, low, rise, fall = favourable if favourable[0] >= other[0] else other
+    if epsilon <= fairness.target:
+        return
+    for row in range(len(groups)):
+        slope = rise * (groups[row] == high) - fall * (groups[row] == low)
+        moved = new * shares[row] * sign * chances[row] * (1 - chances[row])
+        gradients[row, 0] += fairness.weight * slope * moved
+
+
+@compiled
+def _widest_gap(counts: Floats, outcome: int) -> tuple[float, int, int, float, float]:
+    """Return the gap in an outcome's log rates, the two groups, and each one's derivative."""
+    highest, lowest, high, low, rise, fall = -np.inf, np.inf, 0, 0, 0.0, 0.0
+    for group in range(counts.shape[1]):
+        size, part = counts[0, group], counts[1, group]
+        if size == 0:
+            continue
+        count = 0.5 + (part if outcome else size - part)
+        rate, slope = count / (size + 1), (1 if outcome else -1) / count
+        if rate > highest:
+            highest, high, rise = rate, group, slope
+        if rate < lowest:
+            lowest, low, fall = rate, group, slope
+    return np.log(highest / lowest), high, low, rise, fall
 
 
 @compiled

@@ -28,7 +28,7 @@ def count_votes(
 
     The network needs a hidden layer. `people` and `noise` need padding rows to a multiple of SIDE.
     """
-    passes, width = passes_of(weights, layout, variable(DRAWS), leak), layout[0, 1]
+    passes, width = passes_of(weights, layout, variable(DRAWS), leak, variable(0)), layout[0, 1]
     centres, moved = aligned(len(people) + SIDE, width), aligned(variable(DRAWS), width)
     product(centres, people, passes.matrices[0], passes.biases[0], LINEAR)
     units, logits = passes.units[1], passes.units[-1]

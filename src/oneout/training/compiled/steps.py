@@ -13,12 +13,13 @@ from oneout.training.compiled.layers import (
     Passes,
     aligned,
     backward,
+    drop,
     forward,
     passes_of,
     transpose_matrices,
     unpack,
 )
-from oneout.training.compiled.losses import Labels, Loss, Positions
+from oneout.training.compiled.losses import Fairness, Labels, Loss, Positions
 from oneout.training.compiled.products import (
     LINEAR,
     Sparse,
@@ -33,10 +34,22 @@ Examples = NDArray[np.int64]
 
 
 class Table(NamedTuple):
-    """The training rows."""
+    """The training rows. Without sample weights or a penalty, `weights` or `groups` is empty."""
 
     features: Floats
     labels: Labels
+    weights: NDArray[np.float64]
+    groups: Positions
+
+
+class Dropout(NamedTuple):
+    """Which hidden units are `kept`, as [step, position, unit], and each layer's factor for those.
+
+    Both are empty without dropout.
+    """
+
+    kept: NDArray[np.bool_]
+    factors: Floats
 
 
 class Adam(NamedTuple):
@@ -69,6 +82,8 @@ def take_steps(
     rescaling: Floats | None,
     examples: Examples,
     loss: Loss,
+    fairness: Fairness,
+    dropout: Dropout,
     starts: Floats | None,
     private: Private | None,
 ) -> None:
@@ -79,10 +94,11 @@ def take_steps(
     [step, position, feature]. Numba leaves out the code for an argument that is None.
     """
     positions = examples.shape[1]
-    passes = passes_of(adam.weights, layout, 2 * positions + SIDE, leak)
+    passes = passes_of(adam.weights, layout, 2 * positions + SIDE, leak, len(dropout.factors))
     gradient = aligned(variable(1), len(adam.weights))[0]
     matrices, biases = unpack(gradient, layout)
     filled, labels = np.zeros(positions, np.uint64), np.zeros(positions)
+    shares, groups = np.zeros(positions, np.float32), np.zeros(positions, np.uint64)
     if sparse is not None:
         batch, by_feature = (
             _sparse(positions, sparse.values.shape[1]),
@@ -96,6 +112,10 @@ def take_steps(
                 rows += 1
         if not rows and private is None:
             continue
+        shares[:] = 1 / rows if private is None else 1
+        for row in range(rows if len(table.weights) else 0):
+            shares[row] *= table.weights[chosen[filled[row]]]
+        _gather_dropout(passes, dropout, step, filled[:rows])
         transpose_matrices(passes, variable(starts is None))
         if sparse is not None:
             entries = _gather_sparse(batch, sparse, chosen, filled[:rows])
@@ -103,6 +123,7 @@ def take_steps(
                 _rescale_sparse(entries, rescaling)
             first, bias = passes.matrices[0], passes.biases[0]
             sparse_product(passes.units[1], entries, first, bias, passes.leak)
+            drop(passes.units[1], passes.factors[0], rows)
         else:
             _gather(passes.units[0], table.features, chosen, filled[:rows])
             if rescaling is not None:
@@ -114,7 +135,11 @@ def take_steps(
             rows *= 2
         else:
             forward(passes, rows, variable(sparse is not None))
-            losses.plain(passes, labels[:rows], loss.classes, 1 / rows if private is None else 1.0)
+            losses.plain(passes, labels[:rows], loss.classes, shares)
+        if fairness.weight:
+            for row in range(rows):
+                groups[row] = table.groups[chosen[filled[row]]]
+            losses.differential(passes, groups[:rows], shares, fairness)
         backward(passes, rows, variable(1))
         if private is not None:
             for row in range(rows):
@@ -155,6 +180,18 @@ def _gather_sparse(
             out.columns[row, n] = features.columns[example, n]
             out.values[row, n] = features.values[example, n]
     return Sparse(out.columns, out.values, out.counts[: len(positions)])
+
+
+@compiled
+def _gather_dropout(passes: Passes, dropout: Dropout, step: int, positions: Positions) -> None:
+    start = 0
+    for layer in range(len(dropout.factors)):
+        out, factor = passes.factors[layer], dropout.factors[layer]
+        for row in range(len(positions)):
+            kept = dropout.kept[step, positions[row], start:]
+            for j in range(out.shape[1]):
+                out[row, j] = factor if kept[j] else np.float32(0)
+        start += out.shape[1]
 
 
 @compiled
