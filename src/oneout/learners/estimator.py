@@ -21,10 +21,10 @@ from oneout.fingerprints import code_fingerprint
 from oneout.learners.copies import fresh_copy, own_copy
 from oneout.learners.labels import renumbered
 from oneout.learners.large_tables import suited
+from oneout.learners.one_pass import last_step, predicts_top_class
 from oneout.learners.protocol import SHARED_CODE, Advance
 from oneout.learners.skorch_nets import make_picklable
 from oneout.learners.table_encoder import TableEncoder
-from oneout.learners.top_class import predicts_top_class
 from oneout.learners.user_code import UserCode
 from oneout.learners.weights import weight_arguments
 from oneout.measures.amounts import as_amounts
@@ -52,9 +52,9 @@ CODE = (
     "learners/labels",
     "learners/large_tables",
     "learners/linear_recipe",
+    "learners/one_pass",
     "learners/scorecard",
     "learners/table_encoder",
-    "learners/top_class",
     "learners/weights",
     "measures/means",
     "measures/votes",
@@ -175,22 +175,21 @@ class EstimatorLearner:
 
     def predict(self, model: Fitted, features: Features) -> Prediction:
         """Take decisions from `predict`, since a model may apply a custom threshold."""
-        estimator, last, features = model.estimator, model.estimator, self._scaled(features)
+        features = self._scaled(features)
         # All members get the same draws, so that randomness in predict is not taken for a flip.
         with warnings.catch_warnings(action="ignore"), seeded(0):
-            if self.encodes:
-                features, last = estimator[0].transform(features), estimator[-1]
+            last, inputs = last_step(model.estimator, features)
             if not self.targets:
-                return as_amounts(last.predict(own_copy(features)))
+                return as_amounts(last.predict(own_copy(inputs)))
             scores = np.zeros((features.shape[0], len(self.targets)), np.float32)
             if has_scores := hasattr(last, "predict_proba"):
                 columns = [
                     _class(model, k) for k in getattr(last, "classes_", sorted(model.class_of))
                 ]
-                scores[:, columns] = given = last.predict_proba(own_copy(features))
+                scores[:, columns] = given = last.predict_proba(own_copy(inputs))
                 if predicts_top_class(last):
                     return Prediction(scores, np.array(columns)[given.argmax(axis=1)])
-            said = np.ravel(last.predict(own_copy(features)))
+            said = np.ravel(last.predict(own_copy(inputs)))
             labels, position = np.unique(said, return_inverse=True)
             decisions = np.array([_class(model, label) for label in labels.tolist()])[position]
             if not has_scores:
