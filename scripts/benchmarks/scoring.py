@@ -43,7 +43,9 @@ def scoring(rows: str = "6000") -> Iterator[str]:
             for name, way in ways.items():
                 ours = _seconds(way, data.test[:count], repeats)
                 yield f"{name}, {count:,} at once: {against(ours, plain)}"
-        ours = measure(["score", "out", "loans.csv", "--trust-model"], folder).cpu
+        ours = measure(
+            ["score", "out", "loans.csv", "--trust-model", "--out", "new.csv"], folder
+        ).cpu
         yield f"The command, {len(table):,}: {against(ours, _seconds(bare, data.everyone, 1))}"
 
 

@@ -3,14 +3,15 @@
 import random
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from typing import Any, Protocol
+from functools import lru_cache
+from typing import Any, Protocol, cast
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 
 class Stream(IntEnum):
@@ -130,8 +131,18 @@ def seeded(seed: int) -> Iterator[None]:
             torch.set_rng_state(states[2])
 
 
+def one_thread() -> AbstractContextManager[object]:
+    return cast(AbstractContextManager[object], _thread_pools(len(sys.modules)).limit(limits=1))
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules: int) -> Any:
+    """The search for them takes milliseconds, and only an import brings a new one."""
+    return ThreadpoolController()
+
+
 @contextmanager
 def as_on_a_worker() -> Iterator[None]:
     """Compute with one thread, as more round differently, and leave the caller's draws alone."""
-    with threadpool_limits(1), seeded(0):
+    with one_thread(), seeded(0):
         yield

@@ -1,6 +1,6 @@
 """New people, read as the audited ones were."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -47,7 +47,7 @@ def from_path(inputs: Inputs, path: Path, form: Form) -> NewPeople:
             )
     wanted = [feature["name"] for feature in inputs["features"]]
     form = replace(form, no_header=form.no_header or bool(inputs["precedent"].get("widths")))
-    people = _from_cells(inputs, read_cells(path, wanted, form), form, for_gaps)
+    people = _from_cells(inputs, read_cells(path, wanted, form), form, for_gaps, {})
     if inputs["kind"] == "table":
         return people
     columns = (_typed(people.features[each["name"]], each) for each in inputs["features"])
@@ -57,7 +57,9 @@ def from_path(inputs: Inputs, path: Path, form: Form) -> NewPeople:
 def from_frame(inputs: Inputs, frame: pd.DataFrame) -> NewPeople:
     """Read the audited feature columns, or the images in a column `path`."""
     if inputs["kind"] == "table":
-        return _from_cells(inputs, cells_of_frame("The data frame", frame), Form(), lambda _: "")
+        numbers = _plain_numbers(inputs, frame)
+        cells = cells_of_frame("The data frame", frame.drop(columns=list(numbers)))
+        return _from_cells(inputs, cells, Form(), lambda _: "", numbers)
     if inputs["kind"] != "images":
         return _from_python(inputs, frame)
     if "path" not in frame or frame.empty:
@@ -79,14 +81,35 @@ def from_matrix(inputs: Inputs, matrix: Any) -> NewPeople:
     return NewPeople(list(map(str, range(count))), rows, [""] * count)
 
 
+def _plain_numbers(inputs: Inputs, frame: pd.DataFrame) -> dict[str, Any]:
+    """Return the numeric features that need not be read as text. One stays, to carry the rows.
+
+    If any of them is text, the others help to settle its decimal mark, so none is spared.
+    """
+    names = [each["name"] for each in inputs["features"] if each["kind"] == "number"]
+    if inputs["precedent"].get("missing") or not frame.columns.is_unique:
+        return {}
+    if not all(name in frame and frame[name].dtype in ("float64", "int64") for name in names):
+        return {}
+    found = {name: frame[name].to_numpy(float) for name in names[1:] if name != inputs["id"]}
+    return {name: values for name, values in found.items() if not np.isinf(values).any()}
+
+
 def _from_cells(
-    inputs: Inputs, cells: Cells, form: Form, advice: Callable[[Misfits], str]
+    inputs: Inputs,
+    cells: Cells,
+    form: Form,
+    advice: Callable[[Misfits], str],
+    numbers: Mapping[str, Any],
 ) -> NewPeople:
     precedent = Precedent(**inputs["precedent"])
     form = replace(form, missing=(*precedent.missing, *form.missing))
     cells = with_gaps(cells, form, inputs["id"])
     columns = [Column(c["name"], c["kind"], tuple(c["levels"])) for c in inputs["features"]]
-    frame, _ = read_features(cells, columns, form, precedent, advice)
+    as_text = [column for column in columns if column.name not in numbers]
+    frame, _ = read_features(cells, as_text, form, precedent, advice)
+    read: dict[Any, Any] = dict(frame.items()) | dict(numbers)
+    frame = pd.DataFrame({column.name: read[column.name] for column in columns}, copy=False)
     ids = [str(row + 1) for row in range(len(frame))]
     if inputs["id"] is not None and cells.has(inputs["id"]):
         ids = list(cells.table[cells.find(inputs["id"], "the id")])

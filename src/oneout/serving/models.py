@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from oneout.data.dataset import Features
 from oneout.data.matrices import as_table
@@ -27,6 +26,7 @@ from oneout.measures.flips import Flips, count_flips
 from oneout.measures.means import stored_ensemble
 from oneout.measures.rule_choice import stored_rule
 from oneout.measures.rules import DecisionRule
+from oneout.members import one_thread
 from oneout.serving.inputs import NewPeople, from_frame, from_matrix
 from oneout.serving.manifest import Manifest, StoredBallot, read_manifest, runs_code
 from oneout.serving.voters import Decided, StoredVoters
@@ -141,7 +141,7 @@ class SavedModels:
             return panel.decide(ballots) if panel else rule.apply(ask(*ballots[0]))
 
         # The audit scored on one thread, and more of them would round differently.
-        with threadpool_limits(1), self._with_its_code():
+        with one_thread(), self._with_its_code():
             members = self._ballots()
             baseline = predict(first := next(members))
             radius = panel.radius(first) if panel else None
