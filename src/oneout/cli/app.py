@@ -1,5 +1,7 @@
 """The `oneout` command. Each sub-command imports what it needs, so that --help is quick."""
 
+import atexit
+import gc
 import io
 import logging
 import signal
@@ -13,6 +15,8 @@ import typer
 
 from oneout.cli import flags
 from oneout.errors import OneoutError
+
+NEW_OBJECTS = 50_000
 
 app = typer.Typer(
     help="Find whose decision hangs on one other person in the training data.",
@@ -295,6 +299,9 @@ class Interrupted(BaseException):
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, and end any failure that a user can mend with one message."""
+    # Most objects come from imports and stay, so frequent collections and a last one find little.
+    gc.set_threshold(NEW_OBJECTS)
+    atexit.register(gc.freeze)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
 
 from oneout.data.dataset import Dataset
 from oneout.errors import InputError
@@ -38,7 +37,7 @@ def radius_for(data: Dataset, norm: str, sample: Member) -> float:
     sides = [(features[labels == k], features[labels > k]) for k in np.unique(labels)[:-1]]
     radius = min((_least(*each, norm) for each in sides), default=0)
     if sides and not radius:
-        distances = np.concatenate([cdist(*each, METRICS[norm]).ravel() for each in sides])
+        distances = np.concatenate([_distances(*each, norm).ravel() for each in sides])
         radius = np.percentile(distances, 1)
     if not radius:
         raise InputError(
@@ -48,10 +47,17 @@ def radius_for(data: Dataset, norm: str, sample: Member) -> float:
     return float(f"{radius:.6g}")
 
 
+def _distances(first: NDArray[Any], second: NDArray[Any], norm: str) -> Any:
+    # SciPy is slow to import, and most audits have no attack.
+    from scipy.spatial.distance import cdist
+
+    return cdist(first, second, METRICS[norm])
+
+
 def _least(first: NDArray[Any], second: NDArray[Any], norm: str) -> float:
     """Return the least distance. It runs per removal, so l2 uses a matrix product for speed."""
     if norm != "l2":
-        return float(cdist(first, second, METRICS[norm]).min())
+        return float(_distances(first, second, norm).min())
     halves, transposed = np.square(second).sum(axis=1) / 2, np.ascontiguousarray(second.T)
     pieces = np.split(first, range(ROWS_AT_ONCE, len(first), ROWS_AT_ONCE))
     nearest = np.concatenate([(halves - piece @ transposed).argmin(axis=1) for piece in pieces])

@@ -1,5 +1,6 @@
 """The life of a worker process."""
 
+import gc
 import importlib
 import os
 import signal
@@ -25,8 +26,12 @@ def start(parent: int, progress: Connection, preload: Sequence[str]) -> None:
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     # Some models print as they fit, from C too, and would do so for every member.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    # Imports make millions of objects that stay, and each collection would walk through them.
+    gc.disable()
     for module in preload:
         importlib.import_module(module)
+    gc.freeze()
+    gc.enable()
 
 
 def run(task: Task[Result], share: float) -> Result:
