@@ -124,9 +124,11 @@ def test_a_new_category_or_a_far_off_number_is_marked(audit):
 
 def test_a_folder_that_was_replaced_is_not_mixed_with_the_loaded_one(audit, tmp_path):
     loaded = oneout.load(audit.save(tmp_path / "out"), trust_model=True)
-    loaded.score(X := typed_loans(5)[0])
+    unused = oneout.load(tmp_path / "out", trust_model=True)
+    before = loaded.score(X := typed_loans(5)[0])
     oneout.audit(KNeighborsClassifier(), *arrays(), 2, **PLAIN).save(tmp_path / "out")
-    for use in (lambda: loaded.score(X), lambda: loaded.explain("070")):
+    pd.testing.assert_frame_equal(loaded.score(X), before)
+    for use in (lambda: unused.score(X), lambda: loaded.explain("070")):
         with pytest.raises(oneout.InputError, match="has changed since it was loaded"):
             use()
 
