@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
-from threadpoolctl import threadpool_limits
 
 import oneout
+from oneout.members import one_thread
 
 from cost import cpu_seconds, measure, megabytes
 from tables import FLAGS, Split, pipeline, table_of
@@ -23,7 +23,7 @@ MODEL = pipeline(LogisticRegression(solver="newton-cholesky", tol=1e-12))
 
 
 def refit(data: Split, people: pd.DataFrame, without: Any) -> Any:
-    with threadpool_limits(1):
+    with one_thread():
         return clone(MODEL).fit(data.train.drop(without), data.labels.drop(without)).predict(people)
 
 

@@ -32,7 +32,7 @@ def torch_loop(factory: Callable[[int, int], Any], data: Split, epochs: int, bat
     encoder = pipeline("passthrough").fit(data.train)
     everyone = torch.tensor(encoder.transform(data.everyone), dtype=torch.float32)
     labels, module = torch.tensor(data.labels.factorize()[0]), factory(everyone.shape[1], 2)
-    adam = torch.optim.Adam(module.parameters())
+    adam = torch.optim.Adam(module.parameters(), fused=True)
     for _ in range(epochs):
         for rows in torch.split(torch.randperm(len(labels)), batch):
             adam.zero_grad()

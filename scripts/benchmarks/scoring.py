@@ -16,17 +16,17 @@ from oneout.tracking.backend import open_backend
 import lender
 from cost import against, cpu_seconds, measure
 from loops import refit_loop, without_each
-from tables import FLAGS, KEYS, Split, loans
+from tables import FLAGS, KEYS, NARROW, Split, loans
 
 REMOVALS = 100
 
 
 def scoring(rows: str = "6000") -> Iterator[str]:
-    data = Split.of((table := loans(rows)).drop(columns=["category0", "category1"]))
+    data = Split.of((table := loans(rows)).astype(dict.fromkeys(NARROW[-2:], "category")))
     models = refit_loop(lender.boosted(), data, without_each(data, REMOVALS + 1))
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        table.drop(columns=["category0", "category1"]).to_csv(folder / "loans.csv", index=False)
+        table.to_csv(folder / "loans.csv", index=False)
         shutil.copy(lender.__file__, folder)
         flags = [*FLAGS, "--model", "lender:boosted", "--removals", str(REMOVALS), *KEYS]
         measure(["audit", "loans.csv", *flags, "--out", "out", "--log-model"], folder)
@@ -38,6 +38,7 @@ def scoring(rows: str = "6000") -> Iterator[str]:
         def bare(people: Any) -> object:
             return [model.predict_proba(people) for model in models]
 
+        yield f"The first call, which loads them: {_seconds(ways['Python'], data.test[:1], 1):.2f} s"
         for count, repeats in ((1, 21), (len(data.test), 3)):
             plain = _seconds(bare, data.test[:count], repeats)
             for name, way in ways.items():

@@ -1,6 +1,6 @@
 """A stock job: one ordinary Lightning fit a model, each logged to MLflow.
 
-It prints the seconds that each job took. Imports, reading the data and creating the database are
+It prints the CPU seconds that each job took. Imports, reading the data and creating the database are
 left out, in the yardstick's favour.
 """
 
@@ -26,13 +26,13 @@ def main(jobs: int, name: str) -> None:
     torch.set_num_threads(1)
     (data, recipe, _), tracking_uri, seconds = workload(name), open_backend(Path.cwd()).uri, []
     for row in range(jobs):
-        start, logger = time.perf_counter(), MLFlowLogger(name, f"without {row}", tracking_uri)
+        start, logger = time.process_time(), MLFlowLogger(name, f"without {row}", tracking_uri)
         scores = lightning_fit(data, recipe, row, logger).numpy()
         logger.log_hyperparams({"loo_index": row})
         logger.log_metrics({"accuracy": float((scores.round() == data.labels).mean())})
         table = pd.DataFrame({"id": data.ids, "score": scores})
         logger.experiment.log_text(logger.run_id, table.to_csv(index=False), "predictions.csv")
-        seconds.append(time.perf_counter() - start)
+        seconds.append(time.process_time() - start)
     print(json.dumps(seconds))
 
 

@@ -1,6 +1,6 @@
 """The search's yardstick: one ordinary Lightning fit a candidate, each logged to MLflow.
 
-It prints the seconds that each job took. The jobs take the grid's settings in turn, with and
+It prints the CPU seconds that each job took. The jobs take the grid's settings in turn, with and
 without the differential penalty. Imports, reading the data and creating the database are left out.
 """
 
@@ -89,9 +89,9 @@ def main(jobs: int, overrides: list[str]) -> None:
         candidate = replace(
             search.grid[17 * job % len(search.grid)], weight=search.spec.fairness.weight * (job % 2)
         )
-        start = time.perf_counter()
+        start = time.process_time()
         run_job(search, candidate, tracking_uri)
-        seconds.append(time.perf_counter() - start)
+        seconds.append(time.process_time() - start)
     print(json.dumps(seconds[1:]))
 
 
