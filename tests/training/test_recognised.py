@@ -20,9 +20,14 @@ RECIPE = Recipe((), 3, 16, 0.01, 1e-7, "reshuffled", weight_decay=0.01)
 
 
 class Own(nn.Module):
-    def __init__(self, features, outputs, last=lambda x: x):
+    def __init__(self, features, outputs, last=None):
         super().__init__()
-        self.second, self.first, self.last = nn.Linear(9, outputs), nn.Linear(features, 9), last
+        self.calls = 0
+        self.second, self.first, self.last = (
+            nn.Linear(9, outputs),
+            nn.Linear(features, 9),
+            last or nn.Identity(),
+        )
 
     def forward(self, rows):
         return self.last(self.second(torch.relu(self.first(rows))))
@@ -87,6 +92,39 @@ def test_with_dropout_it_trains_as_the_module_does_under_the_same_masks(monkeypa
         assert torch.allclose(ours, theirs, atol=1e-4)
 
 
+class Frozen(Own):
+    def forward(self, rows):
+        with torch.no_grad():
+            units = self.first(rows).relu()
+        return self.second(units)
+
+
+class Reversal(torch.autograd.Function):
+    forward, backward = staticmethod(lambda _, x: x), staticmethod(lambda _, gradient: -gradient)
+
+
+class Reversing(Own):
+    def forward(self, rows):
+        return self.second(Reversal.apply(self.first(rows).relu()))
+
+
+class Clamping(Own):
+    def forward(self, rows):
+        self.first.weight.data.clamp_(-1, 1)
+        return self.second(self.first(rows).relu())
+
+
+class Counting(Own):
+    def forward(self, rows):
+        self.calls += 1
+        return self.second(self.first(rows if self.calls < 20 else -rows).relu())
+
+
+class Chancy(Own):
+    def forward(self, rows):
+        return self.second(self.first(rows if random.random() < 0.99 else -rows).relu())
+
+
 def changed(change):
     change(module := Own(5, 2))
     return module
@@ -98,6 +136,7 @@ def changed(change):
         Own(5, 2, lambda x: 2 * x),
         Own(5, 2, nn.Dropout(0.1)),
         Own(5, 2, nn.ReLU()),
+        *(kind(5, 2) for kind in (Frozen, Reversing, Clamping, Counting, Chancy)),
         nn.Sequential(nn.Dropout(), nn.Linear(5, 2)),
         nn.Sequential(nn.Linear(5, 4), nn.Dropout(), nn.ReLU(), nn.Dropout(), nn.Linear(4, 2)),
         nn.Sequential(nn.Linear(5, 4), nn.ReLU(), nn.AlphaDropout(), nn.Linear(4, 2)),
@@ -113,3 +152,4 @@ def changed(change):
 )
 def test_anything_else_keeps_the_plain_path(module):
     assert recognised(module) is None
+    assert getattr(module, "calls", 0) == 0

@@ -10,6 +10,7 @@ from torch import Tensor, fx, nn
 from torch.nn import functional
 
 from oneout.models.perceptron import LEAK, Architecture, PerceptronStack
+from oneout.models.simple_forward import is_simple
 
 CHECKS = 3
 
@@ -66,6 +67,8 @@ def recognised(module: nn.Module) -> Recognised | None:
     >>> recognised(nn.Sequential(*layers)).layers, recognised(nn.Sequential(*layers, nn.Tanh()))
     (['0', '2'], None)
     """
+    if _has_hooks(module) or not all(map(is_simple, module.modules())):
+        return None
     # A user's forward pass can fail to be traced in any way.
     with suppress(Exception), torch.no_grad():
         wrapped = nn.Sequential(module).train()
@@ -78,13 +81,7 @@ def recognised(module: nn.Module) -> Recognised | None:
         weights = [each for layer in layers for each in (layer.weight, layer.bias)]
         is_plain = all(each.requires_grad and each.dtype == torch.float32 for each in weights)
         is_whole = sorted(map(id, weights)) == sorted(map(id, module.parameters()))
-        if (
-            len(steps) % 2
-            and leaks in (set(), {0.0}, {LEAK})
-            and is_plain
-            and is_whole
-            and not _has_hooks(module)
-        ):
+        if len(steps) % 2 and leaks in (set(), {0.0}, {LEAK}) and is_plain and is_whole:
             widths = [layer.out_features for layer in layers]
             shape = Architecture(layers[0].in_features, widths[:-1], widths[-1], LEAK in leaks)
             found = Recognised(names, shape, dropout)
