@@ -54,7 +54,8 @@ class NetworkLearner:
 
     `shape` is the shape of one row. With no `classes`, it predicts a standardised amount.
     A `factory` of torch modules replaces the recipe's network, and a `method` replaces the
-    cross-entropy. `probe` is a hash of the scores that a user's code gave in the preflight check.
+    cross-entropy. `probe` is a hash of the scores that a user's code gave in the preflight check,
+    which also counts its `weights`.
     """
 
     recipe: Recipe
@@ -67,6 +68,7 @@ class NetworkLearner:
     code: UserCode = field(default_factory=UserCode)
     probe: str = ""
     device: Device = CPU
+    weights: int = LARGEST_STACK // 8
 
     model_ending = "safetensors"
 
@@ -77,7 +79,7 @@ class NetworkLearner:
     @property
     def stack_size(self) -> int:
         if not self.is_perceptron:
-            return 26 if len(self.shape) == 1 else 1
+            return int(np.clip(LARGEST_STACK // self.weights, 1, 26 if len(self.shape) == 1 else 1))
         if self.device.is_gpu:
             return self.device.slots(self.recipe, self.shape)
         # Smaller stacks pay more of Lightning's overhead per step; larger ones spill the CPU cache.

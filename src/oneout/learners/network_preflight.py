@@ -38,7 +38,11 @@ def preflight_network(learner: NetworkLearner, data: Dataset, seed: int) -> Pref
         )
     factories = (learner.factory, learner.method and learner.method.factory)
     code = code_loaded_since(loaded, learner.code, *factories)
-    ready = replace(learner, code=code, probe=table_fingerprint(first) if code else "")
+    probe, weights = (
+        table_fingerprint(first) if code else "",
+        sum(each.numel() for each in alone.parameters()),
+    )
+    ready = replace(learner, code=code, probe=probe, weights=weights)
     frozen = _loaded_weights(learner)
     return Preflight(ready, len(learner.dump(alone)), is_random=True, frozen=frozen)
 
