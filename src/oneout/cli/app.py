@@ -1,6 +1,5 @@
 """The `oneout` command. Each sub-command imports what it needs, so that --help is quick."""
 
-import atexit
 import gc
 import io
 import logging
@@ -299,9 +298,8 @@ class Interrupted(BaseException):
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, and end any failure that a user can mend with one message."""
-    # Most objects come from imports and stay, so frequent collections and a last one find little.
+    # Most objects come from imports and stay, so frequent collections find little.
     gc.set_threshold(NEW_OBJECTS)
-    atexit.register(gc.freeze)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
     if isinstance(sys.stdout, io.TextIOWrapper):
