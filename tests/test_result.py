@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.datasets import make_classification
 from sklearn.neighbors import KNeighborsClassifier
@@ -361,3 +362,28 @@ def test_a_files_gaps_and_ids_become_what_they_were_in_python(command):
     assert command("score", found.save("out"), "new.csv", "--out", "d.csv", "--trust-model")[0] == 0
     scored = pd.read_csv("d.csv", dtype=str).set_index("id")
     assert scored["decision"].to_dict() == y.to_dict()
+
+
+def test_rows_that_change_in_place_are_scored_anew():
+    X, y, X_test, y_test = arrays()
+    people, settings = sparse.csr_matrix(X_test), {"trainer.max_epochs": 2}
+    audit = oneout.audit(
+        "network", sparse.csr_matrix(X), y, people.copy(), y_test, 1, settings=settings, **PLAIN
+    )
+    before = audit.score(people)
+    people.data *= -1
+    pd.testing.assert_frame_equal(audit.score(people), audit.score(people.copy()))
+    assert not audit.score(people).equals(before)
+
+
+def test_a_model_with_a_generator_of_its_own_scores_the_same_each_time():
+    class Drawing(KNeighborsClassifier):
+        def fit(self, X, y):
+            self.random_ = np.random.default_rng(0)
+            return super().fit(X, y)
+
+        def predict(self, X):
+            return self.classes_[self.random_.integers(2, size=len(X))]
+
+    audit = oneout.audit(Drawing(), *arrays(), 2, **PLAIN)
+    pd.testing.assert_frame_equal(audit.score(arrays()[2]), audit.score(arrays()[2]))

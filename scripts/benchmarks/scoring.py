@@ -38,7 +38,7 @@ def scoring(rows: str = "6000") -> Iterator[str]:
         def bare(people: Any) -> object:
             return [model.predict_proba(people) for model in models]
 
-        yield f"The first call, which loads them: {_seconds(ways['Python'], data.test[:1], 1):.2f} s"
+        yield f"The first call, with loading: {_seconds(ways['Python'], data.test[:1], 1):.2f} s"
         for count, repeats in ((1, 21), (len(data.test), 3)):
             plain = _seconds(bare, data.test[:count], repeats)
             for name, way in ways.items():

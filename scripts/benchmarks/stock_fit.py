@@ -1,6 +1,6 @@
 """A stock job: one ordinary Lightning fit a model, each logged to MLflow.
 
-It prints the CPU seconds that each job took. Imports, reading the data and creating the database are
+It prints each job's CPU seconds. Imports, reading the data and creating the database are
 left out, in the yardstick's favour.
 """
 

@@ -1,6 +1,6 @@
 """The search's yardstick: one ordinary Lightning fit a candidate, each logged to MLflow.
 
-It prints the CPU seconds that each job took. The jobs take the grid's settings in turn, with and
+It prints each job's CPU seconds. The jobs take the grid's settings in turn, with and
 without the differential penalty. Imports, reading the data and creating the database are left out.
 """
 

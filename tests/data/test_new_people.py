@@ -37,3 +37,8 @@ def test_numbers_and_their_text_give_the_same_people(missing):
 def test_infinity_is_refused():
     with pytest.raises(InputError, match="row 2, column 'debt'"):
         from_frame(inputs(), PEOPLE.assign(debt=[1, np.inf, 3]))
+
+
+def test_an_audited_files_decimal_comma_does_not_reach_a_frames_numbers():
+    described = inputs() | {"precedent": {"decimal": "comma"}}
+    assert from_frame(described, PEOPLE[:1].assign(rent=1.234e-7)).features["rent"][0] == 1.234e-7

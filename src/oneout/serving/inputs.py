@@ -59,7 +59,9 @@ def from_frame(inputs: Inputs, frame: pd.DataFrame) -> NewPeople:
     if inputs["kind"] == "table":
         numbers = _plain_numbers(inputs, frame)
         cells = cells_of_frame("The data frame", frame.drop(columns=list(numbers)))
-        return _from_cells(inputs, cells, Form(), lambda _: "", numbers)
+        return _from_cells(
+            inputs, cells, Form(decimal="point" if numbers else None), lambda _: "", numbers
+        )
     if inputs["kind"] != "images":
         return _from_python(inputs, frame)
     if "path" not in frame or frame.empty:

@@ -133,7 +133,7 @@ class SavedModels:
 
     def _by_models(self, features: Features, rule: DecisionRule, in_full: bool) -> Decided:
         manifest = self.manifest
-        ask, vote = partial(self._voters.predict, features), stored_ensemble(manifest["vote"])
+        ask, vote = self._voters.predictor(features), stored_ensemble(manifest["vote"])
         shape = features.shape[0], len(manifest["classes"])
         panel = vote.panel(lambda ballot: ask(*ballot), rule, *shape) if vote else None
 

@@ -1,6 +1,8 @@
 """Scoring new people with one stored model at a time."""
 
 import pickle
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,8 +24,8 @@ from oneout.serving.manifest import Fields, Manifest, StoredVoter
 from oneout.storage.folder import FACTORY
 from oneout.training.recipe import NO_WEIGHTS, Recipe
 
-LOADED_BYTES = 200_000_000
-"""As they are stored. Models past that are loaded for each call."""
+LOADED_BYTES = 50_000_000
+"""As stored, often a quarter of their size. Models past that are loaded for each call."""
 
 
 class Decided(NamedTuple):
@@ -35,33 +37,49 @@ class Decided(NamedTuple):
 
 
 class StoredVoters:
-    """The models that a manifest describes, which stay loaded while they are small."""
+    """The models that a manifest describes, which stay loaded while they are small.
+
+    One that changes as it predicts, by drawing from a generator of its own, is loaded each time.
+    """
 
     def __init__(self, files: Files, manifest: Manifest) -> None:
         self._files, self._manifest, self._room = files, manifest, LOADED_BYTES
-        self._learners: dict[int, Learner[Any]] = {}
+        self._is_stateless: dict[int, bool] = {}
         self._models: dict[str, Any] = {}
 
-    def predict(self, features: Features, voter: int, name: str) -> Prediction:
-        # Voters that differ only in their seeds share one description.
-        voter %= len(self._manifest["voters"])
-        if voter not in self._learners:
-            self._learners[voter] = self._learner(self._manifest["voters"][voter])
+    def predictor(self, features: Features) -> Callable[[int, str], Prediction]:
+        """Take a voter's number and a model's name. A learner keeps rows, so none outlives this."""
+        described = self._manifest["voters"]
+        learner = lru_cache(maxsize=1)(lambda voter: self._learner(described[voter]))
+
+        def predict(voter: int, name: str) -> Prediction:
+            # Voters that differ only in their seeds share one description.
+            voter %= len(described)
+            return self._predict(learner(voter), features, voter, name)
+
+        return predict
+
+    def _predict(
+        self, learner: Learner[Any], features: Features, voter: int, name: str
+    ) -> Prediction:
         if name not in self._files:
             raise InputError(f"The models' file {name} is missing.")
-        learner, model = self._learners[voter], self._models.get(name)
+        model = self._models.get(name)
         stored = self._files[name]() if model is None else None
         try:
-            if stored is not None:
-                model, self._room = learner.load(stored), self._room - len(stored)
-                self._models |= {name: model} if self._room >= 0 else {}
+            model = model if stored is None else learner.load(stored)
+            before = None if voter in self._is_stateless else learner.dump(model)
             prediction = learner.predict(model, features)
+            if before is not None:
+                self._is_stateless[voter] = learner.dump(model) == before
         except Exception as error:
             versions = ", ".join(map(" ".join, self._manifest["libraries"].items()))
             raise InputError(
                 f"The model {name} cannot score these rows. {type(error).__name__}: {error} "
                 f"(It was made with {versions}.)"
             ) from error
+        if stored is not None and self._is_stateless[voter] and len(stored) <= self._room:
+            self._models[name], self._room = model, self._room - len(stored)
         if not np.isfinite(prediction.scores).all():
             row = np.isfinite(prediction.scores).all(axis=1).argmin() + 1
             raise FitError(f"The model {name} gives row {row} a score that is not finite.")
