@@ -19,7 +19,7 @@ from oneout.reports.html import framed
 from oneout.reports.page import FigureName, figures_of
 from oneout.reports.wording import headline
 from oneout.serving.applicants import explanations_of_new
-from oneout.serving.inputs import NewPeople, from_frame
+from oneout.serving.inputs import NewPeople, as_frame, from_frame
 from oneout.serving.models import SavedModels, models_in
 from oneout.spec.audit import AuditSpec
 from oneout.storage.folder import (
@@ -100,7 +100,8 @@ class Audit(Findings):
             return [(each, None) for each in explanations_of(self, str(id))]
         models = self.kept_models()
         if not isinstance(people, NewPeople):
-            people = from_frame(models.manifest["inputs"], pd.DataFrame(people))
+            inputs = models.manifest["inputs"]
+            people = from_frame(inputs, as_frame(inputs, people))
         return list(explanations_of_new(self, models, people, str(id)))
 
     def _with_sets(self, found: Explanation, new: Features | None) -> Explanation:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from oneout.errors import InputError
-from oneout.serving.inputs import from_frame
+from oneout.serving.inputs import as_frame, from_frame
 
 PEOPLE = pd.DataFrame(
     {
@@ -42,3 +42,16 @@ def test_infinity_is_refused():
 def test_an_audited_files_decimal_comma_does_not_reach_a_frames_numbers():
     described = inputs() | {"precedent": {"decimal": "comma"}}
     assert from_frame(described, PEOPLE[:1].assign(rent=1.234e-7)).features["rent"][0] == 1.234e-7
+
+
+def test_an_index_named_after_the_id_gives_the_ids():
+    described = inputs() | {"id": "applicant"}
+    named = PEOPLE.set_axis(pd.Index(["007", "12", "3"], name="applicant"))
+    assert from_frame(described, named).ids == ["007", "12", "3"]
+
+
+@pytest.mark.parametrize("person", [PEOPLE.iloc[0], PEOPLE.iloc[0].to_dict()])
+def test_a_series_or_a_dictionary_is_one_person(person):
+    frames = as_frame(inputs(), person), PEOPLE[:1]
+    found, expected = (from_frame(inputs(), each) for each in frames)
+    pd.testing.assert_frame_equal(found.features, expected.features)

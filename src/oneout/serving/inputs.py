@@ -11,6 +11,8 @@ import pandas as pd
 
 from oneout.data.dataset import Features
 from oneout.data.images.files import image_files, in_grey, read_images
+from oneout.data.matrices import as_table
+from oneout.data.native import as_pandas
 from oneout.data.tables.advice import Misfits, for_gaps
 from oneout.data.tables.cells import Cells, cells_of_frame
 from oneout.data.tables.features import read_features
@@ -54,9 +56,21 @@ def from_path(inputs: Inputs, path: Path, form: Form) -> NewPeople:
     return people._replace(features=as_audited(inputs, pd.concat(columns, axis=1)))
 
 
+def as_frame(inputs: Inputs, people: Any) -> pd.DataFrame:
+    """A series of the features, or a dictionary of single values, is one person."""
+    names = [each["name"] for each in inputs.get("features", ())]
+    if isinstance(people, pd.Series) and names and set(names) <= set(people.index):
+        return people.to_frame().T.infer_objects()
+    if isinstance(people, dict) and all(map(pd.api.types.is_scalar, people.values())):
+        return pd.DataFrame([people])
+    return as_table(as_pandas(people))
+
+
 def from_frame(inputs: Inputs, frame: pd.DataFrame) -> NewPeople:
     """Read the audited feature columns, or the images in a column `path`."""
     if inputs["kind"] == "table":
+        if inputs["id"] and inputs["id"] in frame.index.names and inputs["id"] not in frame:
+            frame = frame.reset_index(inputs["id"])
         numbers = _plain_numbers(inputs, frame)
         cells = cells_of_frame("The data frame", frame.drop(columns=list(numbers)))
         return _from_cells(

@@ -14,8 +14,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from oneout.data.dataset import Features
-from oneout.data.matrices import as_table
-from oneout.data.native import as_pandas
 from oneout.errors import InputError
 from oneout.files import Files, unchanged_check, write_files
 from oneout.learners.user_code import importing_from
@@ -27,7 +25,7 @@ from oneout.measures.means import stored_ensemble
 from oneout.measures.rule_choice import stored_rule
 from oneout.measures.rules import DecisionRule
 from oneout.members import one_thread
-from oneout.serving.inputs import NewPeople, from_frame, from_matrix
+from oneout.serving.inputs import NewPeople, as_frame, from_frame, from_matrix
 from oneout.serving.manifest import Manifest, StoredBallot, read_manifest, runs_code
 from oneout.serving.voters import Decided, StoredVoters
 from oneout.storage.folder import CODE, MANIFEST, MODELS, SUMMARY, model_files
@@ -96,7 +94,7 @@ class SavedModels:
         """Return the columns of `oneout score` for each row, as `Audit.score` does."""
         if self.manifest["inputs"]["kind"] == "sparse":
             return self.decide(from_matrix(self.manifest["inputs"], people))
-        people = as_table(as_pandas(people))
+        people = as_frame(self.manifest["inputs"], people)
         return self.decide(from_frame(self.manifest["inputs"], people)).set_axis(people.index)
 
     def decide(self, people: NewPeople) -> pd.DataFrame:
