@@ -15,7 +15,7 @@ MODULES = {
     "exact": ("exact",),
     "changes": ("rules", "changes", "bootstrap"),
     "remedies": ("remedies",),
-    "growth": ("growth", "disk"),
+    "growth": ("growth", "million", "disk"),
 }
 PARTS = {part: module for module, parts in MODULES.items() for part in parts}
 

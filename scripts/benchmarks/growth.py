@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from cost import Cost, measure, megabytes
-from tables import FLAGS, KEYS, loans
+import oneout
+
+from cost import Cost, cpu_seconds, measure, megabytes
+from tables import ALONE, FLAGS, KEYS, loans
 
 START = {"rows": 20_000, "removals": 100, "classes": 3, "groups": 4}
 
@@ -38,6 +41,19 @@ def growth(*grown: str) -> Iterator[str]:
             f"Ten times the {name}: {cost.cpu / first.cpu:.1f}× the CPU time, "
             f"{cost.together / first.together:.2f}× the memory"
         )
+
+
+def million() -> Iterator[str]:
+    """The default network on a million rows of 100 numbers, in a whole stack and in a tiny one."""
+    features = np.random.default_rng(0).standard_normal((1_000_000, 100), np.float32)
+    labels = features[:, :50].sum(axis=1) + 5 * features[::-1, 0] > 0
+    data = features[:750_000], labels[:750_000], features[750_000:], labels[750_000:]
+
+    def seconds(removals: int) -> float:
+        return cpu_seconds(lambda: oneout.audit("network", *data, removals, **ALONE))[0]
+
+    few, many = seconds(1), seconds(25)
+    yield f"One removal: {few:.0f} s in all. Each further one: {(many - few) / 24:.2f} s"
 
 
 def disk() -> Iterator[str]:
