@@ -54,20 +54,27 @@ class ModuleStack(StackedNetwork):
         return ModuleStack([self.networks[slot]], self.traits)
 
     def forward(self, features: Tensor, step: Step | None = None) -> Tensor:
-        logits = features.new_zeros(*features.shape[:2], self.traits.logits)
-        for slot, module in enumerate(self.networks):
-            if module.training != (step is not None):
-                module.train(step is not None)
-            positions = np.arange(features.shape[1])
-            if step is not None:
-                if not step.filled[slot].any():
-                    continue
-                positions = positions[step.filled[slot]] if self.traits.mixes_rows else positions
-                step.seed_torch(slot)
-            chosen = torch.from_numpy(positions).to(features.device)
-            rows = features[slot].index_select(0, chosen)
-            logits[slot, chosen] = module(rows.view(-1, *self.traits.shape)).reshape(len(rows), -1)
-        return logits
+        slots = zip(self.networks, features, strict=True)
+        return torch.stack([self._logits(n, *each, step) for n, each in enumerate(slots)])
+
+    def _logits(self, slot: int, module: nn.Module, rows: Tensor, step: Step | None) -> Tensor:
+        if module.training != (step is not None):
+            module.train(step is not None)
+        shape = len(rows), self.traits.logits
+
+        def logits_of(own: Tensor) -> Tensor:
+            logits: Tensor = module(own.view(-1, *self.traits.shape))
+            return logits.reshape(len(own), -1)
+
+        if step is not None:
+            if not (filled := step.filled[slot]).any():
+                return rows.new_zeros(shape)
+            step.seed_torch(slot)
+            if self.traits.mixes_rows and not filled.all():
+                chosen = torch.from_numpy(np.flatnonzero(filled)).to(rows.device)
+                return rows.new_zeros(shape).index_put((chosen,), logits_of(rows[chosen]))
+        # A module may change its input in place.
+        return logits_of(rows.clone()).to(rows.dtype)
 
 
 def _build(

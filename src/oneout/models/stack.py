@@ -1,7 +1,7 @@
 """The interface of a stack: several members' networks that train together, each in one slot."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +42,7 @@ class Step(NamedTuple):
 
     def seed_torch(self, slot: int) -> None:
         """Seed the generator that a module's dropout layer draws from."""
-        seed = int(self.members[slot].random(Stream.NOISE, self.epoch, self.number).integers(2**63))
+        seed = _torch_seed(self.members[slot].seed, self.epoch, self.number)
         torch.default_generator.manual_seed(seed)
         if self.device == "cuda":
             torch.cuda.manual_seed(seed)
@@ -54,6 +54,11 @@ class Step(NamedTuple):
         }
         rows = list(drawn.values()) if len(drawn) == 1 else [drawn[m.seed] for m in self.members]
         return torch.from_numpy(np.array(rows)).to(self.device).expand(len(self.members), *shape)
+
+
+@lru_cache(maxsize=1)
+def _torch_seed(seed: int, epoch: int, step: int) -> int:
+    return int(Member(seed).random(Stream.NOISE, epoch, step).integers(2**63))
 
 
 class StackedNetwork(nn.Module):

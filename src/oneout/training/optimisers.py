@@ -57,7 +57,9 @@ class SeparateAdam:
     def step(self, gradients: WeightGradients, active: Sequence[bool], rate_factor: float) -> None:
         for weights, gradient in zip(self._weights, gradients, strict=True):
             # The fused kernel reads a gradient as if it had its weights' layout in memory.
-            weights.grad = None if gradient is None else torch.empty_like(weights).copy_(gradient)
+            if gradient is not None and gradient.stride() != weights.stride():
+                gradient = torch.empty_like(weights).copy_(gradient)
+            weights.grad = gradient
         self._adam.param_groups[0]["lr"] = self._rate * rate_factor
         self._adam.step()
 
