@@ -20,8 +20,8 @@ from tables import ALONE, FLAGS, KEYS, SIZES, Split, loans, pipeline
 CHEAP = {"naive Bayes": GaussianNB(), "logistic by lbfgs": LogisticRegression()}
 
 
-def call(model: Any, data: Split, removals: int) -> float:
-    return cpu_seconds(lambda: oneout.audit(model, *data, removals, **ALONE))[0]
+def call(model: Any, data: Split, removals: int, settings: Any = None) -> float:
+    return cpu_seconds(lambda: oneout.audit(model, *data, removals, settings=settings, **ALONE))[0]
 
 
 def networks(*sizes: str) -> Iterator[str]:
@@ -29,11 +29,12 @@ def networks(*sizes: str) -> Iterator[str]:
         data = Split.of(loans(rows))
         settings: Any = oneout.audit("network", *data, 1, **ALONE).summary["settings"]
         recipe = settings["trainer.max_epochs"], settings["trainer.batch_size"]
-        built_in = each_further(partial(call, "network", data), 4, 304)
-        for factory in (lender.perceptron, lender.with_dropout):
+        for factory, dropout in ((lender.perceptron, 0), (lender.with_dropout, 0.5)):
+            same = partial(call, "network", data, settings={"model.dropout": dropout})
+            built_in = each_further(same, 4, 304)
             own = each_further(partial(call, factory, data), 4, 304)
             yield f"{rows} rows, {factory.__name__} and the built-in: {against(own, built_in)}"
-        own = each_further(partial(call, lender.other_module, data), 1, 13)
+        own = each_further(partial(call, lender.other_module, data), 1, 27)
         loop = partial(torch_loop, lender.other_module, data, *recipe)
         plain = sorted(cpu_seconds(loop)[0] for _ in range(3))[1]
         yield f"{rows} rows, another module and a torch loop: {against(own, plain)}"
