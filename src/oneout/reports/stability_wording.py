@@ -70,6 +70,12 @@ def verdict(selection: StabilitySelection) -> str:
 def details(selection: StabilitySelection) -> list[str]:
     audits, selected = selection["audits"], selection["selected"]
     constant = [f"The {n} model: {headline(a)}" for n, a in audits.items() if is_overshadowed(a)]
+    if selected is None and audits["typical"]["nearly_constant"]:
+        return [
+            *constant,
+            "So the typical model is kept. A candidate that is nearly constant too never qualifies.",
+            "Next, mend the model, for example with a --threshold that suits a rare outcome.",
+        ]
     if selected is None:
         return [
             *constant,
