@@ -17,8 +17,10 @@ from tables import Split, pipeline, table_of
 
 
 def remedies(*names: str) -> Iterator[str]:
-    for name in names or ("compas", "lending_club", "adult", "bank"):
-        data, threshold = Split.of(table_of(name)), 0.9 if name == "lending_club" else None
+    """A name may end in a threshold."""
+    for name in names or ("compas", "lending_club@0.9", "adult", "bank", "bank@0.25"):
+        table, _, given = name.partition("@")
+        data, threshold = Split.of(table_of(table)), float(given) if given else None
         model = pipeline(lender.boosted())
         seconds, found = cpu_seconds(
             partial(oneout.search, model, *data, threshold=threshold, keep_models=False)
@@ -30,7 +32,8 @@ def remedies(*names: str) -> Iterator[str]:
         yield f"{name}: {seconds:.0f} s of CPU, or {seconds / fit:,.0f} fits"
         yield from (f"  {line}" for line in found.findings)
         yield (
-            f"  Scorecard: {1 - card.summary['luf']['test']:.2%} proved stable, accuracy "
+            f"  Scorecard: {1 - card.summary['luf']['test']:.2%} unmoved, nearly constant: "
+            f"{card.summary['nearly_constant']}, accuracy "
             f"{card.summary['accuracy']['test']:.3f}, AUC {card.summary['auc']['test']:.3f}; "
             f"one person takes {times[1]}, against LightGBM's {times[0]}"
         )
