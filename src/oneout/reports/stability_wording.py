@@ -73,7 +73,7 @@ def details(selection: StabilitySelection) -> list[str]:
     if selected is None and audits["typical"]["nearly_constant"]:
         return [
             *constant,
-            "So the typical model is kept. A candidate that is nearly constant too never qualifies.",
+            "So the typical model is kept. No nearly constant candidate qualifies.",
             "Next, mend the model, for example with a --threshold that suits a rare outcome.",
         ]
     if selected is None:
