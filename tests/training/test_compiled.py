@@ -128,3 +128,11 @@ def test_the_differential_penalty_agrees(favourable, target, batches):
     np.testing.assert_allclose(fast, plain, atol=2e-5)
     assert not np.array_equal(fast, plain)
     assert np.abs(fast - weights(data, recipe)).max() > 1e-3
+
+
+def test_a_fit_that_is_cut_short_takes_the_same_steps_in_any_stack(monkeypatch):
+    monkeypatch.setattr(calls, "STRETCH_ROWS", 64)
+    monkeypatch.setattr(calls, "MEMBER_ROWS", 16)
+    data = make_data(400)
+    alone, stacked = (fit_stack(data, RECIPE, MEMBERS[:n], most_batches=4)[0] for n in (1, 2))
+    assert torch.equal(alone.weights, stacked.weights)

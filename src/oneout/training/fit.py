@@ -162,7 +162,8 @@ class _Fit:
 
             loss = compiled_loss(self.objective, len(data.classes))
             assert isinstance(network, PerceptronStack) and loss is not None
-            return CompiledDescent(network, schedule, recipe, loss, self.penalty)
+            is_cut = self.most_batches is not None
+            return CompiledDescent(network, schedule, recipe, loss, self.penalty, is_cut)
         optimiser = optimiser_for(network, recipe, slots)
         if recipe.privacy is not None and isinstance(schedule, PoissonSchedule):
             gradients = private_gradients(recipe.privacy, schedule)

@@ -94,7 +94,8 @@ class Stretch(NamedTuple):
 class CompiledDescent:
     """Trains the stack's weights in place, one stretch of steps at a time.
 
-    Dropout, sample weights and a differential `penalty` go with the plain loss alone.
+    Dropout, sample weights and a differential `penalty` go with the plain loss alone. A stretch
+    grows as the stack shrinks, so a fit that is cut short `is_stepwise`.
     """
 
     def __init__(
@@ -104,12 +105,13 @@ class CompiledDescent:
         recipe: Recipe,
         loss: Loss,
         penalty: Penalty | None,
+        is_stepwise: bool,
     ) -> None:
         self._schedule, self._loss, self._architecture = schedule, loss, network.architecture
         self._dropout = [tuple(each) for each in network.dropout_rates.tolist()]
         shared = STRETCH_ROWS // len(schedule.members) if network.dropout is None else 0
         rows = max(shared, MEMBER_ROWS)
-        longest = rows // schedule.batch_size // (1 + 2 * loss.steps)
+        longest = 1 if is_stepwise else rows // schedule.batch_size // (1 + 2 * loss.steps)
         self._length = max(min(longest, NOISY_STEPS) if recipe.privacy else longest, 1)
         data, has_hidden = schedule.data, len(network.architecture.widths) > 2
         is_plain = loss.kind == losses.PLAIN and recipe.privacy is None
