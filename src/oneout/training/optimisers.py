@@ -50,26 +50,27 @@ class SeparateAdam:
     """Adam for members with separate parameter tensors. An inactive member gets no gradient."""
 
     def __init__(self, weights: Sequence[Tensor], recipe: Recipe) -> None:
-        rates = (recipe.learning_rate, BETAS, recipe.adam_epsilon, recipe.weight_decay)
-        self._adam = torch.optim.Adam(weights, *rates, fused=True)
-        self._weights, self._rate = weights, recipe.learning_rate
+        self._recipe, self._steps = recipe, torch.zeros(len(weights), device=weights[0].device)
+        moments = ([torch.zeros_like(each) for each in weights] for _ in BETAS)
+        self._state = [[each.detach() for each in weights], *moments, list(self._steps.unbind())]
 
     def step(self, gradients: WeightGradients, active: Sequence[bool], rate_factor: float) -> None:
-        for weights, gradient in zip(self._weights, gradients, strict=True):
-            # The fused kernel reads a gradient as if it had its weights' layout in memory.
-            if gradient is not None and gradient.stride() != weights.stride():
-                gradient = torch.empty_like(weights).copy_(gradient)
-            weights.grad = gradient
-        self._adam.param_groups[0]["lr"] = self._rate * rate_factor
-        self._adam.step()
+        moves, recipe = [each is not None for each in gradients], self._recipe
+        self._steps += self._steps.new_tensor(moves)
+        state = [list(compress(each, moves)) for each in self._state]
+        # The kernel reads a gradient as if it had its weights' layout in memory.
+        laid_out = [
+            each if each.stride() == weights.stride() else torch.empty_like(weights).copy_(each)
+            for weights, each in zip(self._state[0], gradients, strict=True)
+            if each is not None
+        ]
+        if laid_out:
+            rate = recipe.learning_rate * rate_factor
+            _adam([*state, laid_out], rate, recipe.weight_decay, recipe.adam_epsilon)
 
 
 class StackedAdam:
-    """`torch.optim.Adam`'s fused update, with each row of [member, weight] as one parameter.
-
-    It calls the kernel itself, because `torch.optim.Adam.step` spends longer on bookkeeping than
-    the kernel spends on a stack of small networks.
-    """
+    """Adam with each row of [member, weight] as one parameter."""
 
     def __init__(self, weights: Tensor, tunings: Sequence[Tuning], epsilon: float) -> None:
         self._rates = [(tuning.learning_rate, tuning.weight_decay) for tuning in tunings]
@@ -88,29 +89,32 @@ class StackedAdam:
         if self._are_alike:
             # Members that have always stepped together are one parameter, with the same result.
             whole = (*self._state, self._steps[0], gradient)
-            self._update([[each] for each in whole], *self._rates[0], rate_factor)
+            rate, decay = self._rates[0]
+            _adam([[each] for each in whole], rate * rate_factor, decay, self._epsilon)
             return
         rows = (*self._rows, gradient.unbind())
-        for rates in set(compress(self._rates, active)):
-            chosen = [
-                on and its_rates == rates for on, its_rates in zip(active, self._rates, strict=True)
-            ]
-            self._update([list(compress(each, chosen)) for each in rows], *rates, rate_factor)
+        for rate, decay in set(compress(self._rates, active)):
+            pairs = zip(active, self._rates, strict=True)
+            chosen = [on and rates == (rate, decay) for on, rates in pairs]
+            lists = [list(compress(each, chosen)) for each in rows]
+            _adam(lists, rate * rate_factor, decay, self._epsilon)
 
-    def _update(self, lists: list[list[Tensor]], rate: float, decay: float, factor: float) -> None:
-        weights, means, squares, steps, gradients = lists
-        torch._fused_adam_(
-            weights,
-            gradients,
-            means,
-            squares,
-            [],
-            steps,
-            lr=rate * factor,
-            beta1=BETAS[0],
-            beta2=BETAS[1],
-            weight_decay=decay,
-            eps=self._epsilon,
-            amsgrad=False,
-            maximize=False,
-        )
+
+def _adam(lists: list[list[Tensor]], rate: float, decay: float, epsilon: float) -> None:
+    """Call the fused kernel itself: `torch.optim.Adam` spends longer on its bookkeeping."""
+    weights, means, squares, steps, gradients = lists
+    torch._fused_adam_(
+        weights,
+        gradients,
+        means,
+        squares,
+        [],
+        steps,
+        lr=rate,
+        beta1=BETAS[0],
+        beta2=BETAS[1],
+        weight_decay=decay,
+        eps=epsilon,
+        amsgrad=False,
+        maximize=False,
+    )
