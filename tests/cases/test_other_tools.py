@@ -98,7 +98,7 @@ def test_a_gpu_that_torch_cannot_use_costs_one_line_at_most(workspace, tmp_path,
     assert train() == ([], 0)
     summary = json.loads((only_audit(workspace / "audits") / "summary.json").read_text())
     assert summary["environment"]["device"] == "cpu"
-    (line,), status = train("model.dropout=0.5")
+    (line,), status = train("trainer.optimiser=sgd")
     assert (line.startswith("Training on the CPU"), status) == (True, 0)
     (line,), status = train("trainer.accelerator=gpu")
     assert ("cannot use a GPU here" in line, status) == (True, 2)
