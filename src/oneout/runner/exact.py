@@ -15,11 +15,12 @@ from oneout.findings.scores import keeps_scores
 from oneout.learners.estimator import EstimatorLearner, Fitted
 from oneout.measures.changes import FlipStats
 from oneout.members import Member, as_on_a_worker
+from oneout.perturbations.base import USUAL_MEMBERS
 from oneout.runner.job import Retrainings, Shortcut
 from oneout.shortcut.cover import Cover
 from oneout.shortcut.screening import Detail
 from oneout.shortcut.verdicts import Verdicts
-from oneout.spec.audit import USUAL_REMOVALS, AuditSpec
+from oneout.spec.audit import AuditSpec
 from oneout.summary import ShortcutAccount
 
 UNASKED_ROWS = 30_000_000
@@ -53,17 +54,17 @@ class Prover:
     def audited(self) -> Retrainings:
         """Cover every removal, unless that takes many refits and nobody asked for it."""
         spec, rows = self._spec, self._rule.setting.data.train_rows
-        most = spec.gate_refits or max(USUAL_REMOVALS, UNASKED_ROWS // rows)
+        most = spec.gate_refits or max(USUAL_MEMBERS, UNASKED_ROWS // rows)
         return self._retrainings(self._everyone, None if spec.removals else most, Detail.SCORES)
 
     def references(self, name: str, sample: Plan) -> dict[str, Retrainings]:
         """Cover the audited removals, and under another name all of them, if few need a refit."""
-        most = None if self._spec.reference else USUAL_REMOVALS
+        most = None if self._spec.reference else USUAL_MEMBERS
         found = {name: self._retrainings(sample, most, Detail.COUNTS)}
         if len(sample.removals) < len(self._everyone.removals):
             with suppress(NoShortcutError):
                 found[f"{name}_exact"] = self._retrainings(
-                    self._everyone, USUAL_REMOVALS, Detail.VERDICTS
+                    self._everyone, USUAL_MEMBERS, Detail.VERDICTS
                 )
         return found
 

@@ -18,7 +18,8 @@ from oneout.formatting import duration
 from oneout.measures.changes import FlipStats
 from oneout.measures.decisions import Prediction
 from oneout.measures.limits import Bounds, Verdict, flip_rate_bounds, luf_bounds
-from oneout.spec.audit import USUAL_REMOVALS, AuditSpec
+from oneout.perturbations.base import USUAL_MEMBERS
+from oneout.spec.audit import AuditSpec
 
 FIRST_ROUND, LARGEST_ROUND = 25, 400
 
@@ -103,7 +104,7 @@ class GateRounds:
                 losses = (baseline.scores[train, 0] - data.labels[train]) ** 2
             else:
                 losses = -np.log(baseline.scores[train, data.labels[train]].clip(min=1e-7))
-            first = USUAL_REMOVALS if self.spec.max_flip_rate is not None else 0
+            first = USUAL_MEMBERS if self.spec.max_flip_rate is not None else 0
             rest = (
                 np.argsort(-np.bincount(data.removal_of_row, losses)[first:], kind="stable") + first
             )
@@ -112,7 +113,7 @@ class GateRounds:
 
     def _rounds(self, order: list[int]) -> Iterator[list[int]]:
         size, start = (
-            FIRST_ROUND if self.spec.max_flip_rate is None else USUAL_REMOVALS,
+            FIRST_ROUND if self.spec.max_flip_rate is None else USUAL_MEMBERS,
             time.monotonic(),
         )
         yield order[:size]

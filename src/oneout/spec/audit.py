@@ -22,14 +22,12 @@ from oneout.methods.recipes import Layers, TrainerOptions
 from oneout.methods.robustness import Robustness
 from oneout.options import Choice, Count, Fraction, Options, Seed
 from oneout.perturbations import PERTURBATIONS
-from oneout.perturbations.base import USUAL_MEMBERS, Perturbation
+from oneout.perturbations.base import Perturbation
 from oneout.perturbations.one_out import ONE_OUT
 from oneout.remedies import REMEDIES
 from oneout.remedies.base import Remedy
 from oneout.spec.data import AnyRows
 from oneout.training.recipe import Batches
-
-USUAL_REMOVALS = USUAL_MEMBERS
 
 
 def _one_of(kinds: Mapping[str, type[Choice]]) -> WrapValidator:
