@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 CODE = ("data/images/pairs", "models", "training", "learners/network", "learners/scoring")
 LARGEST_STACK = 4_000_000
 """The most numbers in a stack's batch, and in its weights."""
+FASTEST_STACK = 26
+"""Smaller stacks pay more of Lightning's overhead per step; larger ones spill the CPU cache."""
 TIMED_SECONDS = 0.15
 TIMED_PASSES, PERCEPTRON_PASSES = 20_000, 2_000_000
 
@@ -79,11 +81,11 @@ class NetworkLearner:
     @property
     def stack_size(self) -> int:
         if not self.is_perceptron:
-            return int(np.clip(LARGEST_STACK // self.weights, 1, 26 if len(self.shape) == 1 else 1))
+            most = FASTEST_STACK if len(self.shape) == 1 else 1
+            return int(np.clip(LARGEST_STACK // self.weights, 1, most))
         if self.device.is_gpu:
             return self.device.slots(self.recipe, self.shape)
-        # Smaller stacks pay more of Lightning's overhead per step; larger ones spill the CPU cache.
-        fastest = 26 - 26 % self.stack_step
+        fastest = FASTEST_STACK - FASTEST_STACK % self.stack_step
         features = math.prod(self.shape)
         largest = max(self.recipe.batch_size * features, self.recipe.weights(features))
         return max(min(fastest, LARGEST_STACK // largest), 2)

@@ -86,7 +86,9 @@ class _Fit:
         recipe, is_table = self.recipe, self.data.image_shape is None
         if self.device.is_gpu or not recipe.can_compile(self.factory, is_table):
             return False
-        if not self._compiles(bool(recipe.tuning_of(member).dropout)):
+        has_extras = bool(recipe.tuning_of(member).dropout) or self.data.weights is not None
+        penalty = self.penalty.name if self.penalty else "none"
+        if not compiles_extras(self._is_plain, has_extras, penalty, len(self.data.classes)):
             return False
         # Numba is slow to import, and no other path needs it.
         from oneout.training.compiled.calls import compiled_loss
@@ -96,11 +98,6 @@ class _Fit:
     @property
     def _is_plain(self) -> bool:
         return self.objective in (cross_entropy, squared_error) and self.recipe.privacy is None
-
-    def _compiles(self, has_dropout: bool) -> bool:
-        has_extras = has_dropout or self.data.weights is not None
-        penalty = self.penalty.name if self.penalty else "none"
-        return compiles_extras(self._is_plain, has_extras, penalty, len(self.data.classes))
 
     def run(self, members: list[Member], is_compiled: bool) -> list[StackedNetwork]:
         data, recipe, slots = self.data, self.recipe, list(members)
