@@ -1,10 +1,13 @@
 """The fast path against the plain one, which autograd works out."""
 
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from filelock import FileLock
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
@@ -136,3 +139,13 @@ def test_a_fit_that_is_cut_short_takes_the_same_steps_in_any_stack(monkeypatch):
     data = make_data(400)
     alone, stacked = (fit_stack(data, RECIPE, MEMBERS[:n], most_batches=4)[0] for n in (1, 2))
     assert torch.equal(alone.weights, stacked.weights)
+
+
+def test_compiled_code_is_not_loaded_while_another_process_may_write_it():
+    weights(make_data(), RECIPE)
+    entry = calls._take_steps
+    with ThreadPoolExecutor() as pool:
+        with FileLock(Path(entry.stats.cache_path, calls.LOCK)):
+            loading = pool.submit(entry.compile, entry.signatures[0])
+            assert wait([loading], timeout=0.2).not_done
+        assert loading.result()

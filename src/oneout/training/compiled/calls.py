@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 import torch
+from filelock import FileLock
 from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
@@ -36,6 +38,7 @@ STRETCH_ROWS, MEMBER_ROWS = 262_144, 16_384
 NOISY_STEPS = 16
 """The most steps for which DP-SGD's noise is held in memory at once."""
 SPARSE_SHARE = 1 / 3
+LOCK = "compiling.lock"
 NO_DROPOUT = Dropout(np.zeros((0, 0, 0), bool), np.zeros(0, np.float32))
 
 
@@ -50,11 +53,14 @@ def _entries(version: str) -> tuple[Callable[..., Any], Callable[..., Any]]:
         count_votes(*arguments)
         return len(version)
 
-    entries = numba.njit(steps), numba.njit(votes)
+    entries: tuple[Any, Any] = numba.njit(steps), numba.njit(votes)
     # With no folder to write to, as in a read-only container, each process compiles for itself.
     with suppress(RuntimeError):
         for entry in entries:
             entry.enable_caching()
+            # Numba lists an entry before it writes it, so another process could load other code.
+            lock = FileLock(Path(entry.stats.cache_path, LOCK), mode=0o666)
+            entry.compile = lock(entry.compile)
     return entries
 
 
